@@ -1,0 +1,1 @@
+"""Reprobot: triage for machine-learning frameworks, with crashes reproduced on real releases."""

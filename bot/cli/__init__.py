@@ -1,0 +1,33 @@
+"""The `reprobot` command. Each public module here is one command, and defines a function `command`."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from bot.errors import ReprobotError
+
+
+def _command_modules() -> dict[str, str]:
+    names = (module.name for module in pkgutil.iter_modules(__path__))
+    return {name.replace("_", "-"): f"{__name__}.{name}" for name in names if not name.startswith("_")}
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """Loading just the command asked for keeps the service's libraries out of a quick command's start."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="Triage GitHub issues, and reproduce crashes on real releases.")(lambda: None)
+    modules = _command_modules()
+    for name in [only] if only in modules else modules:
+        app.command(name)(importlib.import_module(modules[name]).command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(words[0] if words else None)(words, prog_name="reprobot")
+    except ReprobotError as error:
+        print(f"reprobot: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

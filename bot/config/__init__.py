@@ -1,0 +1,1 @@
+"""A repository's config and the runtime profiles: schema and loading."""

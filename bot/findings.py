@@ -1,0 +1,78 @@
+"""What running a report showed. Every string that came out of a sandbox is untrusted text."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Device = Literal["cpu", "gpu"]
+Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "timeout", "oom", "leak", "error"]
+VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Frame(Finding):
+    function: str
+    library: str | None = None
+    file: str | None = None
+
+
+class Leak(Finding):
+    bytes_per_iteration: float
+    samples: list[tuple[int, int]] = []  # (iteration, heap bytes)
+
+
+class Run(Finding):
+    """One script on one build and device."""
+
+    version: str
+    device: Device = "cpu"
+    outcome: Outcome
+    hits: int = 1
+    attempts: int = 1
+    exception: str | None = None
+    output: str = ""
+    signature: str | None = None
+    frames: list[Frame] = []
+    source_path: str | None = None
+    build: str | None = None  # the package and its exact version
+    failed: bool = False  # the runtime failed, as a verdict counts it
+    fault_address: int | None = None
+    leak: Leak | None = None
+
+
+class Verdict(Finding):
+    verdict: VerdictName
+    reason: str | None = None
+    runs: list[Run] = []  # oldest version first
+    minimized: str | None = None
+    hardware: str | None = None
+    repairs: list[str] = []
+    memory_corruption: bool = False
+
+    @property
+    def newest_failure(self) -> Run | None:
+        return next((run for run in reversed(self.runs) if run.failed), None)
+
+
+class TestResult(Finding):
+    __test__ = False  # for pytest, which would collect it by its name
+
+    id: str
+    area: str
+    device: Device
+    outcome: Literal["passed", "failed", "crashed", "skipped"]
+    reason: str | None = None
+    output: str = ""
+    frames: list[Frame] = []
+
+
+class SuiteRun(Finding):
+    """Areas of the runtime's test suite on one build and device."""
+
+    version: str
+    device: Device = "cpu"
+    tests: list[TestResult] = []
+    error: str | None = None  # why the suite could not run at all

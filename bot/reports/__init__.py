@@ -1,0 +1,1 @@
+"""Issue text to Report. No I/O."""

@@ -1,0 +1,60 @@
+"""What was read from a report's text."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+System = Literal["linux", "windows", "wsl", "macos", "android", "ios"]
+Kind = Literal["bug", "build/install", "performance", "support", "feature", "docs"]
+
+
+@dataclass(frozen=True)
+class Environment:
+    version: str | None = None  # as precise as typed
+    nightly: bool = False
+    cuda: str | None = None
+    cudnn: str | None = None
+    gpu_model: str | None = None
+    gpu_memory_gb: float | None = None
+    python: str | None = None
+    os: System | None = None
+
+
+@dataclass(frozen=True)
+class Script:
+    source: str
+    language: Literal["python", "c", "c++"] = "python"
+    repairs: tuple[str, ...] = ()  # what pasting broke and we mended, each a short phrase
+    requested_packages: tuple[str, ...] = ()  # names on its `pip install` lines
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line that the reporter wrote. The title is line 0."""
+
+    number: int
+    text: str
+    part: Literal["title", "prose", "script", "log"]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    body: str
+    fields: dict[str, str] = field(default_factory=dict)
+    environment: Environment = Environment()
+    kind: Kind | None = None
+    script: Script | None = None
+    script_links: tuple[str, ...] = ()  # notebooks and gists, which are never fetched
+    lines: tuple[Line, ...] = ()  # without a form's boilerplate or unticked boxes
+    log: str = ""
+    prose: str = ""
+    source_paths: tuple[str, ...] = ()  # repository paths named in the log, the most telling first
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A known problem that the report shows."""
+
+    id: str
+    advice: str  # Markdown that is safe to post as it is
+    evidence: Line | None = None

@@ -1,0 +1,57 @@
+"""The operator's settings, from `REPROBOT_*` variables or `.env`. No report or repository can set them."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.errors import InputError
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class SettingsGroup(BaseSettings):
+    """Base for settings that belong to one part of Reprobot."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="REPROBOT_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+    )
+
+
+class Settings(SettingsGroup):
+    home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("reprobot"))
+    cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("reprobot"))
+    runtimes: Folder | None = None  # the operator's own runtime profiles
+    database_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+    api_token: SecretStr | None = None
+    github_url: str = "https://api.github.com"
+    app_id: int | None = None
+    private_key: SecretStr | None = None  # the PEM text, or its file's path
+    github_token: SecretStr | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    public_url: str | None = None
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.github_token or self.app_id or self.private_key)
+
+
+Group = TypeVar("Group", bound=SettingsGroup)
+
+
+def load_settings(group: type[Group]) -> Group:
+    try:
+        return group()
+    except ValidationError as error:
+        faults = (f"REPROBOT_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise InputError("; ".join(faults)) from None
+    except UnicodeDecodeError:
+        raise InputError(".env is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,0 +1,1 @@
+"""Report, config and what is known to Plan. No I/O."""

@@ -1,0 +1,131 @@
+"""All that is known about an issue. A Plan is a pure function of this and the config."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from bot.findings import Device, SuiteRun, Verdict
+
+Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
+ChangeKind = Literal[
+    "labeled", "unlabeled", "assigned", "unassigned", "review_requested", "review_request_removed"
+]
+RunState = Literal["awaiting-approval", "queued", "running", "done", "cancelled", "failed"]
+
+_ROLE_ORDER: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def at_least(role: Role, needed: Role) -> bool:
+    return _ROLE_ORDER.index(role) >= _ROLE_ORDER.index(needed)
+
+
+@dataclass(frozen=True)
+class Issue:
+    """An issue or pull request as it stands now."""
+
+    title: str
+    body: str = ""
+    number: int = 0
+    author: str = ""
+    open: bool = True
+    locked: bool = False
+    labels: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
+    created_at: datetime = LONG_AGO
+    is_pull_request: bool = False
+    draft: bool = False
+    reviewers: tuple[str, ...] = ()  # asked for now; a team is `org/slug`
+    changed_paths: tuple[str, ...] = ()  # a rename gives both its names
+    changed_paths_complete: bool = True  # GitHub lists at most 3,000 files
+    changed_lines: int | None = None
+    proposed_config: str | None = None  # the config's new text, when a pull request changes it
+
+
+@dataclass(frozen=True)
+class Repository:
+    """None means unknown, as on the command line. The lookups may cost a request, so ask only when needed."""
+
+    full_name: str = ""
+    url: str = ""
+    labels: tuple[str, ...] | None = None
+    codeowners: str | None = None
+    forms: tuple[str, ...] = ()  # the YAML text of its issue forms
+    private_reporting: bool | None = None
+    load: Mapping[str, int] = field(default_factory=dict)  # open items for each lower-case login
+    role_of: Callable[[str], Role] = lambda login: "none"
+    is_assignable: Callable[[str], bool] = lambda login: True
+
+
+@dataclass(frozen=True)
+class Change:
+    """One entry of the issue's history."""
+
+    kind: ChangeKind
+    value: str
+    actor: str
+    ours: bool
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    body: str
+    at: datetime
+    key: str | None = None  # set on Reprobot's own comments alone; the body is then without its marker
+    by_bot: bool = False
+
+
+@dataclass(frozen=True)
+class Order:
+    """A command, such as `/label bug`, that a signed-in maintainer gave outside the thread."""
+
+    id: int
+    by: str
+    role: Role
+    text: str
+    at: datetime
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    key: str  # asking again under the same key starts nothing
+    kind: Literal["repro", "suite"] = "repro"
+    versions: tuple[str, ...] = ()  # empty: the usual ones
+    device: Device = "cpu"
+    areas: tuple[str, ...] = ()
+    requested_by: str | None = None  # None: Reprobot itself
+    needs_approval: bool = False
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    request: RunRequest
+    state: RunState
+    at: datetime = LONG_AGO
+    verdict: Verdict | None = None  # a running job may already have its first
+    suite: tuple[SuiteRun, ...] = ()
+    has_worker: bool = True  # whether any live worker serves its queue
+
+
+@dataclass(frozen=True)
+class Facts:
+    issue: Issue
+    repository: Repository = field(default_factory=Repository)
+    history: tuple[Change, ...] = ()  # oldest first, as are comments, orders and runs
+    comments: tuple[Comment, ...] = ()
+    posted_keys: frozenset[str] = frozenset()  # of every comment we ever posted here, deleted ones too
+    orders: tuple[Order, ...] = ()
+    runs: tuple[RunRecord, ...] = ()
+    can_run: bool = False  # whether a requested run will really be started
+    same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature
+    likely_duplicate_of: int | None = None  # a confident match by text
+    config_fault: str | None = None  # set for the one issue that is to say the config broke
+    commands_since: datetime = LONG_AGO  # older comments were not written to Reprobot
+    dashboard_url: str | None = None
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))

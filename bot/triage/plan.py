@@ -1,0 +1,65 @@
+"""What should be true of an issue, and the writes that would make it so."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from bot.reports.model import Environment
+from bot.triage.facts import RunRequest
+
+ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "comment"]
+MAIN_COMMENT = "main"
+
+
+@dataclass(frozen=True)
+class Action:
+    """One difference between GitHub and what should be. Actions are applied in order."""
+
+    kind: ActionKind
+    value: str  # a label, a login, or a comment's key: that comment is edited, or posted if it is not there
+    reason: str
+    rule: str
+    body: str | None = None  # a comment's Markdown, without its marker
+
+
+@dataclass(frozen=True)
+class ChecklistHit:
+    checklist: str
+    item: str
+    line: int  # 0 is the title
+    text: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    fields: dict[str, str]
+    environment: Environment
+    kind: str | None = None
+    symptoms: tuple[str, ...] = ()
+    checklist: tuple[ChecklistHit, ...] = ()
+    routes: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # what Reprobot stands behind, already there or not; so too the next two
+    assignees: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    diagnosis: str | None = None
+    script: str | None = None
+    repairs: tuple[str, ...] = ()
+    comment: str | None = None
+    security: bool = False  # its details are for maintainers and `security_owners` alone
+    security_owners: tuple[str, ...] = ()
+    awaiting_reporter: bool = False
+    duplicate_of: int | None = None
+    actions: tuple[Action, ...] = ()
+    runs: tuple[RunRequest, ...] = ()  # to start
+
+    def to_json(self) -> dict[str, Any]:
+        result: dict[str, Any] = _PLAN.dump_python(self, mode="json")
+        return result
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Plan":
+        return _PLAN.validate_python(data)
+
+
+_PLAN = TypeAdapter(Plan)

@@ -1,0 +1,2 @@
+title: TensorFlow
+module: tensorflow
