@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+MAX_BODY_CHARACTERS = 262_144  # four times what GitHub's editor takes, and the most that it stores
+
 System = Literal["linux", "windows", "wsl", "macos", "android", "ios"]
 Kind = Literal["bug", "build/install", "performance", "support", "feature", "docs"]
 
@@ -58,3 +60,4 @@ class Diagnosis:
     id: str
     advice: str  # Markdown that is safe to post as it is
     evidence: Line | None = None
+    override_key: str | None = None  # the repository's config key whose wording replaces `advice`
