@@ -4,12 +4,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from bot import resources
 from bot.config.base import Section
+from bot.config.layers import Layer, merge_layers, read_text, suggestion, validate
 from bot.config.reading import Reading
 from bot.config.running import Running
+from bot.config.yaml_text import load_document
 from bot.errors import InputError
 
 
@@ -22,6 +22,8 @@ class Profile(Section):
     """The name that scripts import."""
     reading: Reading = Reading()
     running: Running
+    triage: dict[str, Any] = {}
+    """Config for repositories of this runtime: laid over the defaults, and under the repository's own."""
 
 
 def profile_paths(operator_folder: Path | None = None) -> dict[str, Path]:
@@ -30,18 +32,29 @@ def profile_paths(operator_folder: Path | None = None) -> dict[str, Path]:
         path.stem.lower(): path
         for folder in folders
         for path in sorted(folder.glob("[!.]*"))
-        if path.is_dir() or path.suffix.lower() in {".yml", ".yaml"}
+        if path.is_dir() or _is_yaml(path)
     }
 
 
 @cache
-def load_profile(name: str, operator_folder: Path | None = None) -> Profile:
-    """A profile is one YAML file, or a folder of them whose top-level keys are put together."""
+def profile_layers(name: str, operator_folder: Path | None = None) -> tuple[Layer, ...]:
     paths = profile_paths(operator_folder)
     path = paths.get(name.lower())
     if path is None:
-        raise InputError(f"There is no runtime called {name!r}. Known: {', '.join(sorted(paths))}.")
-    data: dict[str, Any] = {"name": name.lower()}
-    for file in sorted(path.glob("*.yml")) if path.is_dir() else [path]:
-        data |= yaml.safe_load(file.read_bytes())
-    return Profile.model_validate(data)
+        known = ", ".join(sorted(paths))
+        raise InputError(f"There is no runtime called {name!r}.{suggestion(name, paths)} Known: {known}.")
+    files = [file for file in sorted(path.glob("[!.]*")) if _is_yaml(file)] if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path}: holds no .yml file")
+    return tuple(Layer(load_document(read_text(file), str(file))) for file in files)
+
+
+@cache
+def load_profile(name: str, operator_folder: Path | None = None) -> Profile:
+    """A profile is one YAML file, or a folder of them merged in the order of their names."""
+    layers = profile_layers(name, operator_folder)
+    return validate(Profile, {"name": name.lower()} | merge_layers(layers), layers)
+
+
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in {".yml", ".yaml"}

@@ -1,0 +1,102 @@
+"""Loads a repository's config: the defaults, then the runtime's own, then the repository's file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot import resources
+from bot.config.layers import (
+    MAX_FAULTS,
+    Layer,
+    describe,
+    explain,
+    locate,
+    merge_layers,
+    read_text,
+    suggestion,
+    validate,
+)
+from bot.config.profile import profile_layers
+from bot.config.schema import Config
+from bot.config.yaml_text import Document, Key, load_document
+from bot.errors import InputError
+
+
+@dataclass(frozen=True)
+class Loaded:
+    config: Config
+    document: Document  # the repository's own file
+    ignored: tuple[str, ...]  # a message for each unknown key
+
+
+def load_config(
+    text: str | None,
+    name: str,
+    *,
+    runtimes: Path | None = None,
+    runtime: str | None = None,
+    strict: bool = False,
+) -> Config:
+    """Unless `strict`, an unknown key is passed over: another bot may share the file."""
+    loaded = load_with_source(text, name, runtimes, runtime)
+    if strict and loaded.ignored:
+        raise InputError("\n".join(loaded.ignored))
+    return loaded.config
+
+
+@lru_cache(maxsize=64)
+def load_with_source(
+    text: str | None, name: str, runtimes: Path | None = None, runtime: str | None = None
+) -> Loaded:
+    own = Layer(load_document(text or "", name, as_typed=True))
+    chosen = runtime or merge_layers([_defaults(), own])["runtime"]
+    if not isinstance(chosen, str):
+        raise InputError(f"{locate([own], ['runtime'])}: runtime should be text")
+    try:
+        profile = profile_layers(chosen.strip(), runtimes)
+    except InputError as error:
+        raise (error if runtime else InputError(f"{locate([own], ['runtime'])}: {error}")) from None
+    layers = [_defaults(), *(Layer(layer.document, ("triage",)) for layer in profile), own]
+    data = merge_layers(layers) | {"runtime": chosen.lower()}
+    ignored: tuple[str, ...] = ()
+    try:
+        config = Config.model_validate(data)
+    except ValidationError as error:
+        faults = error.errors()
+        if any(fault["type"] != "extra_forbidden" for fault in faults) or len(faults) > 10 * MAX_FAULTS:
+            raise explain(Config, faults, layers) from None
+        ignored = tuple(describe(Config, fault, layers) for fault in faults[:MAX_FAULTS])
+        for fault in faults:
+            data = _without(data, fault["loc"])
+        config = validate(Config, data, layers)
+    _check_symptoms(config, layers)
+    return Loaded(config, own.document, ignored)
+
+
+@cache
+def _defaults() -> Layer:
+    path = resources.CONFIG / "defaults.yml"
+    return Layer(load_document(read_text(path), str(path), as_typed=True))
+
+
+def _without(data: Any, path: Sequence[Key]) -> Any:
+    """A copy, since the lower layers are shared between repositories."""
+    copy: Any = dict(data) if isinstance(data, Mapping) else list(data)
+    if len(path) == 1:
+        del copy[path[0]]
+    else:
+        copy[path[0]] = _without(copy[path[0]], path[1:])
+    return copy
+
+
+def _check_symptoms(config: Config, layers: Sequence[Layer]) -> None:
+    for name, route in config.routes.items():
+        for index, symptom in enumerate(route.symptoms):
+            if symptom not in config.checklists:
+                place = locate(layers, ["routes", name, "symptoms", index])
+                hint = suggestion(symptom, config.checklists)
+                raise InputError(f"{place}: there is no checklist called {symptom!r}.{hint}")

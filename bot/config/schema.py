@@ -1,0 +1,199 @@
+"""A repository's `.github/bot_config.yml`. Each field's docstring is its entry in the reference."""
+
+from datetime import date
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from bot.config.legacy import LegacyKeys
+from bot.config.patterns import compile_pattern, keyword_source, utf8
+from bot.config.values import (
+    MAX_ITEMS,
+    ConfigSection,
+    Keyword,
+    Label,
+    Login,
+    Many,
+    Markdown,
+    Name,
+    PathGlob,
+    Regex,
+    Reviewer,
+)
+
+CONFIG_PATH = ".github/bot_config.yml"
+
+Size = Literal["XS", "S", "M", "L", "XL"]
+_FEW = Field(max_length=MAX_ITEMS)
+
+
+class Signs(ConfigSection):
+    keywords: Many[Keyword] = ()
+    """Words or phrases. They match whole words, singular or plural, in any letter case."""
+    patterns: Annotated[dict[Name, Regex], _FEW] = {}
+    """Regular expressions (RE2 syntax, any letter case) by name, tried on each line. `""` turns one off."""
+
+    @cached_property
+    def items(self) -> tuple[tuple[str, str], ...]:
+        """Each item's name and regular expression."""
+        keywords = ((keyword, keyword_source(keyword)) for keyword in self.keywords)
+        return (*keywords, *((name, source) for name, source in self.patterns.items() if source))
+
+
+class Checklist(Signs):
+    labels: Many[Label] = ()
+    """Spellings of this symptom's label."""
+    run: bool = True
+    """Whether a match makes the issue a crash report, whose script is run without being asked."""
+
+
+class Component(Signs):
+    paths: Many[PathGlob] = ()
+    """The component's source."""
+    labels: Many[Label] = ()
+    """Spellings of the component's label."""
+
+
+class Route(Signs):
+    paths: Many[PathGlob] = ()
+    """Matched against a pull request's files, source paths in an issue's log, and the place of a crash."""
+    symptoms: Many[Name] = ()
+    """Checklists that send an issue this way."""
+    assignees: Many[Login] = ()
+    """One of these is assigned."""
+    reviewers: Many[Reviewer] = ()
+    """People or `org/team`s, all asked to review a pull request. With none, one of `assignees` is asked."""
+    labels: Many[Label] = ()
+    """Labels to add, each if the repository has it."""
+    comment: Markdown = ""
+    """Said on pull requests that take this route."""
+
+
+class Security(Signs):
+    paths: Many[PathGlob] = ()
+    """Changes under these, and logs that name them, take the security route."""
+    owners: Many[Login] = ()
+    """Told of security reports, and given crashes that show signs of memory corruption."""
+    report_to: Markdown = ""
+    """Where to report in private. By default: the repository's private reporting, or its security policy."""
+
+
+class Absence(ConfigSection):
+    login: Login
+    """Who is away."""
+    until: date | None = None
+    """The last day away, in UTC. Without it, the absence has no end."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_login(cls, data: object) -> object:
+        return {"login": data} if isinstance(data, str) else data
+
+
+class Labels(ConfigSection):
+    kind: dict[Literal["bug", "build/install", "performance", "support", "feature", "docs"], Many[Label]] = {}
+    """Spellings of the label for each kind of issue."""
+    os: dict[Literal["linux", "windows", "wsl", "macos", "android", "ios"], Many[Label]] = {}
+    """Spellings of the label for each operating system."""
+    version: Many[Label] = ()
+    """Spellings of the label for a release. `{version}` stands for its first two numbers."""
+    size: Many[Label] = ()
+    """Spellings of the label for a pull request's size. `{size}` stands for XS, S, M, L or XL."""
+    size_from: dict[Size, Annotated[int, Field(ge=0)]] = {}
+    """The number of changed lines at which each size begins."""
+    reproduced: Many[Label] = ()
+    """Spellings of the label for a reproduced crash."""
+    duplicate: Many[Label] = ()
+    """Spellings of the label that `/duplicate` adds."""
+    awaiting_response: Many[Label] = ()
+    """Spellings of the label for a question to the reporter. The first is created if none exists."""
+    stale_exempt: Many[Label] = ()
+    """Spellings of the label that keeps stale bots from reproduced crashes and security reports.
+    The first is created if none exists."""
+
+
+class Repro(ConfigSection):
+    automatic: Literal["anyone", "maintainers", "nobody"] = "anyone"
+    """Whose crash reports are run without being asked. Maintainers have the triage role or a higher one."""
+    reruns: Annotated[int, Field(ge=0, le=100)] = 3
+    """How many more runs a reporter may start on one issue by `/repro`, and how many by editing its script."""
+    gpu: Literal["approval", "automatic", "never"] = "approval"
+    """Whether a report that needs a GPU is run on one: after a maintainer approves, at once, or never."""
+    timeout: Annotated[int, Field(ge=1, le=3600)] = 60
+    """Seconds for one run of a script."""
+    budget: Annotated[int, Field(ge=1, le=86_400)] = 900
+    """Seconds for all the work on one report."""
+    minimize: bool = True
+    """Whether to cut a crashing script down."""
+    bisect: bool = True
+    """Whether to look for the releases between which a crash began or ended."""
+    nightly: bool = True
+    """Whether to run the nightly build too."""
+    watch: bool = True
+    """Whether to rerun open reproduced crashes when a new release or nightly appears."""
+
+
+class _OwnKeys(ConfigSection):
+    runtime: Name
+    """The profile of the framework that the repository's issues are about."""
+    assignees: Many[Login] = ()
+    """The pool for issues that no route claims: one person each."""
+    away: Many[Absence] = ()
+    """People who are neither assigned nor asked to review."""
+    codeowners: bool = True
+    """Whether CODEOWNERS supplies an assignee for a path that no route claims."""
+    routes: Annotated[dict[Name, Route], _FEW] = {}
+    """Who gets what, by name. Keywords, patterns and symptoms apply to issues; paths to pull requests too."""
+    security: Security = Security()
+    """What makes a security report, and who hears of it."""
+    checklists: Annotated[dict[Name, Checklist], _FEW] = {}
+    """Symptoms, by name, and the words that show them."""
+    components: Annotated[dict[Name, Component], _FEW] = {}
+    """Parts of the project, by name, for labels."""
+    labels: Labels = Labels()
+    """Each label is a list of spellings, of which the first that the repository has is used.
+    Letter case, spaces and punctuation do not count. `[]` turns a label off."""
+    advice: bool = True
+    """Whether to tell reporters of known problems and untested builds, and ask for what is missing."""
+    repro: Repro = Repro()
+    """Running reporters' scripts."""
+
+
+class Config(LegacyKeys, _OwnKeys):
+    @cached_property
+    def all_routes(self) -> dict[str, Route]:
+        """`routes`, with those that the short keys stand for."""
+        routes = dict(self.routes)
+        for name, short in self.legacy_routes().items():
+            route = routes.get(name, Route())
+            short["symptoms"] = self._checklists_knowing(short.get("keywords", ()))
+            values = {key: getattr(route, key) for key in Route.model_fields}
+            routes[name] = Route.model_construct(**values | {key: values[key] + short[key] for key in short})
+        return {
+            name: route
+            for name, route in routes.items()
+            if route.assignees or route.reviewers or route.labels or route.comment
+        }
+
+    @property
+    def security_paths(self) -> tuple[str, ...]:
+        return self.security.paths + self.security_path
+
+    @property
+    def security_owners(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.security.owners + self.filesystem_security_assignee))
+
+    def is_away(self, login: str, today: date) -> bool:
+        return any(
+            absence.login.lower() == login.lower() and (absence.until is None or today <= absence.until)
+            for absence in self.away
+        )
+
+    def _checklists_knowing(self, keywords: tuple[str, ...]) -> tuple[str, ...]:
+        text = utf8("\n".join(keywords))
+        return tuple(
+            name
+            for name, checklist in self.checklists.items()
+            if any(compile_pattern(source).occurs_in(text) for _, source in checklist.items)
+        )
