@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.errors import InputError
@@ -32,6 +32,7 @@ class Settings(SettingsGroup):
     webhook_secret: SecretStr | None = None
     api_token: SecretStr | None = None
     github_url: str = "https://api.github.com"
+    github_timeout: PositiveInt = 15  # seconds; GitHub gives up on a request after 10
     app_id: int | None = None
     private_key: SecretStr | None = None  # the PEM text, or its file's path
     github_token: SecretStr | None = None

@@ -1,0 +1,1 @@
+"""The only importer of PyGithub: reads facts, and applies a Plan."""

@@ -1,0 +1,92 @@
+"""Signing in to GitHub, as an App or with a token."""
+
+import threading
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from github import Auth
+
+from bot import clock
+from bot.errors import InputError
+from bot.github.client import Client, Transport
+from bot.github.faults import AccessLost, Missing, Refused
+from bot.settings import Settings
+
+_RENEW_EARLY_SECONDS = 300
+_ACTIONS_LOGIN = "github-actions[bot]"
+
+
+def _app_auth(settings: Settings) -> Auth.AppAuth | None:
+    if settings.app_id is None and settings.private_key is None:
+        return None
+    if settings.app_id is None or settings.private_key is None:
+        raise InputError("A GitHub App needs both REPROBOT_APP_ID and REPROBOT_PRIVATE_KEY.")
+    key = settings.private_key.get_secret_value().replace("\\n", "\n")
+    try:
+        auth = Auth.AppAuth(settings.app_id, key if "-----" in key else Path(key).expanduser().read_text())
+        auth.create_jwt()
+    except OSError as error:
+        raise InputError(f"REPROBOT_PRIVATE_KEY is neither a PEM key nor a readable file: {error.strerror}.") from None
+    except Exception:  # PyJWT and cryptography each have errors of their own
+        raise InputError("REPROBOT_PRIVATE_KEY is not an RSA private key in PEM form.") from None
+    return auth
+
+
+class Account:
+    """Our identity on GitHub. One is shared by all threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.transport = Transport(settings.github_url, settings.github_timeout)
+        self._app = _app_auth(settings)
+        self._token = settings.github_token.get_secret_value().strip() if settings.github_token else None
+        self._tokens: dict[int, tuple[str, datetime]] = {}
+        self._minting = threading.Lock()
+
+    @property
+    def is_app(self) -> bool:
+        return self._app is not None
+
+    @cached_property
+    def login(self) -> str:
+        if self.is_app:
+            return f"{self.as_app().get('/app')['slug']}[bot]"
+        try:
+            return str(self.client(None).get("/user")["login"])
+        except Refused as refusal:
+            if refusal.status == 403:  # a workflow's token belongs to no user
+                return _ACTIONS_LOGIN
+            raise
+
+    def as_app(self) -> Client:
+        return Client(self.transport, lambda renew: self._app.create_jwt() if self._app else None)
+
+    def client(self, installation_id: int | None) -> Client:
+        if self.is_app and installation_id is not None:
+            return Client(self.transport, lambda renew: self._installation_token(installation_id, renew))
+        return Client(self.transport, lambda renew: self._token)
+
+    def installation_of(self, full_name: str) -> int | None:
+        if not self.is_app:
+            return None
+        try:
+            return int(self.as_app().get(f"/repos/{full_name}/installation")["id"])
+        except Missing:
+            raise AccessLost(f"The App is not installed on {full_name}.") from None
+
+    def budget_name(self, installation_id: int | None) -> str:
+        return f"installation {installation_id}" if self.is_app else "token"
+
+    def _installation_token(self, installation_id: int, renew: bool) -> str:
+        with self._minting:
+            known = self._tokens.get(installation_id)
+            if renew or known is None or known[1] < clock.after(_RENEW_EARLY_SECONDS):
+                try:
+                    # Naming no permissions asks for all that the installation has.
+                    minted = self.as_app().send("POST", f"/app/installations/{installation_id}/access_tokens", {})
+                except Refused as refusal:
+                    if refusal.status in {403, 404}:
+                        raise AccessLost(f"Installation {installation_id} is removed or suspended.") from None
+                    raise
+                known = self._tokens[installation_id] = minted["token"], datetime.fromisoformat(minted["expires_at"])
+            return known[0]

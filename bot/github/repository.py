@@ -1,0 +1,129 @@
+"""Reads what triage needs to know of a repository."""
+
+import base64
+from functools import cache
+from typing import Any, get_args
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from bot.github.client import Client
+from bot.github.faults import AccessLost, Missing, Refused
+from bot.github.shapes import RepositoryData
+from bot.triage.facts import Repository, Role
+
+CONFIG_PATH = ".github/bot_config.yml"
+_CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_CODEOWNERS_LIMIT = 3_000_000  # GitHub ignores a larger one
+_FORMS_FOLDER = ".github/ISSUE_TEMPLATE"
+_FORMS_LIMIT = 30
+_ROLES: dict[str, Role] = {role: role for role in get_args(Role)} | {"push": "write", "pull": "read"}
+
+
+class RepositoryFiles(BaseModel):
+    """What changes seldom, and so is stored between jobs."""
+
+    pushed_at: str | int | None = None
+    labels: tuple[str, ...] | None = None
+    codeowners: str | None = None
+    forms: tuple[str, ...] = ()
+    private_reporting: bool | None = None
+
+
+def role_of(client: Client, full_name: str, login: str) -> Role:
+    try:
+        found = client.get(f"/repos/{full_name}/collaborators/{quote(login, safe='')}/permission")
+    except Missing:
+        return "none"
+    # A custom role's name says nothing; `permission` is then the role that it builds on.
+    return _ROLES.get(found.get("role_name")) or _ROLES.get(found.get("permission"), "none")
+
+
+class RepositoryReader:
+    """Lives for one job, so what it remembers of people's roles is never stale."""
+
+    def __init__(self, client: Client, data: RepositoryData) -> None:
+        self.client, self.data = client, data
+        self.path = f"/repos/{data.full_name}"
+
+    @classmethod
+    def find(cls, client: Client, full_name: str, github_id: int | None = None) -> "RepositoryReader":
+        """Finds the present name, since a write to an old one does nothing and a name can be taken over."""
+        for path in [f"/repos/{full_name}", *([f"/repositories/{github_id}"] if github_id else [])]:
+            try:
+                data = RepositoryData.model_validate(client.get(path))
+            except Missing:
+                continue
+            if github_id in {None, data.id}:
+                return cls(client, data)
+        raise AccessLost(f"There is no repository {full_name}, or these credentials cannot see it.")
+
+    def read_files(self) -> RepositoryFiles:
+        return RepositoryFiles(
+            pushed_at=self.data.pushed_at,
+            labels=tuple(label["name"] for label in self.client.pages(f"{self.path}/labels")),
+            codeowners=self.codeowners(),
+            forms=self._forms(),
+            private_reporting=self._private_reporting(),
+        )
+
+    def facts(self, files: RepositoryFiles) -> Repository:
+        return Repository(
+            full_name=self.data.full_name,
+            url=self.data.html_url,
+            labels=files.labels,
+            codeowners=files.codeowners,
+            forms=files.forms,
+            private_reporting=files.private_reporting,
+            role_of=cache(lambda login: role_of(self.client, self.data.full_name, login)),
+            is_assignable=cache(self._is_assignable),
+            path_exists=cache(lambda path: self._contents(path) is not None),
+        )
+
+    def text(self, path: str, ref: str | None = None) -> str | None:
+        found = self._contents(path, ref)
+        if not isinstance(found, dict) or found.get("type", "file") != "file":
+            return None
+        if not found.get("content") and found.get("size"):  # above 1 MB only the blob has the bytes
+            if found["size"] > _CODEOWNERS_LIMIT:
+                return None
+            found = self.client.get(f"{self.path}/git/blobs/{found['sha']}")
+        return base64.b64decode(found.get("content", "")).decode("utf-8-sig", errors="replace")
+
+    def codeowners(self, ref: str | None = None) -> str | None:
+        texts = (self.text(path, ref) for path in _CODEOWNERS_PATHS)
+        return next((text for text in texts if text is not None), None)
+
+    def open_count(self, login: str) -> int:
+        try:
+            return self.client.count(f"{self.path}/issues", state="open", assignee=login)
+        except Refused:  # 422 for a login that does not exist
+            return 0
+
+    def _contents(self, path: str, ref: str | None = None) -> Any:
+        try:
+            return self.client.get(f"{self.path}/contents/{quote(path.strip('/'))}", **({"ref": ref} if ref else {}))
+        except Missing:
+            return None
+
+    def _forms(self) -> tuple[str, ...]:
+        entries = self._contents(_FORMS_FOLDER)
+        paths = [
+            entry["path"]
+            for entry in (entries if isinstance(entries, list) else [])
+            if entry["name"].lower().endswith((".yml", ".yaml")) and not entry["name"].startswith("config.")
+        ]
+        return tuple(filter(None, map(self.text, paths[:_FORMS_LIMIT])))
+
+    def _private_reporting(self) -> bool | None:
+        try:
+            return bool(self.client.get(f"{self.path}/private-vulnerability-reporting")["enabled"])
+        except Refused:
+            return None
+
+    def _is_assignable(self, login: str) -> bool:
+        try:
+            self.client.get(f"{self.path}/assignees/{quote(login, safe='')}")
+        except Missing:
+            return False
+        return True

@@ -1,0 +1,28 @@
+"""A repository's present state, for a command that has no store."""
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.errors import InputError
+from bot.github.account import Account
+from bot.github.faults import AccessLost
+from bot.github.repository import RepositoryReader
+from bot.github.shapes import FullName
+from bot.settings import Settings
+from bot.triage.facts import Repository
+
+
+def find_repository(account: Account, full_name: str) -> RepositoryReader:
+    try:
+        TypeAdapter(FullName).validate_python(full_name)
+        return RepositoryReader.find(account.client(account.installation_of(full_name)), full_name)
+    except ValidationError:
+        raise InputError(f"{full_name!r} is not a repository's name. Write it as OWNER/NAME.") from None
+    except AccessLost as error:
+        raise InputError(str(error)) from None
+
+
+def survey_repository(settings: Settings, full_name: str) -> Repository:
+    if not settings.has_credentials:
+        raise InputError("Reading a repository needs REPROBOT_GITHUB_TOKEN, or a GitHub App's credentials.")
+    reader = find_repository(Account(settings), full_name)
+    return reader.facts(reader.read_files())

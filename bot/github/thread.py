@@ -1,0 +1,102 @@
+"""Reads an issue or pull request as it stands now."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
+
+from bot.comments.marker import unmark
+from bot.github.faults import Missing
+from bot.github.repository import CONFIG_PATH, RepositoryReader
+from bot.github.shapes import CommentData, EventData, IssueData, login_of
+from bot.triage.facts import Change, ChangeKind, Comment, Issue
+
+CHANGE_KINDS = frozenset(get_args(ChangeKind))
+
+
+@dataclass(frozen=True)
+class Thread:
+    data: IssueData
+    issue: Issue
+    history: tuple[Change, ...]
+    comments: tuple[Comment, ...]
+
+
+def issue_of(data: IssueData) -> Issue:
+    return Issue(
+        title=data.title,
+        body=data.body or "",
+        number=data.number,
+        author=login_of(data.user),
+        open=data.state == "open",
+        locked=data.locked,
+        labels=tuple(label.name for label in data.labels),
+        assignees=tuple(user.login for user in data.assignees or ()),
+        created_at=data.created_at,
+        is_pull_request=data.is_pull_request,
+        draft=bool(data.draft),
+    )
+
+
+def comment_of(data: CommentData, our_login: str | None) -> Comment:
+    author, text = login_of(data.user), data.body or ""
+    key, body = unmark(text) if author == our_login else (None, text)
+    by_bot = data.user is not None and data.user.type == "Bot"
+    return Comment(data.id, author, body, data.created_at, key, by_bot)
+
+
+def read_thread(repository: RepositoryReader, number: int, our_login: str) -> Thread | None:
+    """None if the issue was deleted or transferred."""
+    client, full_name = repository.client, repository.data.full_name
+    path = f"{repository.path}/issues/{number}"
+    try:
+        data = IssueData.model_validate(client.get(path))
+    except Missing:
+        return None
+    # PyGithub follows a transferred issue's redirect without a word.
+    if data.number != number or not data.repository_url.lower().endswith(f"/{full_name.lower()}"):
+        renamed = RepositoryReader.find(client, full_name, repository.data.id)
+        return read_thread(renamed, number, our_login) if renamed.path != repository.path else None
+    issue = issue_of(data)
+    if data.is_pull_request:
+        data, issue = _with_changes(repository, data, issue)
+    comments = () if data.comments == 0 else client.pages(f"{path}/comments")
+    changes = (_change_of(event, full_name, our_login) for event in client.pages(f"{path}/events"))
+    return Thread(
+        data,
+        issue,
+        tuple(sorted(filter(None, changes), key=lambda change: change.at)),
+        tuple(comment_of(CommentData.model_validate(comment), our_login) for comment in comments),
+    )
+
+
+def _change_of(raw: dict[str, Any], full_name: str, our_login: str) -> Change | None:
+    if raw.get("event") not in CHANGE_KINDS:
+        return None
+    event = EventData.model_validate(raw)
+    subject = event.subject(full_name.partition("/")[0])
+    # In this list, an assignment's `actor` can be the assignee.
+    actor = login_of(event.assigner or event.actor)
+    if subject is None:
+        return None
+    return Change(cast(ChangeKind, event.event), subject, actor, actor == our_login, event.created_at)
+
+
+def _with_changes(repository: RepositoryReader, data: IssueData, issue: Issue) -> tuple[IssueData, Issue]:
+    path = f"{repository.path}/pulls/{data.number}"
+    pull = IssueData.model_validate(repository.client.get(path))
+    files = list(repository.client.pages(f"{path}/files"))
+    names = (name for file in files for name in (file["filename"], file.get("previous_filename")))
+    paths = tuple(dict.fromkeys(filter(None, names)))
+    organisation = repository.data.full_name.partition("/")[0]
+    changes_config = pull.head is not None and CONFIG_PATH in paths
+    return data.model_copy(update={"base": pull.base, "draft": pull.draft}), replace(
+        issue,
+        draft=bool(pull.draft),
+        reviewers=(
+            *(user.login for user in pull.requested_reviewers),
+            *(f"{organisation}/{team.slug}" for team in pull.requested_teams),
+        ),
+        changed_paths=paths,
+        changed_paths_complete=len(files) >= pull.changed_files,
+        changed_lines=pull.additions + pull.deletions,
+        proposed_config=repository.text(CONFIG_PATH, pull.head.sha) if changes_config and pull.head else None,
+    )

@@ -1,0 +1,72 @@
+"""Applies a Plan's actions, in as few requests as GitHub allows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import quote
+
+from bot.comments.marker import mark
+from bot.github.faults import Missing, Refused
+from bot.github.repository import RepositoryReader
+from bot.github.thread import Thread
+from bot.triage.plan import Action
+
+_BATCHED = {"add-label", "assign", "unassign"}  # not reviews: one bad name would fail them all
+
+
+def batches(actions: Sequence[Action]) -> list[list[Action]]:
+    """Each batch is one request. It is sent at the place of its first action."""
+    grouped: dict[str | int, list[Action]] = {}
+    for place, action in enumerate(actions):
+        grouped.setdefault(action.kind if action.kind in _BATCHED else place, []).append(action)
+    return list(grouped.values())
+
+
+class IssueWriter:
+    def __init__(self, repository: RepositoryReader, thread: Thread) -> None:
+        self._send, self._repository = repository.client.send, repository.path
+        self._number = thread.issue.number
+        self._issue = f"{repository.path}/issues/{self._number}"
+        self._comment_ids = {comment.key: comment.id for comment in reversed(thread.comments) if comment.key}
+
+    def write(self, batch: Sequence[Action]) -> set[str]:
+        """Sends one request, and returns the values that GitHub would not take."""
+        first, values = batch[0], [action.value for action in batch]
+        match first.kind:
+            case "add-label":
+                self._send("POST", f"{self._issue}/labels", {"labels": values})
+            case "remove-label":
+                with suppress(Missing):  # someone was quicker
+                    self._send("DELETE", f"{self._issue}/labels/{quote(first.value, safe='')}")
+            case "assign":
+                return self._assign(values)
+            case "unassign":
+                self._send("DELETE", f"{self._issue}/assignees", {"assignees": values})
+            case "request-review":
+                return self._request_review(first.value)
+            case "comment":
+                self._comment(first.value, first.body or "")
+        return set()
+
+    def _assign(self, logins: list[str]) -> set[str]:
+        """GitHub drops someone it cannot assign, and still answers 201."""
+        issue = self._send("POST", f"{self._issue}/assignees", {"assignees": logins})
+        assigned = {user["login"].lower() for user in issue["assignees"]}
+        return {login for login in logins if login.lower() not in assigned}
+
+    def _request_review(self, reviewer: str) -> set[str]:
+        _, is_team, slug = reviewer.partition("/")
+        asked = {"team_reviewers": [slug]} if is_team else {"reviewers": [reviewer]}
+        try:
+            self._send("POST", f"{self._repository}/pulls/{self._number}/requested_reviewers", asked)
+        except Refused as refusal:
+            if refusal.status != 422:
+                raise
+            return {reviewer}
+        return set()
+
+    def _comment(self, key: str, body: str) -> None:
+        content = {"body": mark(key, body)}
+        if key in self._comment_ids:
+            self._send("PATCH", f"{self._repository}/issues/comments/{self._comment_ids[key]}", content)
+        else:
+            self._comment_ids[key] = self._send("POST", f"{self._issue}/comments", content)["id"]

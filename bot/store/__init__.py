@@ -1,0 +1,1 @@
+"""Tables, migrations and queries. All SQL here runs on SQLite and on PostgreSQL."""

@@ -1,0 +1,27 @@
+"""The log of our writes to GitHub."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from bot.store.tables import ActionRow, ActionState
+from bot.triage.plan import Action
+
+
+def of_issue(session: Session, issue_id: int) -> Sequence[ActionRow]:
+    return session.scalars(select(ActionRow).filter_by(issue_id=issue_id).order_by(ActionRow.id)).all()
+
+
+def record(session: Session, issue_id: int, actions: Sequence[Action]) -> list[ActionRow]:
+    rows = [
+        ActionRow(issue_id=issue_id, kind=action.kind, value=action.value, rule=action.rule, reason=action.reason)
+        for action in actions
+    ]
+    session.add_all(rows)
+    session.flush()
+    return rows
+
+
+def settle(session: Session, action_id: int, state: ActionState, undone_by: str | None = None) -> None:
+    session.execute(update(ActionRow).filter_by(id=action_id).values(state=state, undone_by=undone_by))

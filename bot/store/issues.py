@@ -1,0 +1,77 @@
+"""Repositories, issues and their Plans."""
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from bot import clock
+from bot.findings import Verdict
+from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
+from bot.triage.plan import Plan
+
+_SAME_CRASH_LIMIT = 5
+
+
+def repository_by_id(session: Session, github_id: int, source: str = GITHUB) -> RepositoryRow | None:
+    return session.scalar(select(RepositoryRow).filter_by(source=source, github_id=github_id))
+
+
+def repository_by_name(session: Session, full_name: str) -> RepositoryRow | None:
+    """A name can pass from one repository to another: the one that we can still reach, or met last, has it."""
+    named = select(RepositoryRow).where(func.lower(RepositoryRow.full_name) == full_name.lower())
+    return session.scalar(named.order_by(RepositoryRow.active.desc(), RepositoryRow.id.desc()).limit(1))
+
+
+def by_number(session: Session, repository_id: int, number: int) -> IssueRow | None:
+    return session.scalar(select(IssueRow).filter_by(repository_id=repository_id, number=number))
+
+
+def by_name(session: Session, full_name: str, number: int) -> IssueRow | None:
+    repository = repository_by_name(session, full_name)
+    return by_number(session, repository.id, number) if repository and 0 <= number < 2**63 else None
+
+
+def forget(session: Session, issue: IssueRow) -> None:
+    """For an issue that is no longer there. Its text goes too, as whoever deleted it meant."""
+    session.execute(update(DeliveryRow).filter_by(issue_id=issue.id).values(state="done"))
+    session.delete(issue)
+    session.flush()
+
+
+def save_plan(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None, *, pending: bool) -> None:
+    failure = verdict.newest_failure if verdict else None
+    issue.plan, issue.plan_pending = plan.to_json(), pending
+    issue.triaged_at = issue.triaged_at or clock.now()
+    issue.security = plan.security
+    issue.verdict = verdict.verdict if verdict else None
+    issue.signature = failure.signature if failure else None
+
+    planned = {action.value.lower() for action in plan.actions if action.kind == "assign" and pending}
+    actual = {login.lower() for login in issue.assignees}
+    session.execute(delete(LoadRow).filter_by(issue_id=issue.id))
+    session.add_all(
+        LoadRow(issue_id=issue.id, repository_id=issue.repository_id, login=login, planned=login not in actual)
+        for login in (planned | actual if issue.open else ())
+    )
+
+
+def load_of(session: Session, issue: IssueRow, login: str, *, planned_only: bool) -> int:
+    """How many other open issues someone has in this issue's repository."""
+    count = (
+        select(func.count())
+        .select_from(LoadRow)
+        .filter_by(repository_id=issue.repository_id, login=login.lower())
+        .where(LoadRow.issue_id != issue.id)
+    )
+    return session.scalar(count.where(LoadRow.planned) if planned_only else count) or 0
+
+
+def earlier_with_signature(session: Session, issue: IssueRow, signature: str) -> tuple[int, ...]:
+    """Security reports are left out, since these numbers are said in public."""
+    same = select(IssueRow.number).filter_by(repository_id=issue.repository_id, signature=signature, security=False)
+    earlier = same.where(IssueRow.number < issue.number).order_by(IssueRow.number)
+    return tuple(session.scalars(earlier.limit(_SAME_CRASH_LIMIT)))
+
+
+def later_with_signature(session: Session, issue: IssueRow, signature: str) -> list[IssueRow]:
+    same = select(IssueRow).filter_by(repository_id=issue.repository_id, signature=signature, open=True)
+    return list(session.scalars(same.where(IssueRow.number > issue.number).limit(_SAME_CRASH_LIMIT)))

@@ -1,0 +1,127 @@
+"""Repro and suite runs: asking for them, taking turns, and their results."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, aliased
+
+from bot import clock
+from bot.findings import SuiteRun, Verdict
+from bot.store.tables import IssueRow, RunRow
+from bot.triage.facts import RunRecord, RunRequest
+
+UNFINISHED = ("awaiting-approval", "queued", "running")
+_REQUEST = TypeAdapter(RunRequest)
+
+
+def of_issue(session: Session, issue_id: int) -> Sequence[RunRow]:
+    return session.scalars(select(RunRow).filter_by(issue_id=issue_id).order_by(RunRow.id)).all()
+
+
+def request_of(run: RunRow) -> RunRequest:
+    return _REQUEST.validate_python(run.request)
+
+
+def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
+    return RunRecord(
+        request=request_of(run),
+        state=run.state,
+        at=run.created_at,
+        verdict=Verdict.model_validate(run.verdict) if run.verdict else None,
+        suite=tuple(SuiteRun.model_validate(suite) for suite in run.suite or ()),
+        has_worker=has_worker,
+    )
+
+
+def newest_with_verdict(session: Session, issue_id: int) -> RunRow | None:
+    judged = select(RunRow).filter_by(issue_id=issue_id, published=True).where(RunRow.verdict.is_not(None))
+    return session.scalar(judged.order_by(RunRow.id.desc()).limit(1))
+
+
+def ask(
+    session: Session, issue: IssueRow, request: RunRequest, work: dict[str, Any], *, published: bool = True
+) -> None:
+    """Does nothing for a key that was asked for before."""
+    earlier = of_issue(session, issue.id)
+    if any(run.key == request.key for run in earlier):
+        return
+    for run in earlier:
+        alike = (run.kind, run.device) == (request.kind, request.device)
+        if alike and published and run.state in UNFINISHED:
+            _supersede(session, run, request)
+    session.add(
+        RunRow(
+            issue_id=issue.id,
+            repository_id=issue.repository_id,
+            key=request.key,
+            kind=request.kind,
+            device=request.device,
+            asker=(request.requested_by or issue.author).lower() if published else "",
+            request=asdict(request),
+            work=work,
+            state="awaiting-approval" if request.needs_approval else "queued",
+            published=published,
+        )
+    )
+    session.flush()
+
+
+def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
+    if newer.requested_by is None and run.request["requested_by"] is None:
+        # The report was edited. Deleting the run frees its key, in case the edit is taken back.
+        session.delete(run)
+    elif run.state == "awaiting-approval" and not newer.needs_approval:
+        cancel(run, newer.requested_by)
+
+
+def approve(run: RunRow, by: str) -> None:
+    if run.state == "awaiting-approval":
+        run.state, run.decided_by = "queued", by
+
+
+def cancel(run: RunRow, by: str | None) -> None:
+    if run.state in UNFINISHED:
+        run.state, run.decided_by, run.finished_at, run.progress = "cancelled", by, clock.now(), None
+
+
+def retry(session: Session, run_id: int) -> bool:
+    """Returns whether there was such a failed run."""
+    run = session.get(RunRow, run_id)
+    if run is None or run.state != "failed":
+        return False
+    run.state, run.starts, run.error, run.finished_at = "queued", 0, None, None
+    return True
+
+
+def fairest_queued(session: Session, device: str) -> RunRow | None:
+    """The repository that has waited longest since its last start goes first, and within it the asker."""
+    other = aliased(RunRow)
+    last_start = select(func.max(other.started_at))
+    return session.scalar(
+        select(RunRow)
+        .filter_by(state="queued", device=device)
+        .order_by(
+            RunRow.published.desc(),  # people before the watch
+            last_start.where(other.repository_id == RunRow.repository_id).scalar_subquery().asc().nulls_first(),
+            last_start.where(other.asker == RunRow.asker).scalar_subquery().asc().nulls_first(),
+            RunRow.id,
+        )
+        .limit(1)
+    )
+
+
+def in_state(session: Session, state: str, limit: int = 1000) -> Sequence[RunRow]:
+    return session.scalars(select(RunRow).filter_by(state=state).order_by(RunRow.id.desc()).limit(limit)).all()
+
+
+def backlog(session: Session) -> dict[tuple[str, str], int]:
+    """How many runs there are for each device and state that still needs attention."""
+    counts = session.execute(
+        select(RunRow.device, RunRow.state, func.count())
+        .where(RunRow.state.in_((*UNFINISHED, "failed")))
+        .group_by(RunRow.device, RunRow.state)
+    )
+    return {(device, state): count for device, state, count in counts}
