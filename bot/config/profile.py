@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from bot import resources
 from bot.config.base import Section
 from bot.config.layers import Layer, merge_layers, read_text, suggestion, validate
@@ -22,7 +24,7 @@ class Profile(Section):
     """The name that scripts import."""
     reading: Reading = Reading()
     running: Running
-    triage: dict[str, Any] = {}
+    triage: dict[str, Any] = Field(default={})
     """Config for repositories of this runtime: laid over the defaults, and under the repository's own."""
 
 

@@ -25,13 +25,12 @@ from bot.config.values import (
 CONFIG_PATH = ".github/bot_config.yml"
 
 Size = Literal["XS", "S", "M", "L", "XL"]
-_FEW = Field(max_length=MAX_ITEMS)
 
 
 class Signs(ConfigSection):
     keywords: Many[Keyword] = ()
     """Words or phrases. They match whole words, singular or plural, in any letter case."""
-    patterns: Annotated[dict[Name, Regex], _FEW] = {}
+    patterns: dict[Name, Regex] = Field(default={}, max_length=MAX_ITEMS)
     """Regular expressions (RE2 syntax, any letter case) by name, tried on each line. `""` turns one off."""
 
     @cached_property
@@ -92,15 +91,17 @@ class Absence(ConfigSection):
 
 
 class Labels(ConfigSection):
-    kind: dict[Literal["bug", "build/install", "performance", "support", "feature", "docs"], Many[Label]] = {}
+    kind: dict[Literal["bug", "build/install", "performance", "support", "feature", "docs"], Many[Label]] = (
+        Field(default={})
+    )
     """Spellings of the label for each kind of issue."""
-    os: dict[Literal["linux", "windows", "wsl", "macos", "android", "ios"], Many[Label]] = {}
+    os: dict[Literal["linux", "windows", "wsl", "macos", "android", "ios"], Many[Label]] = Field(default={})
     """Spellings of the label for each operating system."""
     version: Many[Label] = ()
     """Spellings of the label for a release. `{version}` stands for its first two numbers."""
     size: Many[Label] = ()
     """Spellings of the label for a pull request's size. `{size}` stands for XS, S, M, L or XL."""
-    size_from: dict[Size, Annotated[int, Field(ge=0)]] = {}
+    size_from: dict[Size, Annotated[int, Field(ge=0)]] = Field(default={})
     """The number of changed lines at which each size begins."""
     reproduced: Many[Label] = ()
     """Spellings of the label for a reproduced crash."""
@@ -117,7 +118,8 @@ class Repro(ConfigSection):
     automatic: Literal["anyone", "maintainers", "nobody"] = "anyone"
     """Whose crash reports are run without being asked. Maintainers have the triage role or a higher one."""
     reruns: Annotated[int, Field(ge=0, le=100)] = 3
-    """How many more runs a reporter may start on one issue by `/repro`, and how many by editing its script."""
+    """How many more runs a reporter may start on one issue by `/repro`,
+    and how many by editing its script."""
     gpu: Literal["approval", "automatic", "never"] = "approval"
     """Whether a report that needs a GPU is run on one: after a maintainer approves, at once, or never."""
     timeout: Annotated[int, Field(ge=1, le=3600)] = 60
@@ -143,13 +145,13 @@ class _OwnKeys(ConfigSection):
     """People who are neither assigned nor asked to review."""
     codeowners: bool = True
     """Whether CODEOWNERS supplies an assignee for a path that no route claims."""
-    routes: Annotated[dict[Name, Route], _FEW] = {}
+    routes: dict[Name, Route] = Field(default={}, max_length=MAX_ITEMS)
     """Who gets what, by name. Keywords, patterns and symptoms apply to issues; paths to pull requests too."""
     security: Security = Security()
     """What makes a security report, and who hears of it."""
-    checklists: Annotated[dict[Name, Checklist], _FEW] = {}
+    checklists: dict[Name, Checklist] = Field(default={}, max_length=MAX_ITEMS)
     """Symptoms, by name, and the words that show them."""
-    components: Annotated[dict[Name, Component], _FEW] = {}
+    components: dict[Name, Component] = Field(default={}, max_length=MAX_ITEMS)
     """Parts of the project, by name, for labels."""
     labels: Labels = Labels()
     """Each label is a list of spellings, of which the first that the repository has is used.

@@ -63,7 +63,7 @@ def load_document(text: str, name: str, *, as_typed: bool = False) -> Document:
                 _check_keys(node, name)
             elif isinstance(node, ScalarNode):
                 _settle_scalar(loader, node, name, as_typed)
-        return Document(name, loader.construct_document(root), root)  # type: ignore[no-untyped-call]
+        return Document(name, loader.construct_document(root), root)
     except yaml.MarkedYAMLError as error:
         raise InputError(_describe(error, text, name)) from None
     except yaml.reader.ReaderError as error:

@@ -56,6 +56,7 @@ class Repository:
     load: Mapping[str, int] = field(default_factory=dict)  # open items for each lower-case login
     role_of: Callable[[str], Role] = lambda login: "none"
     is_assignable: Callable[[str], bool] = lambda login: True
+    path_exists: Callable[[str], bool | None] = lambda path: None  # a file or folder of the default branch
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class Facts:
     orders: tuple[Order, ...] = ()
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
+    suite_areas: tuple[str, ...] | None = None  # the areas of this runtime's test suite; None: unknown
     same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature
     likely_duplicate_of: int | None = None  # a confident match by text
     config_fault: str | None = None  # set for the one issue that is to say the config broke

@@ -51,7 +51,8 @@ class Plan:
     awaiting_reporter: bool = False
     duplicate_of: int | None = None
     actions: tuple[Action, ...] = ()
-    runs: tuple[RunRequest, ...] = ()  # to start
+    runs: tuple[RunRequest, ...] = ()  # to start, before the actions: a command is done once it is answered
+    approved_runs: tuple[str, ...] = ()  # keys of runs that awaited approval, also to start
 
     def to_json(self) -> dict[str, Any]:
         result: dict[str, Any] = _PLAN.dump_python(self, mode="json")
