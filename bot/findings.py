@@ -8,6 +8,8 @@ Device = Literal["cpu", "gpu"]
 Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "timeout", "oom", "leak", "error"]
 VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
 
+CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
+
 
 class Finding(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -41,6 +43,24 @@ class Run(Finding):
     failed: bool = False  # the runtime failed, as a verdict counts it
     fault_address: int | None = None
     leak: Leak | None = None
+    reason: str | None = None  # why this run could not be judged
+    detail: str | None = None  # what an installer or the control said about it
+    python: str | None = None
+    nightly: bool = False
+    settings: dict[str, str] = {}  # pinned variables that can decide a crash, as the script left them
+    failed_check: str | None = None  # the runtime's last words
+    swallowed: str | None = None  # an exception that the script's own `try` caught
+    python_line: int | None = None  # where in the script it failed or raised
+    python_code: str | None = None
+    memory_corruption: bool = False
+
+
+class Change(Finding):
+    """Two builds that were both run, of which one fails and the other does not."""
+
+    before: str
+    after: str
+    adjacent: bool = True  # no release series lies between them
 
 
 class Verdict(Finding):
@@ -51,6 +71,10 @@ class Verdict(Finding):
     hardware: str | None = None
     repairs: list[str] = []
     memory_corruption: bool = False
+    introduced: Change | None = None
+    fixed: Change | None = None
+    notes: list[str] = []  # our own words on what was left out, safe to post as they are
+    pending: list[str] = []  # steps still to come; the verdict may change until there are none
 
     @property
     def newest_failure(self) -> Run | None:

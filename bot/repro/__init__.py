@@ -1,0 +1,1 @@
+"""Runs a report's script on real releases, in a sandbox. `lab.Lab` is the way in."""
