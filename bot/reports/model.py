@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-MAX_BODY_CHARACTERS = 262_144  # four times what GitHub's editor takes, and the most that it stores
+from bot.config.reading import Kind as Kind
+from bot.config.reading import System as System
 
-System = Literal["linux", "windows", "wsl", "macos", "android", "ios"]
-Kind = Literal["bug", "build/install", "performance", "support", "feature", "docs"]
+MAX_BODY_CHARACTERS = 262_144  # four times what GitHub's editor takes, and the most that it stores
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Script:
     language: Literal["python", "c", "c++"] = "python"
     repairs: tuple[str, ...] = ()  # what pasting broke and we mended, each a short phrase
     requested_packages: tuple[str, ...] = ()  # names on its `pip install` lines
+    parses: bool = True  # false for Python that no repair made valid
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Report:
     log: str = ""
     prose: str = ""
     source_paths: tuple[str, ...] = ()  # repository paths named in the log, the most telling first
+    has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
 
 
 @dataclass(frozen=True)

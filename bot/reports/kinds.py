@@ -1,0 +1,93 @@
+"""What kind of report it is. A dropdown left at its first option says little, so the text can overrule it."""
+
+import re
+from collections.abc import Sequence
+
+from bot.config.profile import Profile
+from bot.reports.model import Kind
+from bot.reports.passages import Passage
+
+_CHOICES: dict[str, Kind] = {
+    "doc": "docs", "feature": "feature", "enhancement": "feature", "build": "build/install",
+    "install": "build/install", "performance": "performance", "support": "support", "question": "support",
+    "bug": "bug",
+}  # fmt: skip
+_TAG = re.compile(r"\W*+([a-z/ ]{3,20}?)(?: request| report)? ?[\]:)]")
+_INSTALL = (
+    r"no matching distribution found|could not find a version that satisfies|could not install packages",
+    r"dll load failed|failed building wheel|resolutionimpossible|is not a supported wheel",
+    r"build did not complete|failed to build$|cmake error|undefined reference to|unresolved external symbol",
+    r"fatal +error(?: c1083)?: .*(?:no such file|cannot open include|file not found)|^\S*error: .*/build(?:\.bazel)?:\d",
+)
+_INSTALL_TITLE = (
+    r"\b(?:can.?t|cannot|can not|unable to|fail\w* to|not able to|error (?:\w+ )?(?:when|while|on|in)|problems?|trouble)"
+    r" (?:pip )?(?:install|import(?:ing)?$|(?:cross.?)?(?:build|compil)\w* (?:from source|.*(?:cmake|bazel|librar|lite)))",
+    r"\b(?:build|install|installation) (?:fail|error|issue|problem|broken)|\bfrom source\b|\b(?:bazel|cmake) build",
+)
+_REQUEST = (
+    r"feature request|\b(?:it )?would be (?:\w+ )?(?:nice|great|good|useful|helpful)|\bplease (?:add|support|provide|consider)",
+    r"\b(?:i|we)(?:.d| would) (?:like|love) to (?:see|have|request|propose|add)|\b(?:i|we) propose|\bproposal\b",
+    r"\b(?:could|can) (?:you|we) (?:please )?(?:add|support|provide|consider)|\bany plans?\b|\bpossible to add",
+)
+_REQUEST_TITLE = (
+    r"^\W*(?:add|allow|support|implement|provide|expose|enable|request|option|please add)\b|\bsupport$",
+)
+_DOCS_TITLE = (r"\b(?:typos?|docstrings?|documentation|docs?|(?:broken|dead) links?|readme)\b",)
+_QUESTION_TITLE = (r"^\W*(?:how|what|where|which|is (?:there|it)|can (?:i|we)|does|question)\b",)
+_SLOW_TITLE = (r"\b(?:slow(?:er|down|ly)?|performance|latency|throughput)\b",)
+_CRASH = (
+    r"segmentation fault|segfault|core dumped|check failed|floating point exception|sig(?:segv|abrt|fpe)",
+)
+_FAULT = (
+    r"error|exception|\b(?:crash|abort|fail|bug\b|wrong|incorrect|inconsisten|unexpected|broken|leak|hang|nan\b|segfault)",
+    r"(?:not|n.t) work|\b(?:cannot|can.t|unable to|overflow|mismatch|regression)",
+)
+
+
+def read_kind(
+    title: str, choice: str, headings: Sequence[str], prose: Passage, log: Passage, profile: Profile
+) -> Kind | None:
+    heading = Passage([title])
+    tag = _TAG.match(title.lower())
+    chosen = (
+        _chosen(choice.lower().partition("\n")[0]) or _chosen(tag[1] if tag else "") or _of_template(headings)
+    )
+    asks = prose.has(_REQUEST) or heading.has(_REQUEST + _REQUEST_TITLE)
+    if chosen == "docs" or (chosen == "feature" and asks):
+        return chosen
+    signs = _INSTALL + profile.reading.install_signs
+    crashes = log.has(_CRASH)
+    if not crashes and (log.has(signs) or prose.has(signs) or heading.has(signs + _INSTALL_TITLE)):
+        return "build/install"
+    if crashes and chosen in {"feature", "support", None}:
+        return "bug"
+    if chosen == "bug" and not crashes and not heading.has(_FAULT):
+        return "feature" if heading.has(_REQUEST) else "docs" if heading.has(_DOCS_TITLE) else chosen
+    if chosen:
+        return chosen
+    guesses: tuple[tuple[Kind, bool], ...] = (
+        ("docs", heading.has(_DOCS_TITLE)),
+        ("feature", heading.has(_REQUEST + _REQUEST_TITLE)),
+        ("support", heading.has(_QUESTION_TITLE)),
+        ("performance", heading.has(_SLOW_TITLE)),
+        ("bug", heading.has(_FAULT)),
+        ("feature", asks),
+        ("bug", log.has(_FAULT) or prose.has(_CRASH)),
+        ("support", title.rstrip().endswith("?")),
+        ("bug", prose.has(_FAULT) and not prose.has((r"\?",))),
+    )
+    return next((kind for kind, holds in guesses if holds), None)
+
+
+def _chosen(choice: str) -> Kind | None:
+    return next((kind for word, kind in _CHOICES.items() if re.search(rf"\b{word}(?!ker)", choice)), None)
+
+
+def _of_template(headings: Sequence[str]) -> Kind | None:
+    """A template or form for one kind of report gives itself away by what it asks."""
+    asked = " ".join(headings).lower()
+    if "the feature" in asked or "feature request" in asked:
+        return "feature"
+    if "doc issue" in asked or "with the issue" in asked:
+        return "docs"
+    return "bug" if re.search("the bug|(?:current|expected) behavio", asked) else None

@@ -1,0 +1,39 @@
+"""Asks for what a report lacks, when it gives nothing to act on."""
+
+import re
+
+from bot.config.profile import Profile
+from bot.reports.model import Diagnosis, Report
+
+_QUOTES_A_FAULT = re.compile(r"\w(?:Error|Exception)\b:? \S|[Ee]rror: \S|`[^`\n]{1,200}\([^`\n]{1,200}\)`")
+_SOMETHING_FAILS = re.compile(r"(?i)error|fail|n[o']t (?:work|install|import)|cannot|unable|can't")
+_A_REAL_ANALYSIS = 1200  # characters of prose: so much is no empty report, even without code
+_A_BARE_COMPLAINT = 300
+
+
+def missing_info(report: Report, profile: Profile) -> Diagnosis | None:
+    words = f"{report.title}\n{report.prose}"
+    has_code = report.script is not None or bool(report.script_links)
+    if has_code or report.log or report.has_other_evidence or _QUOTES_A_FAULT.search(words):
+        return None
+    if report.kind == "bug" and len(report.prose) < _A_REAL_ANALYSIS:
+        wanted = [
+            "a short script that shows the problem and needs none of your own data",
+            "what it prints, with the full error if there is one",
+        ]
+    elif (
+        report.kind == "build/install"
+        and len(report.prose) < _A_BARE_COMPLAINT
+        and _SOMETHING_FAILS.search(words)
+    ):
+        wanted = ["the commands that you ran", "what they print, with the full error"]
+    else:
+        return None
+    if report.environment.version is None and not report.environment.nightly:
+        wanted.append(f"your {profile.title} version")
+    if report.environment.os is None:
+        wanted.append("your operating system")
+    items = "\n".join(f"- {item}" for item in wanted)
+    return Diagnosis(
+        "missing-info", f"So that someone can look into this, please edit the report to add:\n\n{items}"
+    )

@@ -1,0 +1,46 @@
+"""The repository's source files that a log names."""
+
+import re
+from collections.abc import Sequence
+
+from bot.config.profile import Profile
+from bot.reports.passages import Passage
+
+MAX_PATHS = 20
+
+_FILE = re.compile(r"[\w+-]\.(?:cc|cpp|cuh?|h|hpp|c|py|mm|inc)\b(?![./\w])")
+_PATH_CHARACTERS = re.compile(r"[\w./+-]*+")
+_LONGEST_PATH = 300
+_CHATTER = re.compile(r"(?:^|[\s\"\[])(?:[IW] [\w./-]{1,200}+:\d++\]|[IW]\d{4} \d\d:)|Warning: |^WARNING")
+_FATAL = re.compile(r"(?:^|[\s\"\[])F(?: [\w./-]{1,200}+:\d++\]|\d{4} \d\d:)|Check failed|ASSERT FAILED")
+
+
+def source_paths(log: Sequence[str], profile: Profile) -> tuple[str, ...]:
+    """A failed check's file, then other native files, then Python frames from the innermost outwards."""
+    folders = profile.reading.source_folders or {f"{profile.module}/": f"{profile.module}/"}
+    named = [line for line in log if profile.module in line or any(folder in line for folder in folders)]
+    harmless = set(Passage(named).matching(profile.reading.harmless))
+    fatal: list[str] = []
+    native: list[str] = []
+    frames: list[str] = []
+    for at, line in enumerate(named):
+        is_fatal = _FATAL.search(line)
+        if at in harmless or (not is_fatal and _CHATTER.search(line)):
+            continue
+        text = line.replace("\\\\", "/").replace("\\", "/")
+        for match in _FILE.finditer(text):
+            backwards = _PATH_CHARACTERS.match(text[max(0, match.end() - _LONGEST_PATH) : match.end()][::-1])
+            if backwards and (path := _in_repository(backwards[0][::-1], folders)):
+                (frames if path.endswith(".py") else fatal if is_fatal else native).append(path)
+    return tuple(dict.fromkeys([*fatal, *native, *reversed(frames)]))[:MAX_PATHS]
+
+
+def _in_repository(path: str, folders: dict[str, str]) -> str | None:
+    _, packages, inside = path.rpartition("-packages/")
+    rooted = f"/{inside}"
+    starts = [(at, -len(start), start) for start in folders if (at := rooted.find(f"/{start}")) >= 0]
+    if not starts or (packages and min(starts)[0] > 0 and "/include/" not in rooted):
+        return None
+    at, _, start = min(starts)
+    rest = rooted[at + 1 + len(start) :]
+    return None if ".." in rest else folders[start] + rest

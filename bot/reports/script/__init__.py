@@ -1,0 +1,1 @@
+"""Finds a report's script, and mends what pasting did to it."""

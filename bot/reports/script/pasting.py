@@ -1,0 +1,83 @@
+"""Undoes what happened to a snippet as a whole on its way into the report."""
+
+import html
+import re
+from collections.abc import Callable
+
+from bot.reports import shapes
+from bot.reports.layout import Row
+
+Undo = Callable[[list[Row]], list[Row] | None]
+
+_QUOTE = re.compile(r" {0,3}>(?!>) ?")
+_NUMBER = re.compile(r" *+(\d{1,5})(?:[:|.]? |\t|$)")
+_ENTITY = re.compile(r"&(?:lt|gt|quot|amp|nbsp|#39|#x27);")
+_PROMPT = re.compile(r" *+(?:>>>|In ?\[[\d ]*+\]:)(?: |$|(?=\w))")
+_GOES_ON = re.compile(r" *+\.\.\.:?(?: |$)")
+
+
+def _unquoted(rows: list[Row]) -> list[Row] | None:
+    if not all(_QUOTE.match(row.text) for row in rows if row.text.strip()):
+        return None
+    return [Row(row.number, _QUOTE.sub("", row.text, count=1)) for row in rows]
+
+
+def _unnumbered(rows: list[Row]) -> list[Row] | None:
+    first = _NUMBER.match(rows[0].text)
+    if not first or len(rows) < 3:
+        return None
+    bare = []
+    for expected, row in enumerate(rows, int(first[1])):
+        if not (match := _NUMBER.match(row.text)) or int(match[1]) != expected:
+            return None
+        bare.append(Row(row.number, row.text[match.end() :]))
+    return bare
+
+
+def _without_backticks(rows: list[Row]) -> list[Row] | None:
+    """Single backticks around a line, or around many as if they were a fence."""
+    bare, is_open = [], False
+    for number, text in rows:
+        if not is_open and text.startswith("`") and "`" not in text.strip().strip("`"):
+            text, is_open = text.lstrip("`"), True
+        if is_open and text.rstrip().endswith("`"):
+            text, is_open = text.rstrip().rstrip("`"), False
+        bare.append(Row(number, text))
+    return bare if bare != rows else None
+
+
+def _unescaped(rows: list[Row]) -> list[Row] | None:
+    """Only when no character that HTML escapes is there as itself: else a string may hold the entity."""
+    text = "\n".join(row.text for row in rows)
+    if not _ENTITY.search(text) or "<" in text or ">" in text or ("&quot;" in text and '"' in text):
+        return None
+    return [Row(row.number, _ENTITY.sub(lambda match: html.unescape(match[0]), row.text)) for row in rows]
+
+
+UNDOS: dict[str, Undo] = {
+    "removed quote marks": _unquoted,
+    "removed line numbers": _unnumbered,
+    "removed backticks": _without_backticks,
+    "decoded HTML entities": _unescaped,
+}
+
+
+def typed_at_prompts(rows: list[Row]) -> tuple[list[Row], list[Row]] | None:
+    """Splits an interactive session into what was typed and what was printed."""
+    first = next((at for at, row in enumerate(rows) if _PROMPT.match(row.text)), None)
+    before = "".join(row.text for row in rows[: first or 0])
+    if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # a doctest
+        return None
+    typed, printed = rows[:first], []
+    is_open, depth = False, 0
+    for row in rows[first:]:
+        prompt = _PROMPT.match(row.text) or (_GOES_ON.match(row.text) if is_open else None)
+        text = row.text[prompt.end() :] if prompt else row.text
+        last = typed[-1].text if is_open else ""
+        in_block = text[:1].isspace() and (last.rstrip().endswith((":", "\\")) or last[:1].isspace())
+        is_open = bool(prompt) or (is_open and (depth > 0 or in_block) and not shapes.is_output(text))
+        if is_open:
+            depth = 0 if _PROMPT.match(row.text) else depth
+            depth += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+        (typed if is_open else printed).append(Row(row.number, text))
+    return typed, printed

@@ -1,0 +1,195 @@
+"""Separates a pasted snippet into Python, prose and output, in one pass.
+
+A line that starts like a statement is always kept, valid or not: to drop it would change what the
+script means, and a syntax error is the more honest result.
+"""
+
+import ast
+import re
+from dataclasses import dataclass, field
+
+from bot.reports import shapes
+from bot.reports.layout import Row
+from bot.reports.script import pasting, shell
+from bot.reports.script.statements import Statement
+from bot.reports.script.syntax import parse
+
+_OUTPUT_FOLLOWS = re.compile(r"(?i)\W*+(?:\w++ ){0,2}(?:outputs?|results?|logs?|errors?)(?: is)?\W*+$")
+_TRACEBACK = re.compile(r"Traceback \(most recent|^\s*+File \"")
+_EXCEPTION = re.compile(r"[\w.]++(?::|$)")
+_IMPORT = re.compile(r"(?:import|from) ")
+_ALONE = re.compile(r"(?:[A-Z][a-z]++|EOF)\s*+$")  # valid Python, but nobody's meaning
+_ELLIPSIS = re.compile(r"\.{3,}+\s*+$|…")
+
+
+@dataclass
+class Repaired:
+    rows: list[Row] = field(default_factory=list)
+    output: list[Row] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    packages: list[str] = field(default_factory=list)
+    tree: ast.Module | None = None
+    statements: int = 0
+    dropped: int = 0  # lines that were neither Python, shell nor output
+
+    @property
+    def source(self) -> str:
+        return "\n".join(row.text for row in self.rows) + "\n"
+
+
+def repair(rows: list[Row]) -> Repaired:
+    result = Repaired(rows)
+    result.tree = parse(result.source)
+    if result.tree and not any(_is_stray(node, rows) for node in result.tree.body):
+        result.statements = len(result.tree.body)
+        return result
+    result = Repaired()
+    for name, undo in pasting.UNDOS.items():
+        if undone := undo(rows):
+            rows = undone
+            result.repairs.append(name)
+    if session := pasting.typed_at_prompts(rows):
+        rows, result.output = session
+        result.repairs.append("removed interpreter prompts")
+    _Sorter(result).sort(_with_command_opened(rows, result))
+    result.tree = parse(result.source) if result.statements else None
+    result.repairs = list(dict.fromkeys(result.repairs))
+    return result
+
+
+def _is_stray(node: ast.stmt, rows: list[Row]) -> bool:
+    if isinstance(node, ast.AnnAssign):
+        return node.value is None
+    if not isinstance(node, ast.Expr) or node.col_offset:
+        return False
+    line = rows[node.lineno - 1].text
+    return shapes.is_output(line) or bool(_ALONE.match(line)) or shapes.is_shell(line)
+
+
+def _with_command_opened(rows: list[Row], result: Repaired) -> list[Row]:
+    """Puts the code of `python -c` in the command's place, unless there is a script besides."""
+    text = "\n".join(row.text for row in rows)
+    if not (command := shell.python_command(text)):
+        return rows
+    code, start, end = command
+    first, last = text.count("\n", 0, start), text.count("\n", 0, end)
+    if any(_IMPORT.match(row.text) and shapes.is_code(row.text) for row in rows[:first] + rows[last + 1 :]):
+        return rows
+    result.repairs.append("took the code out of a shell command")
+    numbers = [row.number for row in rows[first : last + 1]]
+    inner = [Row(numbers[min(at, len(numbers) - 1)], line) for at, line in enumerate(code.split("\n"))]
+    return rows[:first] + inner + rows[last + 1 :]
+
+
+class _Sorter:
+    def __init__(self, result: Repaired) -> None:
+        self._result = result
+        self._statement = Statement()
+        self._settings: list[Row] = []
+        self._margin: str | None = None  # the indentation that stands for none
+        self._at_top = True  # the last statement was not in a block, and opened none
+        self._in_traceback = self._in_output = self._in_command = False
+
+    def sort(self, rows: list[Row]) -> None:
+        for row in rows:
+            if self._statement.is_open:
+                self._keep(row)
+            elif self._in_command:
+                self._in_command = row.text.rstrip().endswith("\\")
+            else:
+                self._read(row)
+        kept = self._settings + self._result.rows
+        filled = [at for at, row in enumerate(kept) if row.text.strip()]
+        self._result.rows = kept[filled[0] : filled[-1] + 1] if filled else []
+
+    def _read(self, row: Row) -> None:
+        line = row.text.lstrip().lstrip("\u200b\ufeff")
+        indented = row.text[:1].isspace()
+        if not line:
+            self._result.rows.append(Row(row.number, ""))
+        elif self._in_traceback and not _IMPORT.match(row.text):
+            self._in_traceback = not _EXCEPTION.match(row.text) or row.text[0].isdigit()
+            self._drop_output(row)
+        elif shapes.is_output(line):
+            self._in_traceback = bool(_TRACEBACK.search(line))
+            self._drop_output(row)
+        elif line[0] in "!%" and line[1:2] not in "=[" and not self._in_output:
+            self._read_magic(row, line)
+        elif shapes.is_shell(line) and not (shapes.is_code(line) and parse(line)):
+            self._drop_command(row, line)
+        elif self._in_output and (indented or not self._resumes(line)):
+            self._drop_output(row)
+        elif line[0] == "#":
+            self._result.rows.append(Row(row.number, row.text.removeprefix(self._margin or "")))
+        elif shapes.is_code(line) or self._is_other_python(line, indented):
+            self._start(row)
+        else:
+            self._in_output = bool(self._result.statements and _OUTPUT_FOLLOWS.match(line))
+            self._result.dropped += 1
+            self._result.repairs.append("removed lines of prose")
+
+    def _resumes(self, line: str) -> bool:
+        if shapes.is_printed_value(line) or not shapes.is_code(line):
+            return False
+        return line.rstrip().endswith((":", "(", "[", "{", ",")) or parse(line) is not None
+
+    def _is_other_python(self, line: str, indented: bool) -> bool:
+        """A docstring, a bare expression, or a line inside a block that does not read as a sentence."""
+        if line.lstrip("rbfu").startswith(('"""', "'''")):
+            return True
+        if not self._at_top and indented:
+            return not shapes.is_sentence(line) and "://" not in line[:8]
+        if _ALONE.match(line) or _ELLIPSIS.match(line) or not self._result.statements:
+            return False
+        if line[0] in "([" and line.rstrip().endswith(("(", "[", ",")):
+            return True
+        tree = parse(line) if "(" in line or line[0] in ")]}" else None
+        return line[0] in ")]}" or bool(tree and tree.body and not isinstance(tree.body[0], ast.AnnAssign))
+
+    def _start(self, row: Row) -> None:
+        self._statement = Statement()
+        self._in_output = self._in_traceback = False
+        self._result.statements += 1
+        self._keep(row)
+
+    def _keep(self, row: Row) -> None:
+        statement = self._statement
+        statement.add(row)
+        self._result.repairs += statement.repairs
+        statement.repairs.clear()
+        if len(statement.rows) == 1:
+            statement.rows[0] = self._at_margin(statement.rows[0])
+        self._result.rows.append(statement.rows[-1])
+        self._at_top = not statement.opens_block and not statement.rows[0].text[:1].isspace()
+
+    def _at_margin(self, row: Row) -> Row:
+        """Indentation that no block explains means nothing: GitHub trims the first line of an answer."""
+        indent = row.text[: len(row.text) - len(row.text.lstrip())]
+        if self._margin is None or self._at_top or len(indent) < len(self._margin):
+            self._margin = indent
+        if self._margin:
+            self._result.repairs.append("mended indentation")
+        return Row(row.number, row.text.removeprefix(self._margin))
+
+    def _read_magic(self, row: Row, line: str) -> None:
+        indent = row.text[: -len(line)]
+        if python := shell.magic_as_python(line):
+            self._result.repairs.append("rewrote notebook commands as Python")
+            self._start(Row(row.number, indent + python))
+            return
+        self._drop_command(row, line)
+        if indent and not self._at_top:
+            self._start(Row(row.number, indent + "pass"))
+
+    def _drop_command(self, row: Row, line: str) -> None:
+        self._in_command = line.rstrip().endswith("\\")
+        self._result.packages += shell.requested_packages(line)
+        self._result.repairs.append("removed shell and notebook commands")
+        if line[0] != "!" and (settings := shell.settings(line)):
+            self._settings += [Row(row.number, setting) for setting in settings]
+            self._result.repairs.append("set the shell's variables in the script")
+
+    def _drop_output(self, row: Row) -> None:
+        self._in_output = True
+        self._result.output.append(row)
+        self._result.repairs.append("removed lines of output")

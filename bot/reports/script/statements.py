@@ -1,0 +1,79 @@
+"""Follows one Python statement over its lines, mending stray characters outside its strings."""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.reports.layout import Row
+
+_TOKEN = re.compile(r"""\"\"\"|'''|["'#()\[\]{}“”‘’\u00a0\u2000-\u200d\u3000\ufeff]|\\_|\\{1,2}[ \t]*+$""")
+_STRING_END = {
+    quote: re.compile(rf"(?:[^\\{quote[0]}]|\\.|(?!{quote}){quote[0]})*+{quote}")
+    for quote in ('"""', "'''", '"', "'")
+}
+_CURLY = {"“": ('"', '”“"'), "”": ('"', '”“"'), "‘": ("'", "’‘'"), "’": ("'", "’‘'")}
+_CURLY_END = {opening: re.compile(f"[{closing}]") for opening, (_, closing) in _CURLY.items()}
+_BOLD_DUNDER = re.compile(r"(?:(?<=def )|(?<=[.\"'])|(?<=if ))\*\*(init|call|name|main|len|getitem)\*\*")
+
+
+@dataclass
+class Statement:
+    rows: list[Row] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    opens_block: bool = False
+    _depth: int = 0
+    _quote: str = ""
+    _continued: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._depth > 0 or bool(self._quote) or self._continued
+
+    def add(self, row: Row) -> None:
+        text, at, pieces, code_end = row.text, 0, [], len(row.text)
+        if "**" in text and not self._quote and (text := _BOLD_DUNDER.sub(r"__\1__", text)) != row.text:
+            self.repairs.append("restored underscores that Markdown took for bold")
+        self._continued = False
+        while True:
+            if self._quote:
+                end = _STRING_END[self._quote].match(text, at)
+                if not end:
+                    self._quote = self._quote if len(self._quote) == 3 or text.endswith("\\") else ""
+                    break
+                pieces.append(end[0])
+                at, self._quote = end.end(), ""
+            if not (token := _TOKEN.search(text, at)):
+                break
+            if token[0] == "#":
+                code_end = token.start()
+                break
+            pieces.append(text[at : token.start()])
+            piece, at = self._read(token, text)
+            pieces.append(piece)
+        self.opens_block = text[:code_end].rstrip().endswith(":")
+        self.rows.append(Row(row.number, "".join(pieces) + text[at:]))
+
+    def _read(self, token: re.Match[str], text: str) -> tuple[str, int]:
+        mark, end = token[0], token.end()
+        if mark in _STRING_END:
+            self._quote = mark
+        elif mark in "([{":
+            self._depth += 1
+        elif mark in ")]}":
+            self._depth -= 1
+        elif mark in _CURLY:
+            closing = _CURLY_END[mark].search(text, end)
+            stop = closing.start() if closing else len(text)
+            self.repairs.append("straightened curly quotes")
+            return _CURLY[mark][0] + text[end:stop] + (_CURLY[mark][0] if closing else ""), stop + 1
+        elif mark == "\\_":
+            self.repairs.append("removed Markdown's escapes")
+            return "_", end
+        elif mark[0] == "\\":
+            self._continued = True
+            if mark != "\\":
+                self.repairs.append("mended a line continuation")
+            return "\\", end
+        else:
+            self.repairs.append("replaced invisible characters")
+            return ("" if mark in "\u200b\u200c\u200d\ufeff" else " "), end
+        return mark, end
