@@ -1,7 +1,7 @@
 """Lays YAML files over one another, and traces each fault in the result back to its file and line."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
@@ -80,10 +80,10 @@ def locate(layers: Sequence[Layer], path: Sequence[Key], *, key: bool = False) -
     return max(found, key=lambda item: item[0][0] - len(item[1].under))[0][1]
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], quote: Callable[[str], str] = repr) -> str:
     spellings = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word[:100].lower(), spellings, n=1, cutoff=0.7)
-    return f" Did you mean {spellings[close[0]]!r}?" if close else ""
+    return f" Did you mean {quote(spellings[close[0]])}?" if close else ""
 
 
 def validate(model: type[Model], data: Mapping[str, Any], layers: Sequence[Layer]) -> Model:

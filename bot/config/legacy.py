@@ -1,5 +1,6 @@
 """The adapter for the keys of TensorFlow's own `bot_config.yml`: each is a short way to write a route."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from bot.config.values import ConfigSection, Keyword, Login, Many, Markdown, PathGlob
@@ -38,3 +39,15 @@ class LegacyKeys(ConfigSection):
         if self.tflite_micro_path:
             routes["tflite-micro"] = {"paths": self.tflite_micro_path, "comment": self.tflite_micro_comment}
         return routes
+
+    def legacy_gaps(self) -> Iterator[tuple[str, str]]:
+        """Keys that do nothing for want of their partner, each with a message."""
+        partners = (
+            ("filesystem_path", "filesystem_security_assignee"),
+            ("segfault_memory", "filesystem_security_assignee"),
+            ("tflite_micro_path", "tflite_micro_comment"),
+            ("tflite_micro_comment", "tflite_micro_path"),
+        )
+        for key, partner in partners:
+            if getattr(self, key) and not getattr(self, partner):
+                yield key, f"{key} does nothing without {partner}"

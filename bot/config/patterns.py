@@ -29,7 +29,7 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         try:
-            self._compiled = re2.compile(utf8(source), _options(case_sensitive=False))
+            self._compiled = re2.compile(b"(?m)" + utf8(source), _options(case_sensitive=False))
         except re2.error as error:
             reason = error.args[0].decode(errors="replace")
             raise ValueError(f"not a pattern that RE2 reads ({reason})") from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from bot.findings import Device, SuiteRun, Verdict
@@ -41,6 +42,9 @@ class Issue:
     changed_paths_complete: bool = True  # GitHub lists at most 3,000 files
     changed_lines: int | None = None
     proposed_config: str | None = None  # the config's new text, when a pull request changes it
+
+    def is_by(self, login: str) -> bool:
+        return bool(login) and login.lower() == self.author.lower()
 
 
 @dataclass(frozen=True)
@@ -129,5 +133,6 @@ class Facts:
     likely_duplicate_of: int | None = None  # a confident match by text
     config_fault: str | None = None  # set for the one issue that is to say the config broke
     commands_since: datetime = LONG_AGO  # older comments were not written to Reprobot
+    runtimes: Path | None = None  # the operator's own profiles, which a proposed config may name
     dashboard_url: str | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))

@@ -1,0 +1,26 @@
+"""The runtime suite's part of a comment: counts and failures. It passes no judgement on the report."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.comments.render import render
+from bot.findings import SuiteRun
+
+MAX_FAILURES = 10
+MAX_RUNS = 12
+
+
+def render_suite(runs: Sequence[SuiteRun], runtime_title: str) -> str:
+    if not runs:
+        return ""
+    shown = runs[-MAX_RUNS:]
+    failures = [(run, test) for run in shown for test in run.tests if test.outcome in {"failed", "crashed"}]
+    return render(
+        "suite.md",
+        title=runtime_title,
+        areas=sorted({test.area for run in shown for test in run.tests})[:30],
+        rows=[(run, Counter(test.outcome for test in run.tests)) for run in shown if run.tests],
+        errors=[run for run in shown if run.error],
+        failures=failures[:MAX_FAILURES],
+        more=len(failures[MAX_FAILURES:]),
+    )

@@ -1,0 +1,76 @@
+"""What every rule may read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.config.profile import Profile
+from bot.config.schema import Config
+from bot.reports.model import Report
+from bot.triage.decisions import Decisions, decisions_in
+from bot.triage.facts import Comment, Facts, Issue
+from bot.triage.label_names import plain
+from bot.triage.plan import MAIN_COMMENT
+from bot.triage.reading import report_of
+from bot.triage.requests import Request, requests_in
+from bot.triage.results import Results, results_of
+from bot.triage.signs import Text, statements
+
+
+@dataclass(frozen=True)
+class Case:
+    facts: Facts
+    config: Config
+    profile: Profile
+    report: Report
+    requests: tuple[Request, ...]
+    decisions: Decisions
+    results: Results
+
+    @property
+    def issue(self) -> Issue:
+        return self.facts.issue
+
+    @property
+    def hands_off(self) -> bool:
+        """Reprobot then writes only what a command asks for."""
+        return self.decisions.quiet or self.issue.locked or not self.issue.open
+
+    @property
+    def is_wish(self) -> bool:
+        """It asks for a change, and does not say that something failed."""
+        return self.report.kind in {"feature", "docs"}
+
+    @cached_property
+    def main_comment(self) -> Comment | None:
+        return next((comment for comment in self.facts.comments if comment.key == MAIN_COMMENT), None)
+
+    @cached_property
+    def statements(self) -> Text:
+        """Where symptoms are looked for. The prose of a wish speaks of what might happen, not what did."""
+        lines = statements(self.report.lines)
+        return Text(line for line in lines if not (self.is_wish and line.part == "prose"))
+
+    @cached_property
+    def crash_path(self) -> str | None:
+        """Where the crash that we saw lies, once its run is over and can no longer say otherwise."""
+        record = self.results.standing
+        failure = record.verdict.newest_failure if record and record.verdict else None
+        return failure.source_path if record and failure and record.state != "running" else None
+
+    @cached_property
+    def asked_to_retriage(self) -> bool:
+        pending = (request for request in self.requests if request.pending and request.is_maintainer)
+        return any(name == "retriage" for request in pending for name, _ in request.commands)
+
+
+def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
+    report = report_of(facts, profile)
+    requests = requests_in(facts)
+    decisions = decisions_in(facts, config, requests)
+    theirs = {plain(label) for label in decisions.their_labels}
+    kinds = [kind for kind, spellings in config.labels.kind.items() if theirs & set(map(plain, spellings))]
+    if facts.issue.is_pull_request:
+        report = replace(report, kind=None)
+    elif kinds and report.kind not in kinds:
+        report = replace(report, kind=kinds[0])
+    return Case(facts, config, profile, report, requests, decisions, results_of(facts.runs, report))

@@ -1,0 +1,74 @@
+"""Triage: a pure function from what is known to a Plan. Carrying the Plan out leaves nothing more to do."""
+
+from bot.config.profile import Profile
+from bot.config.schema import Config
+from bot.triage import difference
+from bot.triage.case import open_case
+from bot.triage.draft import Draft
+from bot.triage.facts import Facts
+from bot.triage.plan import Plan
+from bot.triage.rules import (
+    advice,
+    assignee,
+    automatic_runs,
+    checklists,
+    commands,
+    components,
+    config_health,
+    duplicates,
+    findings,
+    labels,
+    reviewers,
+    routes,
+    security,
+    status,
+)
+
+# In order: a rule may read what those before it put in the draft. One that asks for runs precedes `findings`.
+RULES = (
+    checklists.apply,
+    security.apply,
+    routes.apply,
+    commands.apply,
+    assignee.apply,
+    reviewers.apply,
+    labels.apply,
+    components.apply,
+    advice.apply,
+    duplicates.apply,
+    automatic_runs.apply,
+    findings.apply,
+    status.apply,
+    config_health.apply,
+)
+
+
+def triage(facts: Facts, config: Config, profile: Profile) -> Plan:
+    case, draft = open_case(facts, config, profile), Draft()
+    for rule in RULES:
+        rule(case, draft)
+    report = case.report
+    comment = difference.main_comment(case, draft)
+    is_private = draft.is_security_report or draft.is_memory_corruption
+    return Plan(
+        fields=report.fields,
+        environment=report.environment,
+        kind=report.kind,
+        symptoms=draft.symptoms,
+        checklist=tuple(draft.checklist),
+        routes=tuple(draft.routes) if case.issue.open and not case.issue.locked else (),
+        labels=difference.wanted_labels(case, draft),
+        assignees=tuple(draft.assignees),
+        reviewers=tuple(draft.reviewers),
+        diagnosis=draft.diagnosis,
+        script=report.script.source if report.script else None,
+        repairs=report.script.repairs if report.script else (),
+        comment=comment,
+        security=is_private,
+        security_owners=config.security_owners if is_private else (),
+        awaiting_reporter=draft.awaiting_reporter,
+        duplicate_of=case.decisions.duplicate_of,
+        actions=difference.actions(case, draft, comment),
+        runs=tuple(draft.runs),
+        approved_runs=tuple(draft.approved_runs),
+    )

@@ -1,0 +1,57 @@
+"""What the rules want, before it is compared with what is there."""
+
+from dataclasses import dataclass, field
+
+from bot.triage.facts import RunRequest
+from bot.triage.plan import ChecklistHit
+
+
+@dataclass(frozen=True)
+class Why:
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """People of whom one should be assigned."""
+
+    people: tuple[str, ...]
+    why: Why
+    displaces: bool = False  # strong enough to replace Reprobot's earlier choice
+
+
+@dataclass(frozen=True)
+class Message:
+    """A comment of its own, posted once."""
+
+    key: str
+    body: str
+    why: Why
+
+
+@dataclass
+class Draft:
+    checklist: list[ChecklistHit] = field(default_factory=list)
+    is_crash_report: bool = False
+    routes: dict[str, str] = field(default_factory=dict)  # each with why it was taken
+    is_security_report: bool = False  # the reporter says so, and the public may hear of it
+    is_memory_corruption: bool = False  # a run showed it, and the public may not
+    claims: list[Claim] = field(default_factory=list)  # the strongest first
+    labels: dict[str, Why] = field(default_factory=dict)
+    assignees: dict[str, Why] = field(default_factory=dict)
+    unassign: dict[str, Why] = field(default_factory=dict)
+    reviewers: dict[str, Why] = field(default_factory=dict)
+    diagnosis: str | None = None
+    asks_reporter: bool = False
+    awaiting_reporter: bool = False
+    runs: list[RunRequest] = field(default_factory=list)
+    approved_runs: list[str] = field(default_factory=list)
+    sections: list[str] = field(default_factory=list)  # of the main comment
+    comment_can_wait: bool = False  # a run will soon give it more to say
+    notices: list[Message] = field(default_factory=list)
+    replies: list[Message] = field(default_factory=list)
+
+    @property
+    def symptoms(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(hit.checklist for hit in self.checklist))

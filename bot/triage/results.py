@@ -1,0 +1,68 @@
+"""Picks, from all of an issue's runs, the verdict that stands."""
+
+import hashlib
+from dataclasses import dataclass
+
+from bot.findings import Verdict
+from bot.reports.model import Report
+from bot.triage.facts import RunRecord
+
+AUTOMATIC = "auto:"
+WATCH = "watch:"
+
+
+@dataclass(frozen=True)
+class Results:
+    standing: RunRecord | None = None
+    before: RunRecord | None = None  # the one that it replaced
+    aside: RunRecord | None = None  # a later run that somebody asked for, and that does not replace it
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.standing.verdict if self.standing else None
+
+    @property
+    def is_reproduced(self) -> bool:
+        return self.verdict is not None and self.verdict.verdict == "reproduced"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def script_key(report: Report) -> str:
+    """Changes with what would be run, and not with the prose around it."""
+    source = report.script.source.strip() if report.script else None
+    return digest(source, report.environment.version, report.environment.nightly)
+
+
+def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:
+    records = [record for record in runs if record.verdict]
+    current = AUTOMATIC + script_key(report)
+    if any(record.request.key == current for record in records):  # an undone edit's run no longer counts
+        start = next(index for index, record in enumerate(records) if record.request.key == current)
+        records[start + 1 :] = [
+            record for record in records[start + 1 :] if not record.request.key.startswith(AUTOMATIC)
+        ]
+    results = Results()
+    for record in records:
+        if results.standing is None or _replaces(record, results.standing):
+            results = Results(record, results.standing)
+        elif record.request.requested_by:
+            results = Results(results.standing, results.before, record)
+    return results
+
+
+def _replaces(new: RunRecord, old: RunRecord) -> bool:
+    if new.request.key.startswith(AUTOMATIC) or not _is_judged(old):
+        return True
+    # A run on hand-picked versions, or one that judged nothing, says nothing against a verdict.
+    return _is_judged(new) and (not _is_hand_picked(new) or _is_hand_picked(old))
+
+
+def _is_judged(record: RunRecord) -> bool:
+    return record.verdict is not None and record.verdict.verdict != "cannot-run"
+
+
+def _is_hand_picked(record: RunRecord) -> bool:
+    return bool(record.request.versions) and not record.request.key.startswith(WATCH)

@@ -1,0 +1,39 @@
+"""At most one known problem, or a request for what is missing, and notes on an untested build."""
+
+from bot.comments.render import render
+from bot.reports.builds import build_notes
+from bot.reports.model import Diagnosis
+from bot.reports.problems import diagnose
+from bot.triage.case import Case
+from bot.triage.draft import Draft
+
+MISSING_INFO = "missing-info"
+
+
+def apply(case: Case, draft: Draft) -> None:
+    if case.issue.is_pull_request or not case.config.advice:
+        return
+    diagnosis = diagnose(case.report, case.profile)
+    draft.diagnosis = diagnosis.id if diagnosis else None
+    verdict = case.results.verdict
+    if draft.is_security_report or (verdict and verdict.newest_failure):
+        return  # it failed for us too, so the reporter's set-up is not the cause
+    if diagnosis and diagnosis.id == MISSING_INFO:
+        if _may_ask(case, diagnosis):
+            draft.asks_reporter = True
+            draft.sections.append(diagnosis.advice)
+    elif diagnosis:
+        own_wording = getattr(case.config, diagnosis.override_key or "", "")
+        advice = own_wording or diagnosis.advice
+        draft.sections.append(render("advice.md", evidence=diagnosis.evidence, advice=advice))
+    elif not case.is_wish and (notes := build_notes(case.report, case.profile)):
+        draft.sections.append(render("builds.md", notes=notes))
+
+
+def _may_ask(case: Case, diagnosis: Diagnosis) -> bool:
+    """Not in the middle of a conversation, where it has most likely been asked or answered."""
+    if case.main_comment and diagnosis.advice in case.main_comment.body:
+        return True
+    asked_at = case.main_comment.at if case.main_comment else case.facts.now
+    people = (comment for comment in case.facts.comments if not comment.key and not comment.by_bot)
+    return not case.decisions.duplicate_of and not any(comment.at < asked_at for comment in people)

@@ -1,0 +1,51 @@
+"""Runs a crash report's script without being asked, and on a GPU when the CPU could not judge it."""
+
+from bot.triage.case import Case
+from bot.triage.draft import Draft
+from bot.triage.facts import RunRequest, at_least
+from bot.triage.requests import MAINTAINER
+from bot.triage.results import AUTOMATIC, script_key
+
+GPU = "gpu:"
+
+
+def apply(case: Case, draft: Draft) -> None:
+    if case.hands_off or case.issue.is_pull_request or not case.report.script:
+        return
+    keys = [record.request.key for record in case.facts.runs]
+    script = script_key(case.report)
+    if AUTOMATIC + script not in keys and draft.is_crash_report:
+        within_limit = sum(key.startswith(AUTOMATIC) for key in keys) <= case.config.repro.reruns
+        if within_limit and may_run_unasked(case):
+            hit = next(hit for hit in draft.checklist if case.config.checklists[hit.checklist].run)
+            draft.runs.append(
+                RunRequest(AUTOMATIC + script, reason=f"a crash report ({hit.item}) with a script")
+            )
+    elif GPU + script not in keys and _needs_gpu(case, draft):
+        draft.runs.append(
+            RunRequest(
+                GPU + script,
+                device="gpu",
+                needs_approval=case.config.repro.gpu == "approval",
+                reason="the CPU run could not judge it",
+            )
+        )
+
+
+def may_run_unasked(case: Case) -> bool:
+    if case.config.repro.automatic == "maintainers":
+        return at_least(case.facts.repository.role_of(case.issue.author), MAINTAINER)
+    return case.config.repro.automatic == "anyone"
+
+
+def _needs_gpu(case: Case, draft: Draft) -> bool:
+    standing = case.results.standing
+    if case.config.repro.gpu == "never" or not standing or not standing.verdict:
+        return False
+    later = case.facts.runs[case.facts.runs.index(standing) :]
+    requests = [*(record.request for record in later), *draft.runs]
+    if any(request.kind == "repro" and request.device == "gpu" for request in requests):
+        return False
+    # While the run of an edited script is under way, the verdict that stands is the old script's.
+    is_stale = any(record.request.key.startswith(AUTOMATIC) and not record.verdict for record in later)
+    return standing.verdict.reason == "needs-gpu" and not is_stale

@@ -1,0 +1,104 @@
+"""Tells what the runs showed, and what they wait for. Progress alone never changes the comment."""
+
+from dataclasses import replace
+
+from bot.comments.render import render
+from bot.comments.suite import render_suite
+from bot.comments.verdict import headline, render_verdict
+from bot.findings import SuiteRun
+from bot.triage.case import Case
+from bot.triage.draft import Draft, Message, Why
+from bot.triage.facts import RunRecord
+from bot.triage.results import digest
+
+RULE = "findings"
+_ANSWERED_BY_THE_REPORTER = {"needs-file"}
+
+
+def apply(case: Case, draft: Draft) -> None:
+    if draft.is_security_report:  # its findings are in the dashboard
+        return
+    records = _records(case, draft)
+    repro = [record for record in records if record.request.kind == "repro"]
+    under_way = any(_is_under_way(record) for record in repro)
+    verdict, aside = case.results.verdict, case.results.aside
+    private = draft.is_memory_corruption
+    interim = _interim_mark(case, private)
+    sections = []
+    if verdict:
+        text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
+        sections.append(interim + text)
+        draft.asks_reporter |= verdict.reason in _ANSWERED_BY_THE_REPORTER
+    if aside and aside.verdict:
+        sections.append(
+            render(
+                "aside.md",
+                by=aside.request.requested_by,
+                findings=render_verdict(aside.verdict, private=private),
+            )
+        )
+    sections += _obstacles(records)
+    if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
+        sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
+    draft.sections[:0] = sections
+    if case.main_comment is None:  # an edit notifies nobody, so the comment waits for the first verdict
+        draft.comment_can_wait = under_way and not sections
+    else:  # and after that for the last, not for each step between
+        draft.comment_can_wait = bool(interim) and case.main_comment.body.startswith(interim)
+    _announce_change(case, draft)
+
+
+def _records(case: Case, draft: Draft) -> list[RunRecord]:
+    """The runs as they will be once this plan is carried out."""
+    records = [
+        replace(record, state="queued") if record.request.key in draft.approved_runs else record
+        for record in case.facts.runs
+    ]
+    if case.facts.can_run:
+        records += (
+            RunRecord(run, "awaiting-approval" if run.needs_approval else "queued") for run in draft.runs
+        )
+    return records
+
+
+def _interim_mark(case: Case, private: bool) -> str:
+    """Names a first verdict while deeper results are still to come, so that it is written only once."""
+    record = case.results.standing
+    if not (record and record.verdict and record.state == "running"):
+        return ""
+    return f"<!-- so far:{digest(record.request.key, record.verdict.verdict, private)} -->\n\n"
+
+
+def _is_under_way(record: RunRecord) -> bool:
+    return record.state == "running" or (record.state == "queued" and record.has_worker)
+
+
+def _obstacles(records: list[RunRecord]) -> list[str]:
+    latest = {(record.request.kind, record.request.device): record for record in records}
+    return [
+        render("obstacle.md", record=record)
+        for record in latest.values()
+        if record.state == "awaiting-approval"
+        or (record.state == "queued" and not record.has_worker)
+        or (record.state == "failed" and record.request.requested_by and not record.verdict)
+    ]
+
+
+def _suite_runs(records: list[RunRecord]) -> list[SuiteRun]:
+    """For each version and device, the latest result of every test that was run."""
+    runs: dict[tuple[str, str], SuiteRun] = {}
+    for run in (run for record in records for run in record.suite):
+        earlier = runs.get((run.version, run.device))
+        tests = {test.id: test for test in (*(earlier.tests if earlier else ()), *run.tests)}
+        runs[run.version, run.device] = run.model_copy(update={"tests": list(tests.values())})
+    return list(runs.values())
+
+
+def _announce_change(case: Case, draft: Draft) -> None:
+    now, before = case.results.standing, case.results.before
+    if not (now and now.verdict and before and before.verdict) or now.state == "running":
+        return
+    if now.verdict.verdict != before.verdict.verdict:
+        why = Why(RULE, f"the verdict changed from {before.verdict.verdict} to {now.verdict.verdict}")
+        body = render("changed.md", headline=headline(now.verdict))
+        draft.notices.append(Message(f"verdict:{digest(now.request.key)}", body, why))

@@ -1,0 +1,90 @@
+"""Who has a claim on the issue: by the place of its crash, its paths, its words, CODEOWNERS, or the pool."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bot.config.patterns import compile_paths
+from bot.triage.case import Case
+from bot.triage.codeowners import read_codeowners
+from bot.triage.draft import Claim, Draft, Why
+
+RULE = "routes"
+
+
+def apply(case: Case, draft: Draft) -> None:
+    is_pull_request = case.issue.is_pull_request
+    crash = [case.crash_path] if case.crash_path else []
+    paths = case.issue.changed_paths if is_pull_request else case.report.source_paths
+    source = "it changes" if is_pull_request else "its log names"
+
+    for name, path in _by_paths(case, crash):
+        _take(case, draft, name, f"it crashes in {path}", displaces=True)
+    draft.claims += _code_owners(case, crash, "it crashes in", displaces=True)
+    for name, path in _by_paths(case, paths):
+        _take(case, draft, name, f"{source} {path}")
+    if not is_pull_request:
+        for name, reason in _by_words(case, draft):
+            _take(case, draft, name, reason)
+    draft.claims += _code_owners(case, paths, source)
+    if not is_pull_request:
+        draft.claims.append(Claim(case.config.assignees, Why(RULE, "the pool for new issues")))
+    draft.claims += _code_owners(case, [*crash, *paths], "it concerns", of_everything=True)
+
+
+def _take(case: Case, draft: Draft, name: str, reason: str, *, displaces: bool = False) -> None:
+    if name not in draft.routes:
+        draft.routes[name] = reason
+        route = case.config.all_routes[name]
+        draft.claims.append(Claim(route.assignees, Why(RULE, f"route {name}: {reason}"), displaces))
+        if route.comment and case.issue.is_pull_request:
+            draft.sections.append(route.comment)
+
+
+def _by_paths(case: Case, paths: Sequence[str]) -> list[tuple[str, str]]:
+    """Routes, each with a path of its own. Each path votes for its narrowest route."""
+    if not paths:
+        return []
+    globs = [(name, glob) for name, route in case.config.all_routes.items() for glob in route.paths]
+    patterns = compile_paths(tuple(glob for _, glob in globs))
+    first: dict[str, str] = {}
+    votes: Counter[str] = Counter()
+    for path in paths:
+        matching = sorted(patterns.matching(path), key=lambda index: (-narrowness(globs[index][1]), index))
+        votes.update(globs[index][0] for index in matching[:1])
+        for index in matching:
+            first.setdefault(globs[index][0], path)
+    if case.issue.is_pull_request:
+        return sorted(first.items(), key=lambda item: -votes[item[0]])
+    return list(first.items())  # a log's paths come most telling first
+
+
+def narrowness(glob: str) -> int:
+    return len(glob.replace("*", ""))
+
+
+def _by_words(case: Case, draft: Draft) -> Iterator[tuple[str, str]]:
+    for name, route in case.config.all_routes.items():
+        hits = [(hit.line, hit.item) for hit in draft.checklist if hit.checklist in route.symptoms]
+        hits = hits or [(found.line.number, found.item) for found in case.statements.find(route)]
+        if hits:
+            line, item = hits[0]
+            yield name, f"{f'line {line}' if line else 'the title'} matches {item!r}"
+
+
+def _code_owners(
+    case: Case, paths: Sequence[str], source: str, *, displaces: bool = False, of_everything: bool = False
+) -> list[Claim]:
+    """A line that covers every file says nothing of this one, so its owners come after the pool."""
+    text = case.facts.repository.codeowners
+    if not (paths and text and case.config.codeowners):
+        return []
+    owners = read_codeowners(text)
+    claims: dict[int, Claim] = {}
+    votes: Counter[int] = Counter()
+    for path in paths:
+        rule = owners.of(path)
+        if rule and rule.covers_everything == of_everything:
+            votes[rule.line] += case.issue.is_pull_request
+            why = Why(RULE, f"CODEOWNERS line {rule.line}: {source} {path}")
+            claims.setdefault(rule.line, Claim(rule.people, why, displaces))
+    return [claims[line] for line, _ in votes.most_common()]

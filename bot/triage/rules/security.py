@@ -1,0 +1,51 @@
+"""The security route: a reporter's claim of a vulnerability, its paths, or memory corruption in a run."""
+
+from bot.comments.render import render
+from bot.config.patterns import compile_paths
+from bot.triage.case import Case
+from bot.triage.draft import Claim, Draft, Why
+from bot.triage.signs import lines_in
+
+ROUTE = "security"
+_MARK = "<!-- for private reporting -->\n"
+
+
+def apply(case: Case, draft: Draft) -> None:
+    reason = _by_path(case) or _by_words(case) or _as_before(case)
+    draft.is_security_report = bool(reason) and not case.issue.is_pull_request
+    draft.is_memory_corruption = any(run.verdict and run.verdict.memory_corruption for run in case.facts.runs)
+    if not reason and draft.is_memory_corruption:
+        reason = "a run showed signs of memory corruption"
+    if not reason:
+        return
+    draft.routes[ROUTE] = reason
+    draft.claims.append(Claim(case.config.security_owners, Why(ROUTE, f"security route: {reason}"), True))
+    if draft.is_security_report:
+        today = case.facts.now.date()
+        pointer = render(
+            "security.md",
+            report_to=case.config.security.report_to,
+            repository=case.facts.repository,
+            owners=[login for login in case.config.security_owners if not case.config.is_away(login, today)],
+        )
+        draft.sections.append(_MARK + pointer)
+
+
+def _by_path(case: Case) -> str | None:
+    paths = case.issue.changed_paths if case.issue.is_pull_request else case.report.source_paths
+    patterns = compile_paths(case.config.security_paths)
+    return next((f"{path} is one of its paths" for path in paths if patterns.matching(path)), None)
+
+
+def _by_words(case: Case) -> str | None:
+    """Logs are full of others' warnings, and a dependency update's text of others' advisories."""
+    parts = {"title"} if case.issue.is_pull_request or case.is_wish else {"title", "prose"}
+    found = lines_in(case.report.lines, parts).find(case.config.security)
+    return f"line {found[0].line.number} matches {found[0].item!r}" if found else None
+
+
+def _as_before(case: Case) -> str | None:
+    """A reporter who takes the details out, as we asked, has not made it safe to publish ours."""
+    if case.main_comment and case.main_comment.body.startswith(_MARK) and not case.asked_to_retriage:
+        return "it was a security report before an edit"
+    return None
