@@ -27,7 +27,9 @@ def _app_auth(settings: Settings) -> Auth.AppAuth | None:
         auth = Auth.AppAuth(settings.app_id, key if "-----" in key else Path(key).expanduser().read_text())
         auth.create_jwt()
     except OSError as error:
-        raise InputError(f"REPROBOT_PRIVATE_KEY is neither a PEM key nor a readable file: {error.strerror}.") from None
+        raise InputError(
+            f"REPROBOT_PRIVATE_KEY is neither a PEM key nor a readable file: {error.strerror}."
+        ) from None
     except Exception:  # PyJWT and cryptography each have errors of their own
         raise InputError("REPROBOT_PRIVATE_KEY is not an RSA private key in PEM form.") from None
     return auth
@@ -83,10 +85,15 @@ class Account:
             if renew or known is None or known[1] < clock.after(_RENEW_EARLY_SECONDS):
                 try:
                     # Naming no permissions asks for all that the installation has.
-                    minted = self.as_app().send("POST", f"/app/installations/{installation_id}/access_tokens", {})
+                    minted = self.as_app().send(
+                        "POST", f"/app/installations/{installation_id}/access_tokens", {}
+                    )
                 except Refused as refusal:
                     if refusal.status in {403, 404}:
                         raise AccessLost(f"Installation {installation_id} is removed or suspended.") from None
                     raise
-                known = self._tokens[installation_id] = minted["token"], datetime.fromisoformat(minted["expires_at"])
+                known = self._tokens[installation_id] = (
+                    minted["token"],
+                    datetime.fromisoformat(minted["expires_at"]),
+                )
             return known[0]

@@ -12,7 +12,10 @@ def check_credentials(settings: Settings) -> tuple[bool, str]:
         account = Account(settings)
         login = account.login
         if account.is_app and not account.as_app().get("/app/installations"):
-            return False, f"Signed in as {login}, but the App is not installed anywhere. Install it on GitHub."
+            return (
+                False,
+                f"Signed in as {login}, but the App is not installed anywhere. Install it on GitHub.",
+            )
     except ReprobotError as error:
         return False, (
             f"{error} Check REPROBOT_GITHUB_URL, and REPROBOT_APP_ID with REPROBOT_PRIVATE_KEY"

@@ -79,7 +79,9 @@ class Client:
         self, verb: str, path: str, body: object, query: dict[str, Any] | None, renew: bool = False
     ) -> tuple[dict[str, str], Any]:
         token = self._token(renew)
-        sent = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        sent = {"Accept": "application/vnd.github+json"} | (
+            {"Authorization": f"Bearer {token}"} if token else {}
+        )
         try:
             status, headers, text = self._transport.requester.requestJson(verb, path, query, sent, body)
         except OSError as error:

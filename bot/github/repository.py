@@ -12,7 +12,6 @@ from bot.github.faults import AccessLost, Missing, Refused
 from bot.github.shapes import RepositoryData
 from bot.triage.facts import Repository, Role
 
-CONFIG_PATH = ".github/bot_config.yml"
 _CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _CODEOWNERS_LIMIT = 3_000_000  # GitHub ignores a larger one
 _FORMS_FOLDER = ".github/ISSUE_TEMPLATE"
@@ -102,7 +101,9 @@ class RepositoryReader:
 
     def _contents(self, path: str, ref: str | None = None) -> Any:
         try:
-            return self.client.get(f"{self.path}/contents/{quote(path.strip('/'))}", **({"ref": ref} if ref else {}))
+            return self.client.get(
+                f"{self.path}/contents/{quote(path.strip('/'))}", **({"ref": ref} if ref else {})
+            )
         except Missing:
             return None
 
@@ -122,8 +123,12 @@ class RepositoryReader:
             return None
 
     def _is_assignable(self, login: str) -> bool:
+        # A server without this API, such as an emulator, says 404 of everyone. The write's answer then decides.
+        return self._has(f"assignees/{quote(login, safe='')}") or not self._has("assignees")
+
+    def _has(self, path: str) -> bool:
         try:
-            self.client.get(f"{self.path}/assignees/{quote(login, safe='')}")
+            self.client.get(f"{self.path}/{path}")
         except Missing:
             return False
         return True

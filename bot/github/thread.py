@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
 from bot.comments.marker import unmark
+from bot.config.schema import CONFIG_PATH
 from bot.github.faults import Missing
-from bot.github.repository import CONFIG_PATH, RepositoryReader
+from bot.github.repository import RepositoryReader
 from bot.github.shapes import CommentData, EventData, IssueData, login_of
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
 

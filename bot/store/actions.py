@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from bot.store.tables import ActionRow, ActionState
@@ -15,7 +15,9 @@ def of_issue(session: Session, issue_id: int) -> Sequence[ActionRow]:
 
 def record(session: Session, issue_id: int, actions: Sequence[Action]) -> list[ActionRow]:
     rows = [
-        ActionRow(issue_id=issue_id, kind=action.kind, value=action.value, rule=action.rule, reason=action.reason)
+        ActionRow(
+            issue_id=issue_id, kind=action.kind, value=action.value, rule=action.rule, reason=action.reason
+        )
         for action in actions
     ]
     session.add_all(rows)
@@ -25,3 +27,8 @@ def record(session: Session, issue_id: int, actions: Sequence[Action]) -> list[A
 
 def settle(session: Session, action_id: int, state: ActionState, undone_by: str | None = None) -> None:
     session.execute(update(ActionRow).filter_by(id=action_id).values(state=state, undone_by=undone_by))
+
+
+def erase(session: Session, rows: Sequence[ActionRow]) -> None:
+    """For writes that are known not to have happened."""
+    session.execute(delete(ActionRow).where(ActionRow.id.in_([row.id for row in rows])))

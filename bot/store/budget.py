@@ -20,7 +20,9 @@ def writable_at(session: Session, account: str, per_minute: int, per_hour: int) 
     newest_first = select(WriteRow.at).filter_by(account=account).order_by(WriteRow.at.desc())
     waits = [paused_until(session, account)]
     for allowed, window in ((per_minute, timedelta(minutes=1)), (per_hour, timedelta(hours=1))):
-        oldest = session.scalar(newest_first.where(WriteRow.at > clock.now() - window).offset(allowed - 1).limit(1))
+        oldest = session.scalar(
+            newest_first.where(WriteRow.at > clock.now() - window).offset(allowed - 1).limit(1)
+        )
         waits.append(oldest and oldest + window)
     return max(filter(None, waits), default=None)
 

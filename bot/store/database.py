@@ -29,7 +29,9 @@ def database_url(settings: Settings) -> URL:
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
-        raise InputError("REPROBOT_DATABASE_URL is not a URL like postgresql://user:password@host/name.") from None
+        raise InputError(
+            "REPROBOT_DATABASE_URL is not a URL like postgresql://user:password@host/name."
+        ) from None
     if url.get_backend_name() in {"postgres", "postgresql"}:
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in {None, "", ":memory:"}:
@@ -55,7 +57,9 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     # A transaction that reads and then writes fails at once if another wrote in between.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+    connection.exec_driver_sql(
+        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+    )
 
 
 class Database:
@@ -87,7 +91,11 @@ class Database:
     @contextmanager
     def writing(self, lock: str | None = None) -> Iterator[Session]:
         """One transaction. Those that name the same lock run one at a time, across processes."""
-        with self._one_writer, Session(self._writing_engine, expire_on_commit=False) as session, session.begin():
+        with (
+            self._one_writer,
+            Session(self._writing_engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             if lock and not self.is_sqlite:
                 session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
             yield session

@@ -55,11 +55,13 @@ def has_new(session: Session) -> bool:
 
 def oldest_new(session: Session, limit: int) -> Sequence[DeliveryRow]:
     new = select(DeliveryRow).where(DeliveryRow.state == "new", DeliveryRow.repository_id.is_(None))
-    return session.scalars(new.order_by(DeliveryRow.id).limit(limit).options(undefer(DeliveryRow.payload))).all()
+    return session.scalars(
+        new.order_by(DeliveryRow.id).limit(limit).options(undefer(DeliveryRow.payload))
+    ).all()
 
 
-def known_guids(session: Session, guids: Sequence[str]) -> set[str]:
-    return set(session.scalars(select(DeliveryRow.guid).where(DeliveryRow.guid.in_(guids))))
+def has_guid(session: Session, guid: str) -> bool:
+    return session.scalar(select(DeliveryRow.id).filter_by(guid=guid)) is not None
 
 
 def queued_turns(session: Session) -> list[Turn]:
@@ -155,6 +157,8 @@ def backlog(session: Session) -> dict[str, int]:
     """How many deliveries are in each state but `done`."""
     states = ("new", *_UNFINISHED)
     counts = session.execute(
-        select(DeliveryRow.state, func.count()).where(DeliveryRow.state.in_(states)).group_by(DeliveryRow.state)
+        select(DeliveryRow.state, func.count())
+        .where(DeliveryRow.state.in_(states))
+        .group_by(DeliveryRow.state)
     )
-    return dict.fromkeys(states, 0) | {state: count for state, count in counts}
+    return dict.fromkeys(states, 0) | dict(counts.tuples().all())

@@ -37,7 +37,9 @@ def forget(session: Session, issue: IssueRow) -> None:
     session.flush()
 
 
-def save_plan(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None, *, pending: bool) -> None:
+def save_plan(
+    session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None, *, pending: bool
+) -> None:
     failure = verdict.newest_failure if verdict else None
     issue.plan, issue.plan_pending = plan.to_json(), pending
     issue.triaged_at = issue.triaged_at or clock.now()
@@ -49,7 +51,9 @@ def save_plan(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | 
     actual = {login.lower() for login in issue.assignees}
     session.execute(delete(LoadRow).filter_by(issue_id=issue.id))
     session.add_all(
-        LoadRow(issue_id=issue.id, repository_id=issue.repository_id, login=login, planned=login not in actual)
+        LoadRow(
+            issue_id=issue.id, repository_id=issue.repository_id, login=login, planned=login not in actual
+        )
         for login in (planned | actual if issue.open else ())
     )
 
@@ -67,7 +71,9 @@ def load_of(session: Session, issue: IssueRow, login: str, *, planned_only: bool
 
 def earlier_with_signature(session: Session, issue: IssueRow, signature: str) -> tuple[int, ...]:
     """Security reports are left out, since these numbers are said in public."""
-    same = select(IssueRow.number).filter_by(repository_id=issue.repository_id, signature=signature, security=False)
+    same = select(IssueRow.number).filter_by(
+        repository_id=issue.repository_id, signature=signature, security=False
+    )
     earlier = same.where(IssueRow.number < issue.number).order_by(IssueRow.number)
     return tuple(session.scalars(earlier.limit(_SAME_CRASH_LIMIT)))
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot import clock
@@ -77,7 +77,7 @@ def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
         cancel(run, newer.requested_by)
 
 
-def approve(run: RunRow, by: str) -> None:
+def approve(run: RunRow, by: str | None) -> None:
     if run.state == "awaiting-approval":
         run.state, run.decided_by = "queued", by
 
@@ -105,7 +105,10 @@ def fairest_queued(session: Session, device: str) -> RunRow | None:
         .filter_by(state="queued", device=device)
         .order_by(
             RunRow.published.desc(),  # people before the watch
-            last_start.where(other.repository_id == RunRow.repository_id).scalar_subquery().asc().nulls_first(),
+            last_start.where(other.repository_id == RunRow.repository_id)
+            .scalar_subquery()
+            .asc()
+            .nulls_first(),
             last_start.where(other.asker == RunRow.asker).scalar_subquery().asc().nulls_first(),
             RunRow.id,
         )
@@ -114,7 +117,9 @@ def fairest_queued(session: Session, device: str) -> RunRow | None:
 
 
 def in_state(session: Session, state: str, limit: int = 1000) -> Sequence[RunRow]:
-    return session.scalars(select(RunRow).filter_by(state=state).order_by(RunRow.id.desc()).limit(limit)).all()
+    return session.scalars(
+        select(RunRow).filter_by(state=state).order_by(RunRow.id.desc()).limit(limit)
+    ).all()
 
 
 def backlog(session: Session) -> dict[tuple[str, str], int]:
@@ -125,3 +130,8 @@ def backlog(session: Session) -> dict[tuple[str, str], int]:
         .group_by(RunRow.device, RunRow.state)
     )
     return {(device, state): count for device, state, count in counts}
+
+
+def drop_unpublished(session: Session, issue_id: int, but: str) -> None:
+    """Watch runs that found no change are not worth keeping night after night."""
+    session.execute(delete(RunRow).filter_by(issue_id=issue_id, published=False).where(RunRow.key != but))

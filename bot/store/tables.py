@@ -36,7 +36,7 @@ class RepositoryRow(Table):
     installation_id: Mapped[int | None]
     active: Mapped[bool] = mapped_column(default=True)  # false once we have lost access
     first_seen_at: Mapped[datetime] = mapped_column(default=_now)
-    caught_up_at: Mapped[datetime] = mapped_column(default=_now)
+    caught_up_at: Mapped[datetime | None]  # None until its first webhook: a swept one is not followed
 
     files: Mapped[dict[str, Any]] = mapped_column(default=dict)  # labels, forms and CODEOWNERS, as last read
     files_read_at: Mapped[datetime | None]

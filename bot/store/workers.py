@@ -14,10 +14,6 @@ def alive(session: Session, timeout: float) -> Sequence[WorkerRow]:
     return session.scalars(select(WorkerRow).where(WorkerRow.seen_at >= clock.ago(timeout))).all()
 
 
-def silent(session: Session, timeout: float) -> Sequence[WorkerRow]:
-    return session.scalars(select(WorkerRow).where(WorkerRow.seen_at < clock.ago(timeout))).all()
-
-
 def take_chore(session: Session, name: str, every: float) -> bool:
     """True for just one caller in each period."""
     statement = insert_into(session, ChoreRow).values(name=name, taken_at=clock.now())

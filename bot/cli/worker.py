@@ -1,0 +1,27 @@
+import signal
+import threading
+
+from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
+from bot.errors import InputError
+from bot.jobs.capacity import choose_queues
+from bot.jobs.context import open_context
+from bot.jobs.worker import Worker
+from bot.jobs.workflows import DEVICES, QUEUES
+from bot.logs import start_logging
+from bot.settings import Settings, load_settings
+
+
+def command(queue: QueueOption = None, config: ConfigOption = None, dry_run: DryRunFlag = False) -> None:
+    """Do jobs from the shared database. Only the issues queue needs GitHub credentials."""
+    settings = load_settings(Settings)
+    start_logging(settings)
+    context = open_context(settings, config_file=config, dry_run=dry_run)
+    # Without credentials it would take issue jobs from those that can write, and turn them into dry runs.
+    queues, fault = choose_queues(queue or [], QUEUES if settings.has_credentials else DEVICES)
+    if not queues:
+        raise InputError("A worker needs a queue to serve.")
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with Worker(context, queues, fault):
+        stop.wait()

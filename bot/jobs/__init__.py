@@ -1,0 +1,1 @@
+"""DBOS workflows: the one place where reading, deciding, running and storing meet."""

@@ -1,0 +1,49 @@
+"""What every job needs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import PositiveFloat, PositiveInt
+
+from bot.config.layers import read_text
+from bot.config.load import load_config
+from bot.config.profile import Profile, load_profile
+from bot.config.schema import Config
+from bot.github.account import Account
+from bot.settings import Settings, SettingsGroup, load_settings
+from bot.store.database import Database, open_database
+
+
+class JobSettings(SettingsGroup):
+    # GitHub allows 80 and 500, and may lower them without notice.
+    writes_per_minute: PositiveInt = 70
+    writes_per_hour: PositiveInt = 450
+    runs_at_once: PositiveInt = 1
+    retry_seconds: PositiveFloat = 2  # the first pause; each later one is twice as long
+    worker_timeout: PositiveFloat = 60
+    drain_seconds: PositiveInt = 20
+    catch_up_seconds: PositiveFloat = 600
+    watch_seconds: PositiveFloat = 6 * 3600
+    keep_closed_days: PositiveInt = 365
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    limits: JobSettings
+    database: Database
+    account: Account | None  # None: work from the payloads alone
+    dry_run: bool = False
+    config: Config | None = None  # the operator's, used in place of every repository's own
+    config_text: str | None = None
+
+    def profile(self, runtime: str) -> Profile:
+        return load_profile(runtime, self.settings.runtimes)
+
+
+def open_context(settings: Settings, *, config_file: Path | None = None, dry_run: bool = False) -> Context:
+    text = read_text(config_file) if config_file else None
+    config = load_config(text, str(config_file), runtimes=settings.runtimes) if config_file else None
+    account = Account(settings) if settings.has_credentials else None
+    limits = load_settings(JobSettings)
+    return Context(settings, limits, open_database(settings), account, dry_run or not account, config, text)

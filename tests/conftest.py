@@ -1,0 +1,81 @@
+import os
+from datetime import timedelta
+
+import pytest
+from hypothesis import settings
+
+from bot import clock
+from tests.support import samples
+from tests.support.github import FakeGitHub
+from tests.support.postgres import Postgres
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# A developer's own credentials and database must never reach a test. The runtime cache is meant to be shared.
+for name in list(os.environ):
+    if name.startswith("REPROBOT_") and name not in {"REPROBOT_CACHE", "REPROBOT_INDEX_URL"}:
+        del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path_factory, monkeypatch):
+    from bot.settings import Settings
+
+    monkeypatch.setitem(Settings.model_config, "env_file", None)
+    monkeypatch.setenv("REPROBOT_HOME", str(tmp_path_factory.getbasetemp() / "home"))
+
+
+@pytest.fixture
+def advance(monkeypatch):
+    """Moves the clock forward by so many seconds."""
+
+    def advance(seconds):
+        earlier = clock.now
+        monkeypatch.setattr(clock, "now", lambda: earlier() + timedelta(seconds=seconds))
+
+    return advance
+
+
+@pytest.fixture
+def github():
+    with FakeGitHub() as fake:
+        yield fake
+
+
+@pytest.fixture
+def repo(github):
+    return samples.add_repo(github)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/test.sqlite"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def make_bot(github, tmp_path):
+    from tests.support.inline import InlineBot
+
+    made = []
+
+    def make_bot(**settings):
+        made.append(InlineBot(github, tmp_path / "home", **settings))
+        return made[-1]
+
+    yield make_bot
+    for bot in made:
+        bot.database.close()
+
+
+@pytest.fixture
+def bot(github, make_bot):
+    return make_bot(**github.app_settings())

@@ -1,0 +1,210 @@
+"""One strict, stateful fake of GitHub, served over HTTP on loopback, with faults on request."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.support.github_routes import ROUTES, Answer, found
+from tests.support.github_state import APP_ID, APP_LOGIN, Repo
+
+
+@cache
+def app_key():
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+def app_key_pem():
+    pem = (
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.TraditionalOpenSSL,
+        serialization.NoEncryption(),
+    )
+    return app_key().private_bytes(*pem).decode()
+
+
+@dataclass
+class Request:
+    github: "FakeGitHub"
+    method: str
+    path: str
+    query: dict
+    headers: dict
+    body: object
+    login: str | None = None
+
+
+@dataclass
+class Fault:
+    pattern: str  # searched for in "METHOD /path"
+    status: int = 502
+    message: str = "Server Error"
+    headers: dict | None = None
+    times: int = 1
+    after_write: bool = False  # the request is carried out all the same
+    hang: float = 0  # seconds before the answer
+
+
+class FakeGitHub:
+    def __init__(self):
+        self.repos, self.outbox, self.undelivered, self.faults, self.bugs = [], [], [], [], []
+        self.installation_id = 5
+        self.installations = {self.installation_id}
+        self.tokens = {}  # to logins
+        self.requests, self.writes = [], []  # each "METHOD /path"
+        self.random_fault = lambda request: None
+        self.lock = threading.RLock()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.github = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+        assert not self.bugs
+
+    def app_settings(self):
+        return {"github_url": self.url, "app_id": APP_ID, "private_key": app_key_pem()}
+
+    def token_settings(self, login):
+        self.tokens[f"ghp_{login}"] = login
+        return {"github_url": self.url, "github_token": f"ghp_{login}"}
+
+    def add_repo(self, full_name="acme/tensors", **details):
+        self.repos.append(Repo(self, full_name, **details))
+        return self.repos[-1]
+
+    def fail(self, pattern, **how):
+        self.faults.append(Fault(pattern, **how))
+
+    def take_outbox(self):
+        with self.lock:
+            taken, self.outbox = self.outbox, []
+        return taken
+
+    def visible(self, repo, login):
+        if login == APP_LOGIN:
+            return found(repo if repo.installation_id in self.installations else None)
+        return found(None if login and repo.role(login) == "none" else repo)
+
+    def answer(self, request):
+        line = f"{request.method} {request.path}"
+        with self.lock:
+            self.requests.append(line)
+            fault = next(
+                (fault for fault in self.faults if fault.times and re.search(fault.pattern, line)), None
+            )
+            fault = fault or self.random_fault(request)
+            if fault is None:
+                return self._carry_out(request, line)
+            fault.times -= 1
+            if fault.after_write:
+                self._carry_out(request, line)
+        time.sleep(fault.hang)
+        return Answer(fault.status, fault.message, fault.headers)
+
+    def _carry_out(self, request, line):
+        for method, pattern, auth, handler in ROUTES:
+            if method == request.method and (match := pattern.fullmatch(request.path)):
+                try:
+                    self._authenticate(request, auth)
+                    arguments = self._resolve(request, {k: unquote(v) for k, v in match.groupdict().items()})
+                    if method != "GET" and "repo" in arguments:
+                        self.writes.append(line)
+                    result = handler(request, **arguments)
+                except Answer as answer:
+                    result = answer
+                answer = result if isinstance(result, Answer) else Answer(200, result)
+                answer.body = json.loads(json.dumps(answer.body))  # a copy, made under the lock
+                return answer
+        raise AssertionError(f"the fake has no route for {line}")
+
+    def _authenticate(self, request, auth):
+        credential = request.headers.get("Authorization", "").partition(" ")[2]
+        if auth == "app":
+            try:
+                claims = jwt.decode(credential, app_key().public_key(), ["RS256"], {"verify_iss": False})
+            except jwt.PyJWTError:
+                raise Answer(401, "A JSON web token could not be decoded") from None
+            assert str(claims["iss"]) == str(APP_ID) and claims["exp"] <= time.time() + 600
+        elif auth:
+            if credential not in self.tokens:
+                raise Answer(401, "Bad credentials")
+            request.login = self.tokens[credential]
+
+    def _resolve(self, request, arguments):
+        if name := arguments.get("repo"):
+            repo = next((repo for repo in self.repos if repo.full_name.lower() == name.lower()), None)
+            if repo is None:
+                repo = found(next((repo for repo in self.repos if name in repo.old_names), None))
+                moved = {"Location": self.url + request.path.replace(name, repo.full_name, 1)}
+                raise Answer(301 if request.method == "GET" else 307, "Moved Permanently", moved)
+            arguments["repo"] = self.visible(repo, request.login)
+            if repo.archived and request.method != "GET":
+                raise Answer(403, "Repository was archived so is read-only.")
+        if number := arguments.get("issue"):
+            issue = arguments["issue"] = found(arguments["repo"].issues.get(int(number)))
+            if issue.deleted:
+                raise Answer(410, "This issue was deleted")
+            if issue.moved_to:
+                moved = {"Location": self.url + request.path.replace(issue.path, issue.moved_to.path, 1)}
+                raise Answer(301, "Moved Permanently", moved)
+        return arguments
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):  # the tests kill its clients
+            super().handle()
+
+    def do_GET(self):
+        github, url = self.server.github, urlsplit(self.path)
+        length = int(self.headers.get("Content-Length", 0))
+        raw = self.rfile.read(length).decode()
+        if len(raw.encode()) < length:
+            return
+        body = (
+            json.loads(raw)
+            if raw and "json" in self.headers.get("Content-Type", "")
+            else dict(parse_qsl(raw))
+        )
+        try:
+            answer = github.answer(
+                Request(github, self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
+            )
+        except Exception as error:
+            github.bugs.append(repr(error))
+            answer = Answer(500, repr(error))
+        content = b"" if answer.body is None else json.dumps(answer.body).encode()
+        quota = {
+            "X-RateLimit-Limit": 5000,
+            "X-RateLimit-Remaining": 4321,
+            "X-RateLimit-Reset": int(time.time()) + 600,
+        }
+        self.send_response(answer.status)
+        for name, value in (quota | answer.headers | {"Content-Length": len(content)}).items():
+            self.send_header(name, str(value))
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_POST = do_PATCH = do_DELETE = do_GET
+
+    def log_message(self, *_):
+        pass

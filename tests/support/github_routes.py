@@ -1,0 +1,254 @@
+"""The fake GitHub's REST API. It refuses what GitHub refuses. Other modules may add routes with `route`."""
+
+import base64
+import re
+import secrets
+from urllib.parse import urlencode
+
+from bot import clock
+from tests.support.github_state import APP_ID, APP_LOGIN, CAN_BE_ASSIGNED, user
+
+ROUTES = []
+REPO = r"/repos/(?P<repo>[^/]+/[^/]+)"
+ISSUE = REPO + r"/issues/(?P<issue>\d+)"
+PULL = REPO + r"/pulls/(?P<issue>\d+)"
+
+
+class Answer(Exception):
+    def __init__(self, status, body=None, headers=None):
+        self.status, self.headers = status, headers or {}
+        self.body = {"message": body} if isinstance(body, str) else body
+
+
+def route(method, pattern, auth="token"):
+    """`auth` is "token", "app" for the App's JWT, or None."""
+
+    def register(handler):
+        ROUTES.append((method, re.compile(pattern), auth, handler))
+        return handler
+
+    return register
+
+
+def paged(request, items):
+    size, page = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+    last = -(-len(items) // size)
+    links = ", ".join(
+        f'<{request.github.url}{request.path}?{urlencode(request.query | {"page": number})}>; rel="{name}"'
+        for name, number in (("next", page + 1), ("last", last))
+    )
+    return Answer(200, items[(page - 1) * size : page * size], {"Link": links} if page < last else {})
+
+
+def found(value):
+    if value is None:
+        raise Answer(404, "Not Found")
+    return value
+
+
+@route("GET", "/app", auth="app")
+def app(request):
+    return {"id": APP_ID, "slug": APP_LOGIN.removesuffix("[bot]")}
+
+
+@route("GET", "/app/installations", auth="app")
+def installations(request):
+    return [{"id": number} for number in request.github.installations]
+
+
+@route("POST", r"/app/installations/(?P<number>\d+)/access_tokens", auth="app")
+def mint_token(request, number):
+    if int(number) not in request.github.installations:
+        return Answer(404, "Not Found")
+    token = f"ghs_{APP_ID}_{secrets.token_hex(60)}"
+    request.github.tokens[token] = APP_LOGIN
+    return Answer(201, {"token": token, "expires_at": clock.after(3600).isoformat()})
+
+
+@route("GET", REPO + "/installation", auth="app")
+def installation(request, repo):
+    return {
+        "id": found(repo.installation_id if repo.installation_id in request.github.installations else None)
+    }
+
+
+@route("GET", "/app/hook/deliveries", auth="app")
+def failed_deliveries(request):
+    attempts = [
+        {"id": number, "guid": delivery.guid, "delivered_at": clock.now().isoformat(), "status_code": 502}
+        for number, delivery in enumerate(request.github.undelivered)
+    ]
+    return paged(request, attempts[::-1])
+
+
+@route("POST", r"/app/hook/deliveries/(?P<number>\d+)/attempts", auth="app")
+def redeliver(request, number):
+    request.github.outbox.append(request.github.undelivered[int(number)])
+    return Answer(202, {})
+
+
+@route("GET", "/user")
+def signed_in_user(request):
+    if request.login.endswith("[bot]"):
+        return Answer(403, "Resource not accessible by integration")
+    return user(request.login)
+
+
+@route("GET", REPO)
+def repository(request, repo):
+    return repo.json()
+
+
+@route("GET", r"/repositories/(?P<number>\d+)")
+def repository_by_id(request, number):
+    repo = found(next((repo for repo in request.github.repos if repo.id == int(number)), None))
+    return request.github.visible(repo, request.login).json()
+
+
+@route("GET", REPO + "/labels")
+def labels(request, repo):
+    return paged(request, [{"name": name} for name in repo.labels])
+
+
+@route("GET", REPO + "/private-vulnerability-reporting")
+def private_reporting(request, repo):
+    return {"enabled": repo.private_reporting}
+
+
+@route("GET", REPO + "/contents/(?P<path>.*)")
+def contents(request, repo, path):
+    files = found(repo.branches.get(request.query.get("ref", "main")))
+    if path in files:
+        content = files[path].encode()
+        return {"type": "file", "size": len(content), "content": base64.encodebytes(content).decode()}
+    names = {name[len(path) + 1 :].split("/")[0] for name in files if name.startswith(f"{path}/")}
+    return found([{"name": name, "path": f"{path}/{name}"} for name in sorted(names)] or None)
+
+
+@route("GET", REPO + "/collaborators/(?P<login>[^/]+)/permission")
+def permission(request, repo, login):
+    role = repo.role(login)
+    return {"role_name": role, "permission": {"maintain": "write", "triage": "read"}.get(role, role)}
+
+
+@route("GET", REPO + "/assignees")
+def assignees(request, repo):
+    return paged(request, [user(login) for login, role in repo.roles.items() if role in CAN_BE_ASSIGNED])
+
+
+@route("GET", REPO + "/assignees/(?P<login>[^/]+)")
+def is_assignable(request, repo, login):
+    return Answer(204) if repo.role(login) in CAN_BE_ASSIGNED else Answer(404, "Not Found")
+
+
+@route("GET", REPO + "/issues")
+def list_issues(request, repo):
+    query = request.query
+    listed = [
+        issue.json()
+        for issue in repo.issues.values()
+        if not (issue.deleted or issue.moved_to)
+        and query.get("state", "open") in {"all", issue.state}
+        and query.get("assignee") in {None, *issue.assignees}
+        and set(filter(None, query.get("labels", "").split(","))) <= set(issue.labels)
+        and issue.updated_at >= query.get("since", "")
+    ]
+    order = f"{query.get('sort', 'created')}_at"
+    listed.sort(key=lambda issue: (issue[order], issue["number"]), reverse=query.get("direction") != "asc")
+    return paged(request, listed)
+
+
+@route("GET", ISSUE)
+def get_issue(request, repo, issue):
+    return issue.json()
+
+
+@route("GET", ISSUE + "/comments")
+def comments(request, repo, issue):
+    return paged(request, issue.comments)
+
+
+@route("GET", ISSUE + "/events")
+def events(request, repo, issue):
+    return paged(request, issue.events)
+
+
+@route("GET", PULL)
+def pull(request, repo, issue):
+    return issue.pull_json()
+
+
+@route("GET", PULL + "/files")
+def pull_files(request, repo, issue):
+    files = [
+        {"filename": file} if isinstance(file, str) else {"previous_filename": file[0], "filename": file[1]}
+        for file in issue.files
+    ]
+    return paged(request, files[:3000])
+
+
+@route("POST", ISSUE + "/labels")
+def add_labels(request, repo, issue):
+    names = request.body["labels"]
+    if not names or any(len(name) > 50 for name in names) or len(issue.labels) + len(names) > 100:
+        return Answer(422, "Validation Failed")
+    for name in names:
+        issue.label(name, request.login)
+    return [{"name": name} for name in issue.labels]
+
+
+@route("DELETE", ISSUE + "/labels/(?P<name>[^/]+)")
+def remove_label(request, repo, issue, name):
+    issue.unlabel(found(name if name in issue.labels else None), request.login)
+    return []
+
+
+@route("POST", ISSUE + "/assignees")
+def assign(request, repo, issue):
+    for login in request.body["assignees"]:
+        if issue.can_be_assigned(login) and login not in repo.silently_dropped and len(issue.assignees) < 10:
+            issue.assign(login, request.login)
+    return Answer(201, issue.json())
+
+
+@route("DELETE", ISSUE + "/assignees")
+def unassign(request, repo, issue):
+    for login in set(request.body["assignees"]) & set(issue.assignees):
+        issue.unassign(login, request.login)
+    return issue.json()
+
+
+@route("POST", PULL + "/requested_reviewers")
+def request_reviews(request, repo, issue):
+    people = request.body.get("reviewers", [])
+    if any(login == issue.author or login not in repo.roles for login in people):
+        return Answer(422, "Reviews may only be requested from collaborators.")
+    owner = repo.full_name.split("/")[0]
+    for name in [*people, *(f"{owner}/{slug}" for slug in request.body.get("team_reviewers", []))]:
+        issue.request_review(name, request.login)
+    return Answer(201, issue.pull_json())
+
+
+def _comment_body(request):
+    if not 0 < len(request.body["body"]) <= 65_536:
+        raise Answer(422, "Body is too long (maximum is 65536 characters)")
+    return request.body["body"]
+
+
+@route("POST", ISSUE + "/comments")
+def post_comment(request, repo, issue):
+    if issue.locked:
+        return Answer(403, "Unable to create comment because issue is locked.")
+    return Answer(201, issue.comment(_comment_body(request), request.login))
+
+
+@route("PATCH", REPO + r"/issues/comments/(?P<number>\d+)")
+def edit_comment(request, repo, number):
+    for issue in repo.issues.values():
+        for comment in issue.comments:
+            if comment["id"] == int(number):
+                assert comment["user"]["login"] == request.login, "edited someone else's comment"
+                comment["body"] = _comment_body(request)
+                issue.emit("edited", request.login, comment=dict(comment))
+                return comment
+    return Answer(404, "Not Found")

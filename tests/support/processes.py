@@ -1,0 +1,118 @@
+"""`reprobot serve` and `reprobot worker` as real processes."""
+
+import hmac
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+
+SECRET = "It's a Secret to Everybody"
+API_TOKEN = "the-api-token-of-the-tests"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=60, explain=lambda: ""):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s in vain\n{explain()}"
+        time.sleep(0.1)
+    return result
+
+
+def signed(body, event, guid, secret=SECRET):
+    return {
+        "Content-Type": "application/json",
+        "X-GitHub-Event": event,
+        "X-GitHub-Delivery": guid,
+        "X-Hub-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest(),
+    }
+
+
+class Process:
+    """`settings` are REPROBOT_ variables, in lower case and without the prefix."""
+
+    def __init__(self, home, *arguments, **settings):
+        self.home, self._arguments = home, [str(argument) for argument in arguments]
+        self._environment = os.environ | {
+            f"REPROBOT_{name.upper()}": str(value) for name, value in (settings | {"home": home}).items()
+        }
+        home.mkdir(parents=True, exist_ok=True)
+        self._log_path = home / f"{arguments[0]}-{id(self)}.log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        print(self.log[-6000:])  # pytest shows it when the test fails
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    def spawn(self):
+        with self._log_path.open("a") as log:
+            command = [sys.executable, "-m", "bot", *self._arguments]
+            self.process = subprocess.Popen(
+                command, env=self._environment, cwd=self.home, stdout=log, stderr=log
+            )
+        self._log_start = len(self.log)
+
+    def start(self):
+        self.spawn()
+        self.wait_until_up()
+
+    def wait_until_up(self):
+        wait_for(lambda: self.process.poll() is not None or self._is_up(), 120, lambda: self.log)
+        assert self.process.poll() is None, self.log
+
+    def _is_up(self):
+        return "worker started" in self.log[self._log_start :]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def terminate(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(90)
+
+
+class Service(Process):
+    def __init__(self, home, *arguments, port=None, **settings):
+        port = port or free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+        usual = {"webhook_secret": SECRET, "api_token": API_TOKEN}
+        super().__init__(home, "serve", "--port", port, *arguments, **usual | settings)
+
+    def _is_up(self):
+        try:
+            return self.http.get("/healthz").is_success
+        except httpx.TransportError:
+            return False
+
+    def post(self, delivery):
+        body = json.dumps(delivery.payload).encode()
+        return self.http.post("/webhook", content=body, headers=signed(body, delivery.event, delivery.guid))
+
+    def deliver(self, deliveries):
+        for delivery in deliveries:
+            assert self.post(delivery).status_code == 202
+
+    def get(self, path):
+        return self.http.get(path, headers={"Authorization": f"Bearer {API_TOKEN}"})
+
+    def result(self, full_name, number):
+        answer = self.get(f"/api/issues/{full_name}/{number}")
+        return answer.json() if answer.is_success else None
