@@ -1,13 +1,12 @@
 """The part of a runtime's profile that says how its users write reports."""
 
 import string
-from functools import lru_cache
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from bot.config.base import Section
-from bot.config.patterns import Pattern, compile_pattern
+from bot.config.patterns import compile_pattern
 
 Role = Literal[
     "type", "version", "os", "mobile", "python", "cuda", "cudnn", "gpu",
@@ -27,12 +26,6 @@ def _compiles(source: str) -> str:
 
 Regex = Annotated[str, AfterValidator(_compiles)]
 Dotted = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")]
-
-
-@lru_cache(maxsize=1024)
-def any_of(sources: tuple[str, ...]) -> Pattern:
-    """One pattern for many, in which `^` and `$` are a line's ends. With none, it matches nothing."""
-    return Pattern("(?m)" + ("|".join(f"(?:{source})" for source in sources) or r"[^\s\S]"))
 
 
 class Build(Section):
@@ -89,11 +82,13 @@ class Problem(Section):
 
 
 class Reading(Section):
+    """Patterns are RE2's, ignore letter case, and match within one line."""
+
     names: tuple[str, ...] = ()
     """What else people call the runtime or its packages, besides its name, title and module."""
     release: Regex = r"\d+\.\d+"
     """What the first two numbers of a real release look like."""
-    labels: dict[str, Role] = {}
+    labels: dict[str, Role] = Field(default={})
     """Headings of the runtime's forms and keys of its environment dump, with what each asks for.
     Common ones are known already. A heading that is listed here ends a fence left open."""
     boilerplate: tuple[Regex, ...] = ()
@@ -102,11 +97,11 @@ class Reading(Section):
     """Log lines that every run prints. They are no evidence, and route nothing."""
     install_signs: tuple[Regex, ...] = ()
     """Lines that make a report one about building or installing, whatever its dropdown says."""
-    usual_imports: dict[str, str] = {}
+    usual_imports: dict[str, str] = Field(default={})
     """For each name that scripts use without importing it, the statement that imports it."""
-    source_folders: dict[str, str] = {}
+    source_folders: dict[str, str] = Field(default={})
     """How paths in a log start, and what that start is in the repository. By default, the module."""
-    builds: dict[Dotted, Build] = {}
+    builds: dict[Dotted, Build] = Field(default={})
     """The tested builds, by release series."""
     problems: tuple[Problem, ...] = ()
     """Known problems, the most certain first."""

@@ -51,7 +51,7 @@ def inline_answers(rows: list[Row], labels: Labels) -> Iterator[Answer]:
         if not (match := _KEY.match(text[:MAX_LABEL_CHARACTERS])):
             continue
         role = labels.role(match[1])
-        if role is not None:
+        if role is not None and without_asides(match[1]) != "version":  # in a dump, that may be anything's
             value = text[match.end() :].strip(" *|\t")
             hint = _TYPED_IN_LABEL.search(match[1])
             yield Answer(role, without_asides(match[1]), value, numbers, hint[1] if hint else "")

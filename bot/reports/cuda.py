@@ -3,15 +3,18 @@
 import re
 
 _TOKEN = re.compile(
-    r"(?P<cudnn>cuda?[ _-]?d?nn|cu[ _-]?d+n+|cunn|cudd?n)|(?P<wheel>cu(?=1[0-3]\d\b))|(?P<cuda>cuda|toolkit|nvcc|release)"
-    r"|(?P<other>driver(?! (?:api|copyright))|smi|rocm|gcc|clang|python|tensorrt|trt|nccl|ubuntu|jetpack|capability"
-    r"|compute|metal|opencl|directml|windows ?1[01]|win1[01]|cublas|cufft|curand|cusolver|cusparse)"
+    r"(?P<cudnn>cuda?[ _-]?d?nn|cu[ _-]?d+n+|cunn|cudd?n)|(?P<wheel>cu(?=1[0-3]\d\b))"
+    r"|(?P<cuda>cuda|toolkit|nvcc|release)"
+    r"|(?P<other>driver(?! (?:api|copyright))|smi|rocm|gcc|clang|python|tensorrt|trt|nccl"
+    r"|ubuntu|jetpack|capability|compute|metal|opencl|directml|windows ?1[01]|win1[01]"
+    r"|cublas|cufft|curand|cusolver|cusparse)"
     r"|(?P<number>(?<!\d)\d++(?:(?:\.{1,2}|,(?=\d(?:$|[ /])))\d++)*+)",
     re.ASCII,
 )
 _NOT_A_VERSION = re.compile(
-    r"\bcu1\d\b|\d\d:\d\d:\d\d|\b\d{4}-\d\d-\d\d|x86[_-]64|\d{1,3} ?gi?b|\b[a-z]{3}[_ ]++\d\d?_"
+    r"\bcu1\d\b|(?:\d\d?[_ ])?\d\d:\d\d:\d\d|\b\d{4}-\d\d-\d\d|x86[_-]64|\d{1,3} ?gi?b"
 )
+_WINDOWS_BUILD = re.compile(r"64_(1\d)(\d)\b")  # as in cudart64_112.dll
 _HEADER = re.compile(r"cudnn_major\D{1,3}(\d)\D{1,30}cudnn_minor\D{1,3}(\d\d?)")
 _OLD_CUDAS = {"7", "7.0", "7.5", "8", "8.0", "9", "9.0", "9.1", "9.2"}
 _CUDA_MAJORS = range(10, 15)
@@ -20,7 +23,7 @@ _CUDNN_MAJORS = range(5, 10)
 
 def read_cuda(answer: str) -> tuple[str | None, str | None]:
     """Since CUDA 10 the two have different major numbers, which says more than a label does."""
-    text = _NOT_A_VERSION.sub(" ", answer.lower())
+    text = _WINDOWS_BUILD.sub(r"\1.\2", _NOT_A_VERSION.sub(" ", answer.lower()))
     header = _HEADER.search(text)
     cuda, cudnn = None, f"{header[1]}.{header[2]}" if header else None
     unsure: list[tuple[str, str]] = []

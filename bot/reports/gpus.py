@@ -3,12 +3,14 @@
 import re
 
 _MODEL = re.compile(
-    r"""(?<![a-z])(?:(?:nvidia|geforce|tesla|quadro|amd|radeon|apple|intel|qualcomm|arm|grid)(?:\((?:r|tm)\)|[®™])?[ _-]*+){0,3}
+    r"""(?<![a-z])(?:(?:nvidia|geforce|tesla|quadro|amd|radeon|apple|intel|qualcomm|arm|grid)
+        (?:\((?:r|tm)\)|[®™])?[ _-]*+){0,3}
     (?: (?:[rg]tx?|rxt|gxt|mx|rx|nvs)(?:\(tm\)|™)?[ _-]*+(?:pro\ )?(?:[a-z](?=\d))?\d{3,4}
       | titan(?:[ -](?:rtx|xp?|v|black)\b)?
       | (?:mali|adreno|powervr|immortalis)(?:\ ?\(tm\))?(?:[ -]{0,2}[a-z]{0,2}\d{2,4})?
       | (?:jetson|tegra)(?:\ (?:agx|orin|xavier|nano|nx|t?x[12]|thor)){0,3} | (?:agx\ )?(?:orin|xavier)\b
-      | (?:iris|u?hd|arc|vega|radeon)\b(?:\((?:r|tm)\))?(?:\ (?:xe|plus|pro|graphics|vii|vega)\b){0,2}(?:\ [a-z]?\d{1,4}(?![\d.]|\ ?[gm]i?b))?
+      | (?:iris|u?hd|arc|vega|radeon)\b(?:\((?:r|tm)\))?(?:\ (?:xe|plus|pro|graphics|vii|vega)\b){0,2}
+        (?:\ [a-z]?\d{1,4}(?![\d.]|\ ?[gm]i?b))?
       | m[1-5](?!\d)(?:\ ?(?:pro|max|ultra))?\b
       | (?:g[hb]|mi|[abhklmptvw])-?(?:\d{1,2}00|\d{1,2}0|4|2|16)(?!\d|\.\d)
       | (?<![\d.])(?:(?:10|16|20|30|40|50)[1-9]0|[6-9][1-8]0)(?![\d.]|\ ?[gm]i?b|\ ?mo\b)
@@ -16,17 +18,21 @@ _MODEL = re.compile(
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _MEMORY = re.compile(
-    r"(?<![\d.])(\d{1,3},\d{3}|\d{1,6}(?:[.,]\d{1,3})?)[ -]?(gi?b|gig(?:s|a\w*+)?|gbytes?|go|g|bg|gd|mi?b|mo|m)"
-    r"(?:(?=ddr|vram)|(?![a-z]))(?! ?/ ?\d{1,6}+ ?mib)( (?:of )?(?:system|cpu|host|shared|main)| (?:of )?ram)?",
+    r"(?<![\d.])(?<!\b[at])(\d{1,3},\d{3}|\d{1,6}(?:[.,]\d{1,3})?)"
+    r"[ -]?(gi?b|gig(?:s|a\w*+)?|gbytes?|go|g|bg|gd|mi?b|mo|m)"
+    r"(?:(?=ddr|vram)|(?![a-z]))(?! ?/ ?\d{1,6}+ ?mib)"
+    r"( (?:of )?(?:system|cpu|host|shared|main)| (?:of )?ram)?",
     re.IGNORECASE | re.ASCII,
 )
 _DRIVER = re.compile(r"(?i)(?:driver(?: version)?|nvidia-smi)[: ]{1,3}[\d.]++")
+_VAGUE_OR_INTEGRATED = re.compile(r"(?i)\b(?:intel|iris|u?hd|graphics)\b|(?:adreno|radeon)\D*+$")
 _MOST_GB = 512
 
 
 def read_gpu_model(answer: str) -> str | None:
-    match = _MODEL.search(_DRIVER.sub(" ", answer))
-    return " ".join(match[0].split()) if match else None
+    """A laptop has two, and the integrated one is not the one that computes."""
+    models = [" ".join(model.split()) for model in _MODEL.findall(_DRIVER.sub(" ", answer))]
+    return min(models, key=lambda model: bool(_VAGUE_OR_INTEGRATED.search(model)), default=None)
 
 
 def read_gpu_memory(answer: str) -> float | None:

@@ -17,29 +17,37 @@ _INSTALL = (
     r"no matching distribution found|could not find a version that satisfies|could not install packages",
     r"dll load failed|failed building wheel|resolutionimpossible|is not a supported wheel",
     r"build did not complete|failed to build$|cmake error|undefined reference to|unresolved external symbol",
-    r"fatal +error(?: c1083)?: .*(?:no such file|cannot open include|file not found)|^\S*error: .*/build(?:\.bazel)?:\d",
+    r"fatal +error(?: c1083)?: .*(?:no such file|cannot open include|file not found)",
+    r"^\S*error: .*/build(?:\.bazel)?:\d",
+)
+_CANNOT = (
+    r"\b(?:can.?t|can ?not|unable to|fail\w* to|not able to|error (?:\w+ )?(?:when|while|on|in)|trouble) "
 )
 _INSTALL_TITLE = (
-    r"\b(?:can.?t|cannot|can not|unable to|fail\w* to|not able to|error (?:\w+ )?(?:when|while|on|in)|problems?|trouble)"
-    r" (?:pip )?(?:install|import(?:ing)?$|(?:cross.?)?(?:build|compil)\w* (?:from source|.*(?:cmake|bazel|librar|lite)))",
-    r"\b(?:build|install|installation) (?:fail|error|issue|problem|broken)|\bfrom source\b|\b(?:bazel|cmake) build",
+    _CANNOT + r"(?:(?:pip )?install|import(?:ing)?$|(?:build|compil)\w* .*(?:cmake|bazel|librar|lite))",
+    r"\b(?:build|install|installation|import) (?:fail|error|issue|problem|broken)",
+    r"\bfrom source\b|\b(?:bazel|cmake) build",
 )
 _REQUEST = (
-    r"feature request|\b(?:it )?would be (?:\w+ )?(?:nice|great|good|useful|helpful)|\bplease (?:add|support|provide|consider)",
-    r"\b(?:i|we)(?:.d| would) (?:like|love) to (?:see|have|request|propose|add)|\b(?:i|we) propose|\bproposal\b",
-    r"\b(?:could|can) (?:you|we) (?:please )?(?:add|support|provide|consider)|\bany plans?\b|\bpossible to add",
+    r"feature request|\bwould be (?:\w+ )?(?:nice|great|good|useful|helpful)|\bany plans?\b|possible to add",
+    r"\b(?:i|we)(?:.d| would) (?:like|love) to (?:see|have|request|propose|add)|\b(?:i|we) propose|proposal",
+    r"\b(?:please|(?:could|can) (?:you|we)) (?:add|support|provide|consider|publish)",
 )
-_REQUEST_TITLE = (
-    r"^\W*(?:add|allow|support|implement|provide|expose|enable|request|option|please add)\b|\bsupport$",
+_REQUEST_TITLE = (r"^\W*(?:add|allow|support|implement|provide|expose|enable|request|option)\b|\bsupport$",)
+_QUESTION = (
+    r"\bhow (?:to|do|can|should|(?:i|we) can)\b|\bis there (?:a |any ?)way|\bis it possible",
+    r"\bwant to (?:ask|know)|\bwhere (?:should|can|do) |\bcan tell me|^(?:does|can|will) .*\?",
 )
 _DOCS_TITLE = (r"\b(?:typos?|docstrings?|documentation|docs?|(?:broken|dead) links?|readme)\b",)
 _QUESTION_TITLE = (r"^\W*(?:how|what|where|which|is (?:there|it)|can (?:i|we)|does|question)\b",)
 _SLOW_TITLE = (r"\b(?:slow(?:er|down|ly)?|performance|latency|throughput)\b",)
+_ASKED_OF_A_BUG = (r"(?:current|expected|actual) behavio|what happened|to reproduce|^description$",)
 _CRASH = (
     r"segmentation fault|segfault|core dumped|check failed|floating point exception|sig(?:segv|abrt|fpe)",
 )
 _FAULT = (
-    r"error|exception|\b(?:crash|abort|fail|bug\b|wrong|incorrect|inconsisten|unexpected|broken|leak|hang|nan\b|segfault)",
+    r"error|exception|\b(?:crash|abort|fail|bug\b|wrong|incorrect|inconsisten|unexpected|broken)",
+    r"\b(?:leak|hang|nan\b|segfault|stuck|fix\b|solve)",
     r"(?:not|n.t) work|\b(?:cannot|can.t|unable to|overflow|mismatch|regression)",
 )
 
@@ -62,7 +70,7 @@ def read_kind(
     if crashes and chosen in {"feature", "support", None}:
         return "bug"
     if chosen == "bug" and not crashes and not heading.has(_FAULT):
-        return "feature" if heading.has(_REQUEST) else "docs" if heading.has(_DOCS_TITLE) else chosen
+        return _not_a_bug(heading, prose, log) or chosen
     if chosen:
         return chosen
     guesses: tuple[tuple[Kind, bool], ...] = (
@@ -73,10 +81,20 @@ def read_kind(
         ("bug", heading.has(_FAULT)),
         ("feature", asks),
         ("bug", log.has(_FAULT) or prose.has(_CRASH)),
-        ("support", title.rstrip().endswith("?")),
+        ("support", title.rstrip().endswith("?") or prose.has(_QUESTION)),
+        ("bug", not choice and Passage(headings).has(_ASKED_OF_A_BUG)),
         ("bug", prose.has(_FAULT) and not prose.has((r"\?",))),
     )
     return next((kind for kind, holds in guesses if holds), None)
+
+
+def _not_a_bug(heading: Passage, prose: Passage, log: Passage) -> Kind | None:
+    if heading.has(_REQUEST):
+        return "feature"
+    if heading.has(_DOCS_TITLE):
+        return "docs"
+    asks = heading.has(_QUESTION_TITLE) or (prose.has(_QUESTION) and not prose.has(_FAULT))
+    return "support" if asks and not log.has(_FAULT) else None
 
 
 def _chosen(choice: str) -> Kind | None:
@@ -90,4 +108,4 @@ def _of_template(headings: Sequence[str]) -> Kind | None:
         return "feature"
     if "doc issue" in asked or "with the issue" in asked:
         return "docs"
-    return "bug" if re.search("the bug|(?:current|expected) behavio", asked) else None
+    return "bug" if "the bug" in asked else None

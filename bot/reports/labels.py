@@ -13,13 +13,15 @@ _ASIDE = re.compile(r"\([^()]*\)?|\)")
 _NUMBERING = re.compile(r"^\d+_")
 _MEANINGS: dict[Role, str] = {
     "type": r"(issue|report)_type|type_of_issue",
+    "version": r"version",
     "os": r"(host_)?(os|operating_system)(_platform|_version|_name)?(_and_(distribution|version))?|platform",
     "mobile": r"mobile_device\w*|android_device\w*",
     "python": r"python(_version)?",
     "cuda": r"cuda(_(and_)?cudnn|_toolkit|_runtime)?(_versions?)?",
     "cudnn": r"cudnn(_version)?",
     "gpu": r"gpus?(_0|_models?|_type|_name)?(_and_(memory|configuration))?|graphics_card|accelerator",
-    "environment": r"(system|environment|env|runtime)_(info|information|details)|(your_)?environment|versions",
+    "environment": r"(system|environment|env|runtime)_(info|information|details)"
+    r"|(your_)?environment|versions",
     "script": r"((standalone|minimal|exact|sample|example|source|test|full)_)*"
     r"((code|script|steps|command|example|case|how)_)?to_reproduce\w*"
     r"|((standalone|minimal|sample|example|source|test|full|reproducible|reproducing|reproduction|repro)_)*"

@@ -13,7 +13,8 @@ from bot.reports.passages import Passage
 from bot.reports.script.find import Findings
 
 _NOTHING = re.compile(
-    r"(?i)\W*+(?:n/?a|none|null|nil|no|nothing|no (?:logs?|code|response|output)|not (?:applicable|available|relevant)"
+    r"(?i)\W*+(?:n/?a|none|null|nil|no|nothing|no (?:logs?|code|response|output)"
+    r"|not (?:applicable|available|relevant)"
     r"|(?:see|as|in|same as)(?: \w++){0,3} (?:above|below))?\W*+"
 )
 _QUOTE_MARKS = "> `*\t"
@@ -50,7 +51,7 @@ def _lines(block: Block, found: Findings, is_log: bool) -> Iterator[Line]:
         part: Literal["prose", "script", "log"]
         if number in found.code_lines:
             part = "script"
-        elif len(bare) < _LONGEST_NOTHING and _NOTHING.fullmatch(bare):
+        elif len(bare) < _LONGEST_NOTHING and bare != "[]" and _NOTHING.fullmatch(bare):
             continue
         elif is_log or number in found.output_lines or shapes.is_output(bare.lstrip(_QUOTE_MARKS)):
             part = "log"

@@ -5,7 +5,10 @@ import re
 from bot.config.profile import Profile
 from bot.reports.model import Diagnosis, Report
 
-_QUOTES_A_FAULT = re.compile(r"\w(?:Error|Exception)\b:? \S|[Ee]rror: \S|`[^`\n]{1,200}\([^`\n]{1,200}\)`")
+_QUOTES_A_FAULT = re.compile(
+    r"\w(?:Error|Exception)\b:? \S|[Ee]rror:\s\S|: Failed to|\w/[\w-]{1,80}+\.(?:cc|h|py|proto)\b"
+    r"|`[\w.]{1,80}+\([^`\n]{1,200}+`"
+)
 _SOMETHING_FAILS = re.compile(r"(?i)error|fail|n[o']t (?:work|install|import)|cannot|unable|can't")
 _A_REAL_ANALYSIS = 1200  # characters of prose: so much is no empty report, even without code
 _A_BARE_COMPLAINT = 300

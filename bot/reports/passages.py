@@ -1,11 +1,25 @@
-"""Lines as one UTF-8 text, which a profile's pattern searches in one call."""
+"""Lines as one UTF-8 text, which a profile's patterns search in one call and in linear time."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
+from typing import Any
+
+import re2
 
 from bot.config.patterns import utf8
-from bot.config.reading import any_of
+
+_AUTOMATON_BYTES = 32 << 20  # with less, RE2 falls back to a slower engine on the longest lists
+
+
+@lru_cache(maxsize=1024)
+def _any_of(patterns: tuple[str, ...]) -> Any:
+    options = re2.Options()
+    options.case_sensitive = options.log_errors = False
+    options.never_capture = options.never_nl = True
+    options.max_mem = _AUTOMATON_BYTES
+    return re2.compile(utf8("(?m)" + "|".join(f"(?:{pattern})" for pattern in patterns)), options)
 
 
 class Passage:
@@ -15,9 +29,12 @@ class Passage:
         self._ends = list(accumulate(len(line) + 1 for line in encoded))
 
     def has(self, patterns: tuple[str, ...]) -> bool:
-        return bool(patterns and self._ends) and any_of(patterns).occurs_in(self._text)
+        return bool(patterns and self._ends) and _any_of(patterns).search(self._text) is not None
 
     def matching(self, patterns: tuple[str, ...]) -> Iterator[int]:
-        """The position of the line on which each match starts."""
-        if self.has(patterns):
-            yield from (bisect_right(self._ends, start) for start, _ in any_of(patterns).spans(self._text))
+        """The positions of the lines that match."""
+        start = 0
+        while patterns and start < len(self._text) and (match := _any_of(patterns).search(self._text, start)):
+            at = bisect_right(self._ends, match.start())
+            yield at
+            start = self._ends[at]

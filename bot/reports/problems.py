@@ -33,8 +33,10 @@ class _Case:
     def __init__(self, report: Report, profile: Profile) -> None:
         self._report, self._profile, self._environment = report, profile, report.environment
         self._build = builds.tested_build(report.environment, profile)
-        order = ("log", "prose", "title")  # the log's line is the one to quote
-        self._lines: list[Line] = [line for part in order for line in report.lines if line.part == part]
+        told = {report.title, *report.prose.split("\n")}  # not a short answer, such as "Not using GPU"
+        self._lines: list[Line] = [line for line in report.lines if line.part == "log"]
+        self._lines += [line for line in report.lines if line.part == "prose" and line.text in told]
+        self._lines += [line for line in report.lines if line.part == "title"]
         self.evidence = Passage([line.text for line in self._lines])
 
     def diagnosis(self, problem: Problem) -> Diagnosis | None:

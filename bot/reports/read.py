@@ -35,7 +35,12 @@ def read_report(title: str, body: str, profile: Profile, forms: Sequence[str] = 
 
     rows = [row for section in told for block in section.blocks for row in block.rows]
     inline = list(inline_answers([row for row in rows if row.number not in found.code_lines], labels))
-    short = {number: answer for answer in inline if answer.role not in LONG_ANSWERS for number in answer.rows}
+    short = {
+        number: answer
+        for answer in inline
+        if answer.role not in LONG_ANSWERS or not answer.text
+        for number in answer.rows
+    }
     for answer in short.values():
         fields.setdefault(answer.key, answer.text)
     answers = stated(sections, inline)

@@ -5,6 +5,7 @@ Every pattern is anchored or bounded, so that its time is linear in the line.
 
 import keyword
 import re
+from itertools import pairwise
 
 _OUTPUT = re.compile(
     r"""\s*+(?:
@@ -14,8 +15,9 @@ _OUTPUT = re.compile(
     | Traceback\ \(most | File\ ["<~/] | File\ \S{1,300}+(?<=\d)[ ,] | Cell\ In\ ?\[ | -{2,}+>\ *+\d
     | (?:\w{1,80}+\.){0,12}+\w{0,80}(?:Error|Exception|Warning)(?::|\s{2,}+Traceback)
     | (?:\[\d+\][ +]++\d*+\ *+|\S{1,80}+(?<=:)\ (?:line\ \d+:\ ++\d++\ )?)?
-      (?i:segmentation\ fault|aborted|abort(?:\ trap)?|floating\ point\ exception|illegal\ (?:hardware\ )?instruction
-         |bus\ error|killed|trace/breakpoint\ trap)(?:\s*+$|\ ++\(core|:\ \d|\s{2}|\ python)
+      (?i:segmentation\ fault|aborted|abort(?:\ trap)?|floating\ point\ exception
+         |illegal\ (?:hardware\ )?instruction|bus\ error|killed|trace/breakpoint\ trap)
+      (?:\s*+$|\ ++\(core|:\ \d|\s{2}|\ python)
     | Check\ failed | Fatal\ (?:Python\ error|signal) | terminate\ called | what\(\):
     | (?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): | double\ free | corrupted\ (?:size|double)
     | ==\d+== | \#\d++\ ++(?:0x|pc\ ) | @\ ++0x | \*\*\*\ (?:Check|SIG|Received|Begin|End|stack)
@@ -30,20 +32,23 @@ _BARE_DTYPE = re.compile(r"dtype=(?:b?float|u?int|complex|string)\d*\)>?\s*+$")
 _STATEMENT = re.compile(
     r"""\s*+(?:
       import\ ++[\w.]++(?:\s*+(?:$|[,;\#])|\ ++as\ ) | from\ ++[\w.]++\ ++import\b
-    | (?:async\ ++)?def\ ++[\w*\\]++\s*+\( | class\ ++\w++\s*+[(:] | @[\w.]++\s*+(?:\(|$) | (?:try|else|finally)\s*+:
+    | (?:async\ ++)?def\ ++[\w*\\]++\s*+\( | class\ ++\w++\s*+[(:] | @[\w.]++\s*+(?:\(|$)
+    | (?:try|else|finally)\s*+:
     | (?:async\ ++)?for\ [\w\s,()\[\]*]{1,200}\ in\b | (?:if|elif|while|with|except)\b.*[:(\[,\\]
     | (?:return|raise|assert|del|yield|await|global|nonlocal|pass|break|continue)\b
-    | [A-Za-z_][\w.]*+(?:\ ?\(|\[) | print\ ["']
+    | [A-Za-z_](?:[\w.]|\\_)*+(?:\ ?\(|\[) | print\ ["']
     )""",
     re.VERBOSE,
 )
 _ASSIGNMENT = re.compile(
-    r"\s*+[(\[]?\*?[^\W\d][\w.]*+(?:[\s()\[\]]*+,[\s(\[*]*+[\w.]*+)*+[)\]]*+(?:: ?[\w.\[\], ]{1,60}+)?\s*+"
+    r"\s*+[(\[]?\*?[^\W\d](?:[\w.]|\\_)*+"
+    r"(?:[\s()\[\]]*+,[\s(\[*]*+[\w.]*+)*+[)\]]*+(?:: ?[\w.\[\], ]{1,60}+)?\s*+"
     r"(?:[-+*/%@&|^]|//|\*\*|<<|>>)?=(?!=)"
 )
 _SHELL = re.compile(
     r"\s*+(?:(?:\([\w.-]{1,40}+\) ?)?(?:\S{0,80}[$%]|PS [^>]{1,200}+>|[A-Z]:\\[^>]{0,200}+>) ++(?=[a-zA-Z./])"
-    r"|(?:[A-Z_][A-Z\d_]*+=\S*+ ++){0,8}+(?:sudo |(?:python|pip)[\d.]*+ |(?:uv|conda|mamba|apt|apt-get|brew|bazel"
+    r"|(?:[A-Z_][A-Z\d_]*+=\S*+ ++){0,8}+(?:sudo |(?:python|pip)[\d.]*+ "
+    r"|(?:uv|conda|mamba|apt|apt-get|brew|bazel"
     r"|bazelisk|cmake|git|docker|wget|curl|cd|export|source|cat|ls|mkdir|adb|gdb|gcc|g\+\+|npm|unzip|nvcc) "
     r"|nvidia-smi|\./\w)(?! *+[-+*/]?=))"
 )
@@ -76,6 +81,6 @@ def is_sentence(line: str) -> bool:
     pairs = 0
     for run in _WORDS.finditer(_QUOTED_OR_COMMENT.sub("0", line[:400])):
         names = [word not in _KEYWORDS for word in run[0].split(" ")]
-        found = sum(a and b for a, b in zip(names, names[1:], strict=False))
+        found = sum(a and b for a, b in pairwise(names))
         pairs += found + (found > 0 and len(names) > 3)
     return pairs >= 2

@@ -10,11 +10,13 @@ _NAMES: dict[System, str] = {
     "android": r"android|(?<![a-z])(?:pixel|galaxy|redmi|xiaomi|oneplus)",
     "ios": r"(?<![a-z])(?:ios|ipados|iphone|ipad)(?![a-z])",
     "windows": r"(?<![a-z])(?:windows|win ?(?:\d|dow|server)|win\b|w1[01]\b|msys|mingw)|\b2\dh[12]\b",
-    "macos": r"(?<![a-z])(?:mac(?!h)|imac|os ?x\b|darwin|apple|mojave|catalina|big ?sur|monterey|ventura|sonoma"
-    r"|sequoia|tahoe|m[1-5]\b)",
-    "linux": r"linux|buntu|debian|cent ?os|fedora|red ?hat|suse|manjaro|gentoo|nixos|raspb|jetpack|jetson|yocto"
-    r"|amzn|colab|kaggle|pop[!_ ]{0,2}os|alpine|endeavour|cachyos|euler|kylin|bookworm|bullseye|jammy|focal|-generic"
-    r"|(?<![a-z])(?:rhel|sles|arch(?![\w:])|mint|rocky|alma|kali|zorin|l4t|el[789](?!\d)|(?:1[468]|2\d)\.04(?!\d))",
+    "macos": r"(?<![a-z])(?:mac(?!h)|imac|os ?x\b|darwin|apple|mojave|catalina|big ?sur|monterey"
+    r"|ventura|sonoma|sequoia|tahoe|m[1-5]\b)",
+    "linux": r"linux|buntu|debian|cent ?os|fedora|red ?hat|suse|manjaro|gentoo|nixos|raspb"
+    r"|jetpack|jetson|yocto|amzn|colab|kaggle|pop[!_ ]{0,2}os|alpine|endeavour"
+    r"|cachyos|euler|kylin|bookworm|bullseye|jammy|focal|-generic"
+    r"|(?<![a-z])(?:rhel|sles|arch(?![\w:])|mint|rocky|alma|kali|zorin|l4t|el[789](?!\d)"
+    r"|(?:1[468]|2\d)\.04(?!\d))",
 }
 _ANY = re.compile("|".join(f"(?P<{system}>{pattern})" for system, pattern in _NAMES.items()))
 _SYSTEMS = {str(system): system for system in _NAMES}

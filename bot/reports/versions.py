@@ -4,19 +4,22 @@ import re
 from dataclasses import dataclass
 
 from bot.config.profile import Profile
-from bot.config.reading import any_of
 from bot.reports.labels import names_of
+from bot.reports.passages import Passage
 
 _COMMITS_OF_A_BRANCH = 1000  # further than this from its tag, `git describe` names the main line
 _VERSION = re.compile(
-    r"(?<!\d)(?<!\d\.)(\d{1,4}(?:\.{1,2}| \.|\. (?=\d\d\b(?!\.))|,(?=\d\d?(?:$|\.\d+$)))\d{1,2})(\.\d{1,2})?(?!\d)"
-    r"(?P<dev>[-. ]?dev|a0(?=\+)|-nightly|[-.]20\d{6})?(?:[-.]?rc\.?\d++)?(?:-(?P<commits>\d{1,8})-g[0-9a-f]{4})?",
+    r"(?<!\d)(?<!\d\.)(\d{1,4}(?:\.{1,2}| \.|\. (?=\d\d\b(?!\.))|,(?=\d\d?(?:$|\.\d+$)))\d{1,2})"
+    r"(\.\d{1,2})?(?!\d)(?P<dev>[-. ]?dev|a0(?=\+)|-nightly|[-.]20\d{6})?"
+    r"(?:[-.]?rc\.?\d++)?(?:-(?P<commits>\d{1,8})-g[0-9a-f]{4})?",
     re.ASCII,
 )
 _NIGHTLY = re.compile(r"(?<!not )(?<!no )(?:nigh?tl|nighl?t?y|\bmaster\b|\bhead\b|\bmain\b(?!,)|dev20\d{6})")
+_NAMED_NIGHTLY = re.compile(r"(?<!not )(?<!no )(?<!\d-)nightly")
 _OTHER_PRODUCT = re.compile(
-    r"(?:(?<![a-z])(?:python|py|cuda|cudnn|keras|numpy|ubuntu|bazel|gcc|clang|metal|tensorrt|rocm|jetpack|protobuf"
-    r"|addons|probability|support|js|android|macos|nv|tensorboard|text|io|hub|datasets|vision|audio))"
+    r"(?:(?<![a-z])(?:python|py|cuda|cudnn|keras|numpy|ubuntu|bazel|gcc|clang|metal|tensorrt|rocm"
+    r"|jetpack|protobuf|addons|probability|support|js|android|(?<!-)macos|nv|tensorboard"
+    r"|text|io|hub|datasets|vision|audio))"
     r"(?: version|\.__version__)?[\s:=@^~v'\"_-]{0,5}$"
 )
 _CONTRAST = re.compile(r"\([^()]*+\)|\b(?:but|works|fine|worked|ok)\b.*")
@@ -46,17 +49,17 @@ def read_release(answer: str, profile: Profile) -> Release:
     newest = max(found, key=lambda release: numbers(release.version or "0"), default=Release())
     if newest.version is None:
         return Release(None, newest.nightly or bool(_NIGHTLY.search(text)))
-    is_named_nightly = "nightly" in text and _NIGHTLY.search(text) and len({r.version for r in found}) == 1
+    is_named_nightly = _NAMED_NIGHTLY.search(text) and len({r.version for r in found}) == 1
     return Release(newest.version, newest.nightly or bool(is_named_nightly))
 
 
 def _releases(text: str, profile: Profile) -> list[Release]:
-    is_release = any_of((f"^(?:{profile.reading.release})$",))
+    is_release = (f"^(?:{profile.reading.release})$",)
     plain, described = [], []
     for match in _VERSION.finditer(text):
         pair = re.sub(r"\D+", ".", match[1])
         before = text[max(0, match.start() - 30) : match.start()]
-        if not is_release.occurs_in(pair.encode()) or _OTHER_PRODUCT.search(before):
+        if not Passage([pair]).has(is_release) or _OTHER_PRODUCT.search(before):
             continue
         if not match["commits"]:
             plain.append(Release(pair + (match[2] or ""), bool(match["dev"])))
@@ -71,7 +74,8 @@ def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release
     """Versions right after the runtime's name. In a log, only as pip or the runtime itself prints one."""
     names = "|".join(re.escape(name) for name in names_of(profile))
     joint = (
-        r"(?:[-_](?:cpu|gpu|macos|intel))?(?:\[[\w-]{1,20}\])?(?:==| version: ?|-(?=[\d.]{3,9}(?:-cp|\.dist-info)))"
+        r"(?:[-_](?:cpu|gpu|macos|intel))?(?:\[[\w-]{1,20}\])?"
+        r"(?:==| version: ?|-(?=[\d.]{3,9}(?:-cp|\.dist-info)))"
         if in_log
         else r"(?:[-_ ](?:cpu|gpu|macos|nightly))?(?: version| release)?(?: is)?[ :=(`*-]{0,4}v?"
     )

@@ -44,6 +44,10 @@ class _Snippet:
     lacks: set[str]  # names that no usual import gives
     uses_runtime: bool
 
+    def stands_alone(self) -> bool:
+        """Other code in a description is a quotation, though it may still define what the script lacks."""
+        return self.uses_runtime or bool(self.names.modules) or self.block.role == "script"
+
     def rank(self) -> tuple[int, ...]:
         parses = self.code.tree is not None
         return (
@@ -64,6 +68,8 @@ class Finder:
         own = profile.reading.usual_imports
         self._usual = usual_imports(profile.module, own)
         self._runtime_names = {profile.module, *own}
+        names = "|".join(map(re.escape, sorted(self._runtime_names)))
+        self._calls_runtime = re.compile(rf"^(?:\w++ ?= ?|print\()?(?:{names})\.[\w.]++\(", re.MULTILINE)
         self._found = Findings()
 
     def in_blocks(self, blocks: list[Block]) -> Findings:
@@ -87,7 +93,7 @@ class Finder:
                 if language != "other" and (block.role == "script" or languages.has_main(text)):
                     source = "\n".join(row.text for row in rows) + "\n"
                     programs.append((languages.has_main(text), len(rows), Script(source, language)))
-        best = max(snippets, key=_Snippet.rank, default=None)
+        best = max(filter(_Snippet.stands_alone, snippets), key=_Snippet.rank, default=None)
         program = max(programs, key=lambda entry: entry[:2], default=None)
         if best and (best.uses_runtime or not program):
             self._found.script = self._script(_with_companions(best, snippets), packages)
@@ -107,8 +113,11 @@ class Finder:
     def _snippets(self, block: Block, text: str, lead: int) -> list[_Snippet]:
         offered = block.role == "script" or block.language in languages.PYTHON_TAGS
         imports = "import" in text and (_IMPORT.search(text) or " -c" in text)
-        if offered or imports or (block.fenced and block.role != "log"):
-            if snippet := self._snippet(block, block.rows, lead, offered):
+        fenced = block.fenced and block.role != "log"
+        loose = block.role != "log" and self._calls_runtime.search(text)
+        if offered or imports or fenced or loose:
+            snippet = self._snippet(block, block.rows, lead, offered)
+            if snippet and (offered or imports or fenced or not snippet.lacks):
                 return [snippet]
         if block.role == "log" or "`" not in text:
             return []

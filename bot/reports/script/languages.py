@@ -30,7 +30,7 @@ def language_of(block: Block, text: str) -> Language:
     mostly_braced = braced >= 2 and braced * 6 >= sum(bool(row.text.strip()) for row in block.rows)
     if (block.language in _C_TAGS or mostly_braced) and not _PYTHON.search(text):
         if block.language in _C_TAGS or _C.search(text):
-            return "c++" if _CPP.search(text) else "c"
+            return "c" if block.language == "c" and not _CPP.search(text) else "c++"
         return "other"
     return "other" if block.language in _OTHER_TAGS and not _PYTHON.search(text) else "python"
 

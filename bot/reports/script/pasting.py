@@ -68,7 +68,8 @@ def typed_at_prompts(rows: list[Row]) -> tuple[list[Row], list[Row]] | None:
     before = "".join(row.text for row in rows[: first or 0])
     if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # a doctest
         return None
-    typed, printed = rows[:first], []
+    typed = rows[:first]
+    printed: list[Row] = []
     is_open, depth = False, 0
     for row in rows[first:]:
         prompt = _PROMPT.match(row.text) or (_GOES_ON.match(row.text) if is_open else None)

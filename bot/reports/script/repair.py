@@ -19,6 +19,12 @@ _TRACEBACK = re.compile(r"Traceback \(most recent|^\s*+File \"")
 _EXCEPTION = re.compile(r"[\w.]++(?::|$)")
 _IMPORT = re.compile(r"(?:import|from) ")
 _ALONE = re.compile(r"(?:[A-Z][a-z]++|EOF)\s*+$")  # valid Python, but nobody's meaning
+_BARE_VALUE = re.compile(r"(?:tensor|(?:Device)?[Aa]rray|TensorShape)\(")
+_DEFINES = re.compile(r"from |def |class |\w++ ?=")
+_IMPORTED = re.compile(r"(?<![\w.])\w++|(?<=import )\*")
+_ATTRIBUTE = re.compile(r"\w++\.(?!(?:py|ipynb|txt|sh|zip|com|org)\b)\w")
+_FIELD = re.compile(r"[a-z_]++: [\w.]++(?:$|\[| [=|] )")  # `error: str` in a class is no log line
+_CLAUSE = re.compile(r"@|(?:el(?:se|if)|except|finally|try)\b")
 _ELLIPSIS = re.compile(r"\.{3,}+\s*+$|…")
 
 
@@ -40,7 +46,8 @@ class Repaired:
 def repair(rows: list[Row]) -> Repaired:
     result = Repaired(rows)
     result.tree = parse(result.source)
-    if result.tree and not any(_is_stray(node, rows) for node in result.tree.body):
+    printed = _printed_values(rows)
+    if result.tree and not any(_is_stray(node, rows, printed) for node in result.tree.body):
         result.statements = len(result.tree.body)
         return result
     result = Repaired()
@@ -51,19 +58,28 @@ def repair(rows: list[Row]) -> Repaired:
     if session := pasting.typed_at_prompts(rows):
         rows, result.output = session
         result.repairs.append("removed interpreter prompts")
-    _Sorter(result).sort(_with_command_opened(rows, result))
+    _Sorter(result, printed).sort(_with_command_opened(rows, result))
     result.tree = parse(result.source) if result.statements else None
     result.repairs = list(dict.fromkeys(result.repairs))
     return result
 
 
-def _is_stray(node: ast.stmt, rows: list[Row]) -> bool:
+def _printed_values(rows: list[Row]) -> set[int]:
+    """Lines such as `array([1, 2])`, where nothing of that name was imported or defined."""
+    values = {row.number: row.text.partition("(")[0] for row in rows if _BARE_VALUE.match(row.text)}
+    if not values:
+        return set()
+    known = set(_IMPORTED.findall(" ".join(row.text for row in rows if _DEFINES.match(row.text))))
+    return {number for number, name in values.items() if known.isdisjoint({name, "*"})}
+
+
+def _is_stray(node: ast.stmt, rows: list[Row], printed: set[int]) -> bool:
     if isinstance(node, ast.AnnAssign):
         return node.value is None
     if not isinstance(node, ast.Expr) or node.col_offset:
         return False
-    line = rows[node.lineno - 1].text
-    return shapes.is_output(line) or bool(_ALONE.match(line)) or shapes.is_shell(line)
+    number, line = rows[node.lineno - 1]
+    return number in printed or shapes.is_output(line) or bool(_ALONE.match(line)) or shapes.is_shell(line)
 
 
 def _with_command_opened(rows: list[Row], result: Repaired) -> list[Row]:
@@ -82,8 +98,8 @@ def _with_command_opened(rows: list[Row], result: Repaired) -> list[Row]:
 
 
 class _Sorter:
-    def __init__(self, result: Repaired) -> None:
-        self._result = result
+    def __init__(self, result: Repaired, printed: set[int]) -> None:
+        self._result, self._printed = result, printed
         self._statement = Statement()
         self._settings: list[Row] = []
         self._margin: str | None = None  # the indentation that stands for none
@@ -110,7 +126,9 @@ class _Sorter:
         elif self._in_traceback and not _IMPORT.match(row.text):
             self._in_traceback = not _EXCEPTION.match(row.text) or row.text[0].isdigit()
             self._drop_output(row)
-        elif shapes.is_output(line):
+        elif indented and not (self._at_top or self._in_output) and _FIELD.match(line):
+            self._start(row)
+        elif shapes.is_output(line) or row.number in self._printed:
             self._in_traceback = bool(_TRACEBACK.search(line))
             self._drop_output(row)
         elif line[0] in "!%" and line[1:2] not in "=[" and not self._in_output:
@@ -131,7 +149,10 @@ class _Sorter:
     def _resumes(self, line: str) -> bool:
         if shapes.is_printed_value(line) or not shapes.is_code(line):
             return False
-        return line.rstrip().endswith((":", "(", "[", "{", ",")) or parse(line) is not None
+        statement = Statement()
+        statement.add(Row(0, line))
+        is_whole = not (statement.is_open or statement.opens_block or _CLAUSE.match(line))
+        return not is_whole or parse(line) is not None
 
     def _is_other_python(self, line: str, indented: bool) -> bool:
         """A docstring, a bare expression, or a line inside a block that does not read as a sentence."""
@@ -143,7 +164,7 @@ class _Sorter:
             return False
         if line[0] in "([" and line.rstrip().endswith(("(", "[", ",")):
             return True
-        tree = parse(line) if "(" in line or line[0] in ")]}" else None
+        tree = parse(line) if "(" in line or _ATTRIBUTE.match(line) else None
         return line[0] in ")]}" or bool(tree and tree.body and not isinstance(tree.body[0], ast.AnnAssign))
 
     def _start(self, row: Row) -> None:

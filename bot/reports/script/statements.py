@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 
 from bot.reports.layout import Row
 
-_TOKEN = re.compile(r"""\"\"\"|'''|["'#()\[\]{}“”‘’\u00a0\u2000-\u200d\u3000\ufeff]|\\_|\\{1,2}[ \t]*+$""")
+_TOKEN = re.compile(
+    r"""\"\"\"|'''|["'#()\[\]{}\u2018\u2019\u201c\u201d\u00a0\u2000-\u200d\u3000\ufeff]"""
+    r"|\\_|\\{1,2}[ \t]*+$"
+)
 _STRING_END = {
     quote: re.compile(rf"(?:[^\\{quote[0]}]|\\.|(?!{quote}){quote[0]})*+{quote}")
     for quote in ('"""', "'''", '"', "'")
 }
-_CURLY = {"“": ('"', '”“"'), "”": ('"', '”“"'), "‘": ("'", "’‘'"), "’": ("'", "’‘'")}
-_CURLY_END = {opening: re.compile(f"[{closing}]") for opening, (_, closing) in _CURLY.items()}
+_CURLY = {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'"}
+_CURLY_END = {'"': re.compile('[\u201c\u201d"]'), "'": re.compile("[\u2018\u2019']")}
 _BOLD_DUNDER = re.compile(r"(?:(?<=def )|(?<=[.\"'])|(?<=if ))\*\*(init|call|name|main|len|getitem)\*\*")
 
 
@@ -61,10 +64,10 @@ class Statement:
         elif mark in ")]}":
             self._depth -= 1
         elif mark in _CURLY:
-            closing = _CURLY_END[mark].search(text, end)
+            closing = _CURLY_END[_CURLY[mark]].search(text, end)
             stop = closing.start() if closing else len(text)
             self.repairs.append("straightened curly quotes")
-            return _CURLY[mark][0] + text[end:stop] + (_CURLY[mark][0] if closing else ""), stop + 1
+            return _CURLY[mark] + text[end:stop] + (_CURLY[mark] if closing else ""), stop + 1
         elif mark == "\\_":
             self.repairs.append("removed Markdown's escapes")
             return "_", end

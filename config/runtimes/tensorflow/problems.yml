@@ -40,7 +40,7 @@ reading:
     - id: unsupported-python
       signs: *no_wheel
       when: [python-unknown]
-      unless: &no_index ['Retrying|SSL|ProxyError|ConnectionError|Could not fetch URL|alpine|armv7|Raspberry']
+      unless: &no_index ['Retrying|SSL|ProxyError|ConnectionError|Could not fetch URL|alpine|armv7|Raspberry|arm64']
       advice: >-
         pip found no wheel for your Python. TensorFlow {release} needs a 64-bit Python {pythons}; compare that
         with what `python -VV` prints.
@@ -119,16 +119,19 @@ reading:
         - '(GPU|device) list (is|comes back|stays) empty|empty (GPU |device )list|(GPU|device)s? .{0,40}empty list'
       os: [windows]
       since: "2.11"
-      requires: ['GPU|CUDA']
-      unless: &not_native ['(in|on|under|inside|using|with|via) WSL|directml|docker|/home/|/usr/|delegate|\.so\b']
+      complaint: &about_a_gpu ['GPU|CUDA|\bcard\b|RTX|GTX|GeForce|Quadro|NVIDIA|graphics|accelerator|only.* the (CPU|processor)']
+      unless: &not_native
+        - '\b(in|on|under|inside|using|with|via) WSL|directml|docker|/home/|/usr/|delegate|\.so\b|Colab'
+        - '\b(I|we)(.m| am| are| do)? ?(not|n.t) (us|hav|need)\w* (an? |any |the )?GPU|\b(AMD|Radeon|Intel Arc)\b.{0,20}(GPU|card|RX)'
+        - '^(Value|Type|Attribute|Key|Index|Name|Import)Error|Check failed|access violation'
       advice: &native_advice >-
         TensorFlow 2.10 was the last release that can use a GPU on native Windows, so {release} sees only the
         CPU whichever CUDA is installed. Either install it [in WSL2](https://www.tensorflow.org/install/pip#windows-wsl2)
         with `pip install "tensorflow[and-cuda]"`, or use TensorFlow 2.10 with CUDA 11.2 and cuDNN 8.1.
     - id: windows-native-gpu
-      signs: ['^([\w ]{0,30}[:=] *)?\[\]\s*$']
-      requires: ['list_physical_devices\(.GPU']
-      complaint: ['GPU|CUDA|\bcard\b|RTX|GTX']
+      signs: ['^([\w ]{0,30}[:=] *)?(\[\]|0|False)\s*$|^\W*\w*\W*\[PhysicalDevice\([^()]*CPU.\)\]']
+      requires: ['list_physical_devices|is_gpu_available|is_built_with_cuda']
+      complaint: *about_a_gpu
       os: [windows]
       since: "2.11"
       unless: *not_native
@@ -157,21 +160,31 @@ reading:
         The cuDNN that gets loaded is not one that this build can use. Install the version that the line says it
         was compiled with, and check that no other copy comes earlier on the library path.
     - id: cuda-mismatch
+      signs: ['Could not load (dynamic )?library .?libcu(blas|blasLt|dart)\.so\.12']
+      since: "2.4"
+      until: "2.14"
+      override_key: cuda_comment
+      advice: >-
+        TensorFlow {release} is built for CUDA {cuda}, but something asks for a library of CUDA 12. That is
+        usually a cuDNN built for CUDA 12: install cuDNN {cudnn} in its build for CUDA 11.
+    - id: cuda-mismatch
       signs: &cannot_load
         - 'Cannot dlopen some GPU libraries'
         - 'Could not (load dynamic|dlopen) library .(lib)?cu(dart|blas|fft|rand|solver|sparse|dnn)'
         - 'ImportError: libcu(dart|blas|dnn|solver)\.so'
       complaint: &wants_gpu
         - '\b(GPUs?|CUDA|cuDNN|card|RTX|GTX|nvidia|libcu\w+|cudart\w*)\b'
+        - '\b(accelerator|graphics|Quadro|GeForce|Tesla|[AHV]100|T4|devices?|(on|to|only) the (CPU|processor))\b'
       when: [cuda-major-differs]
       os: [linux, wsl, windows, null]
       unless: &gpu_not_at_issue
         - *blackwell
         - 'Created (TensorFlow )?device \S*GPU|PhysicalDevice\(name=./physical_device:GPU'
-        - '(do not|don.t) (have|need|want|use) (an? |any |the )?(NVIDIA )?GPU\b[^ ]|(do not|don.t) (have|need|want) (an? |any |the )?(NVIDIA )?GPU'
-        - '\b(CPU.only|have no GPU|has no GPU|with(out a| no) GPU|without GPU)|CUDA_VISIBLE_DEVICES\W{1,8}-1'
+        - '\b(I|we) (do not|don.t) (have|need|want|use) (an? |any |the )?(NVIDIA )?GPU'
+        - '\b(CPU.only|have no GPU|has no GPU|with no GPU|without (an? )?(NVIDIA )?GPU)|CUDA_VISIBLE_DEVICES\W{1,8}-1'
         - 'Segmentation fault|Check failed|Floating point exception|Aborted \(core'
-        - 'Traceback \(most recent call last\)(.|\n)*^(Value|Type|Attribute|Key|Index|Name)Error'
+        - '^(Value|Type|Attribute|Key|Index|Name)Error'
+        - 'lock.?up|\bhangs?\b|freez|memory leak|(wrong|incorrect) (result|value|output|answer|gradient)|\bNaN\b'
       override_key: cuda_comment
       advice: >-
         TensorFlow {release} looks for the libraries of CUDA {cuda} and cuDNN {cudnn}, and this report has

@@ -1,0 +1,2 @@
+title: JAX
+module: jax

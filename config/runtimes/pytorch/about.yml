@@ -1,0 +1,2 @@
+title: PyTorch
+module: torch
