@@ -11,9 +11,9 @@ checklists:
       segmentation fault: '\bseg(mentation|ment|v)?[ _-]?(fault(s|ed|ing)?|violation)\b|\b(sig)?segv\b|段错误|Speicherzugriffsfehler|erreur de segmentation|violación de segmento|ошибка сегментирования'
       access violation: '\baccess violation\b|\bEXC_BAD_ACCESS\b|\b0xC0000005\b|\bsigbus\b|\bbus error\b'
       null pointer: '\bnull[ -]?(pointer|ptr)[ -]deref\w*|\bdereferenc\w+ (of )?(a )?null'
-      abort: '\bsig(abrt|abort|iot)\b|Fatal Python error: Aborted|\bAbort trap\b|^\s*Aborted\.?\s*$|\bzsh: (abort|IOT instruction)|\bterminate called (after|without|recursively)|\blibc\+\+abi\S* terminating|\b(process|program|interpreter|python) (is |was |gets )?abort(s|ed)\b|\b(causes?|triggers?|leads? to|results? in|crash(es)? with) (an? )?(process )?abort(ion)?\b|\bcrash\s*\(abort\w*\)|\baborts (when|with|on|if|the (process|program|interpreter))\b|^abort(ed)? (in|when|with|on)\b'
+      abort: '\bsig(abrt|abort|iot)\b|Fatal Python error: Aborted|\bAbort trap\b|^\s*Aborted\.?\s*$|\bzsh: (abort|IOT instruction)|\bterminate called (after|without|recursively)|\blibc\+\+abi\S* terminating|\b(process|program|interpreter|python) (is |was |gets |will )?abort(s|ed)?\b|\b(causes?|triggers?|leads? to|results? in|crash(es)? with) (an? )?(process )?abort(ion)?\b|\bcrash\s*\(abort\w*\)|\baborts (when|with|on|if|the (process|program|interpreter))\b|^abort(ed)? (in|when|with|on)\b'
       core dump: '\bcore[ -]?dump(ed|s)?\b|\bdump(s|ed) core\b|核心已转储'
-      failed check: '\bCheck failed:|\bcheck[`"]?[ -]fail(ure|ed|s)?\b[`"]? (in|when|on|with)\b|(?-i:\bD?CHECK(_[A-Z]+)?`?[ -])fail\w*|\bAssertion [`''].{1,200}'' failed|\bNon-OK-status:'
+      failed check: '\bCheck failed:|\bcheck[`"]?[ -]fail(ure|ed|s)?\b[`"]? (in|when|on|with)\b|(?-i:\bD?CHECK(_[A-Z]+)?`?[ -])fail\w*|\bAssertion [`''].{1,200}'' failed|\bAssertion failed: \(|\bNon-OK-status:'
       floating point exception: '\bfloating[ -]point exception\b|\bsigfpe\b|(?-i:\bFPE\b)'
       illegal instruction: '\billegal (hardware )?instruction\b|\bsigill\b'
       heap corruption: '\b(free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): \w+|\bdouble[ -]free\b|\bcorrupted (size vs|double-linked list)|\bstack smashing detected|\b(heap|memory) corruption\b|\bAddressSanitizer: \w+|\b(heap|stack)[ -]buffer[ -]overflow\b|\buse[ -]after[ -]free\b'
@@ -22,7 +22,8 @@ checklists:
     labels: [memory-leak, "type:memory-leak", "symptom:memory-leak", "module: memory usage"]
     patterns:
       memory leak: '\b(mem(ory)?|v?ram)[ _-]?leak(s|age|ing|ed)?\b|\bleak(s|ing|ed|age)? (of |in )?(\S+ ){0,3}(memory|v?ram)\b|\b(memory|v?ram) (is |gets |being )+leak\w*|\bLeakSanitizer\b|\bdefinitely lost: [1-9]|内存泄[漏露]'
-      memory grows: '\b(memory|v?ram|rss)( usage| use| consumption| footprint)? ((is |will )?(keeps?( on)?|continues to|continuously|continually|constantly|steadily|gradually|slowly) (grow|increas|ris|climb|go(es|ing)? up)\w*|(is )?(grow|increas|ris|climb)\w* (\S+ ){0,4}(steadily|continuously|constantly|linearly|indefinitely|over time|without (bound|limit)|each|every|until))|\b(ever|steadily|constantly|continuously)[ -](growing|increasing) (\w+ )?(memory|ram|rss)\b|\bunbounded memory growth\b'
+      leak: '\bleaks(\s*$|[.,;]| (when|despite|on|with|if|after|every|each|per|about|\d+ ?[kmg]i?b|across|during|while|under|in a loop)\b)|^leak (in|when|with)\b|\b(heap|tensor|buffer|handle|resource|reference) leaks?\b'
+      memory grows: '\b(memory|v?ram|rss)( usage| use| consumption| footprint)? ((is |will )?(keeps?( on)?|continues to|continuously|continually|constantly|steadily|gradually|slowly) (grow|increas|ris|climb|go(es|ing)? up)\w*|(is )?(grow|increas|ris|climb)\w* (\S+ ){0,4}(steadily|continuously|constantly|linearly|indefinitely|over time|without (bound|limit)|each|every|until|as long as|in a loop|forever))|\b(ever|steadily|constantly|continuously)[ -](growing|increasing) (\w+ )?(memory|ram|rss)\b|\bunbounded memory growth\b'
       memory not freed: '\b(memory|v?ram) (is |was |gets? )?(not|never|isn.t) (being |getting )?(freed|released|reclaimed)\b'
   # Often said of an ordinary exception, so it starts a run but adds no label.
   crash:

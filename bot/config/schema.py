@@ -152,7 +152,7 @@ class _OwnKeys(ConfigSection):
     checklists: dict[Name, Checklist] = Field(default={}, max_length=MAX_ITEMS)
     """Symptoms, by name, and the words that show them."""
     components: dict[Name, Component] = Field(default={}, max_length=MAX_ITEMS)
-    """Parts of the project, by name, for labels."""
+    """Parts of the project, by name. An issue gets the label of the first that its title names."""
     labels: Labels = Labels()
     """Each label is a list of spellings, of which the first that the repository has is used.
     Letter case, spaces and punctuation do not count. `[]` turns a label off."""

@@ -52,10 +52,9 @@ class Case:
 
     @cached_property
     def crash_path(self) -> str | None:
-        """Where the crash that we saw lies, once its run is over and can no longer say otherwise."""
-        record = self.results.standing
-        failure = record.verdict.newest_failure if record and record.verdict else None
-        return failure.source_path if record and failure and record.state != "running" else None
+        """The source file in which a run crashed."""
+        failure = self.results.verdict.newest_failure if self.results.verdict else None
+        return failure.source_path if failure else None
 
     @cached_property
     def asked_to_retriage(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.comments.render import render
 from bot.triage.case import Case
 from bot.triage.draft import Draft
-from bot.triage.plan import MAIN_COMMENT, Action
+from bot.triage.plan import COMMAND_RULE, MAIN_COMMENT, Action
 from bot.triage.rules.reviewers import reviewers_asked
 
 MAX_COMMENT = 60_000  # GitHub refuses more than 65,536 characters
@@ -68,7 +68,7 @@ def _labels(case: Case, draft: Draft) -> Iterator[Action]:
             yield Action("add-label", label, draft.labels[label].reason, draft.labels[label].rule)
     for label, (add, by) in case.decisions.commanded_labels.items():
         if add != (label.lower() in present):
-            yield Action("add-label" if add else "remove-label", label, f"a command by {by}", "commands")
+            yield Action("add-label" if add else "remove-label", label, f"a command by {by}", COMMAND_RULE)
     for label in case.decisions.our_labels:
         if label not in wanted:
             yield Action("remove-label", label, "we added it, and it no longer applies", "labels")
@@ -94,6 +94,7 @@ def _comments(case: Case, draft: Draft, comment: str | None) -> Iterator[Action]
         reason = "what there is to say has changed" if posted else "there is something to say"
         yield Action("comment", MAIN_COMMENT, reason, "comment", comment)
     said = case.facts.posted_keys | {comment.key for comment in case.facts.comments}
-    for message in (*(() if _is_silenced(case) else draft.notices), *draft.replies):
+    news = () if _is_silenced(case) else draft.news
+    for message in (*news, *draft.notices, *draft.replies):
         if message.key not in said:
             yield Action("comment", message.key, message.why.reason, message.why.rule, message.body)

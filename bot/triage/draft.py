@@ -49,7 +49,10 @@ class Draft:
     approved_runs: list[str] = field(default_factory=list)
     sections: list[str] = field(default_factory=list)  # of the main comment
     comment_can_wait: bool = False  # a run will soon give it more to say
-    notices: list[Message] = field(default_factory=list)
+    news: list[Message] = field(default_factory=list)  # of a change in the main comment
+    notices: list[Message] = field(
+        default_factory=list
+    )  # about the repository, so posted even on a quiet issue
     replies: list[Message] = field(default_factory=list)
 
     @property

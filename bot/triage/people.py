@@ -18,7 +18,7 @@ def least_loaded(case: Case, people: Iterable[str]) -> tuple[str | None, str]:
     """Equal loads take turns by the issue's number, so a burst of issues is spread out."""
     pool = list({login.lower(): login for login in people}.values())
     turn = case.issue.number % len(pool) if pool else 0
-    load = case.facts.repository.load
+    load = case.facts.repository.load if len(pool) > 1 else {}
     passed_over = []
     for login in sorted(pool[turn:] + pool[:turn], key=lambda login: load.get(login.lower(), 0)):
         if reason := obstacle(case, login):

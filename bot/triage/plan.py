@@ -10,6 +10,7 @@ from bot.triage.facts import RunRequest
 
 ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "comment"]
 MAIN_COMMENT = "main"
+COMMAND_RULE = "command"  # the rule of every action that a person asked for
 
 
 @dataclass(frozen=True)

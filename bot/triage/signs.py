@@ -29,6 +29,13 @@ _DENIED_AFTER = re.compile(
     rb" ?[:?] ?(?:no|none|false|n/a) ?(?:$|[.,;])| (?:does|did|do)(?: not|n't) (?:occur|happen) ?(?:$|[.,;])",
     re.IGNORECASE,
 )
+_WARNED_OF = re.compile(
+    rb"\b(?:may|might|could|avoid|prevent) (?:cause |lead to |result in )?(?:an? )?$", re.IGNORECASE
+)
+_CHATTER = re.compile(
+    r"(?:: [IW] |\b[IW]\d{4} [\d:. ]{1,40})[\w./-]{1,200}:\d+\] "
+)  # glog's info and warnings
+_CHATTER_WITHIN = 300
 _EMPHASIS = re.compile(rb"[*`\"]+")
 
 
@@ -68,10 +75,11 @@ def lines_in(lines: Iterable[Line], parts: Collection[str]) -> Text:
 
 
 def statements(lines: Iterable[Line]) -> Iterator[Line]:
-    """What the reporter says happened: of a script that is only its comments, not its names and strings."""
+    """What the reporter says happened: not a log's chatter, and of a script only its comments."""
     for line in lines:
         if line.part != "script":
-            yield line
+            if not _CHATTER.search(line.text, 0, _CHATTER_WITHIN):
+                yield line
         elif remark := line.text.partition("#")[2] or line.text.partition(" // ")[2]:
             yield Line(line.number, remark.strip(), line.part)
 
@@ -99,9 +107,9 @@ def _sieve(group: list[tuple[str, str]]) -> list[tuple[Pattern, list[tuple[str, 
 
 
 def _affirms(pattern: Pattern, line: Line, text: bytes) -> bool:
-    if line.part == "log":
-        return pattern.occurs_in(text)
     spans = zip(range(_MATCHES_A_LINE), pattern.spans(text), strict=False)
+    if line.part == "log":
+        return any(not _WARNED_OF.search(text, max(0, start - _CONTEXT), start) for _, (start, _end) in spans)
     return any(not _is_denied(text, start, end) for _, (start, end) in spans)
 
 

@@ -10,9 +10,9 @@ from bot.triage.case import Case
 from bot.triage.decisions import existing_label, original, overtaken
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.label_names import label_names
+from bot.triage.plan import COMMAND_RULE
 from bot.triage.requests import Request
 
-RULE = "commands"
 MAX_ASSIGNEES = 10  # GitHub's limit
 
 Handler = Callable[[Case, Draft, Request, str], str]
@@ -23,7 +23,7 @@ def apply(case: Case, draft: Draft) -> None:
         if request.pending:
             answers = [_answer(case, draft, request, name, argument) for name, argument in request.commands]
             if request.reply_key:
-                why = Why(RULE, f"the answer to {request.by}")
+                why = Why(COMMAND_RULE, f"the answer to {request.by}")
                 draft.replies.append(Message(request.reply_key, "\n\n".join(dict.fromkeys(answers)), why))
 
 
@@ -44,7 +44,7 @@ def _assign(case: Case, draft: Draft, request: Request, argument: str) -> str:
     people = arguments.logins(argument, request.by)
     if people is None or len(people) > MAX_ASSIGNEES:
         return f"Name up to {MAX_ASSIGNEES} people, as in `/assign @octocat`."
-    why, answers, added = Why(RULE, f"/assign by {request.by}"), [], []
+    why, answers, added = Why(COMMAND_RULE, f"/assign by {request.by}"), [], []
     for typed in people:
         login = next((login for login in case.issue.assignees if login.lower() == typed.lower()), typed)
         if overtaken(request, login, case.facts.history):
@@ -78,7 +78,7 @@ def _unassign(case: Case, draft: Draft, request: Request, argument: str) -> str:
             answers.append(f"The assignment of {code(login)} has been changed since, and stays as it is.")
         else:
             draft.assignees.pop(login, None)
-            draft.unassign[login] = Why(RULE, f"/unassign by {request.by}")
+            draft.unassign[login] = Why(COMMAND_RULE, f"/unassign by {request.by}")
             answers.append(f"Unassigned {code(login)}.")
     return " ".join(answers)
 

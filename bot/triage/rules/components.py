@@ -1,4 +1,4 @@
-"""A component label: for an issue the one with most evidence, for a pull request those that it changes."""
+"""A component label: for an issue the first that it names, for a pull request those that it changes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,11 +11,6 @@ from bot.triage.rules.routes import narrowness
 from bot.triage.signs import lines_in
 
 RULE = "components"
-
-# Scripts and logs pass through many components on the way to a fault, so it takes the title, or both.
-_WEIGHTS = {"title": 4, "script": 2, "prose": 1}
-_LOG_WEIGHT = 2
-_ENOUGH = 4
 _MOST_ON_A_PULL_REQUEST = 3
 
 
@@ -43,15 +38,14 @@ def _owning(case: Case, paths: Sequence[str]) -> list[str]:
 
 
 def _by_text(case: Case) -> list[tuple[str, str]]:
-    texts = {part: lines_in(case.report.lines, {part}) for part in _WEIGHTS}
-    in_log = _owning(case, case.report.source_paths[:1])
-    best, most = [], _ENOUGH - 1
-    for name, component in case.config.components.items():
-        if name not in in_log and not texts["title"].find(component):
-            continue
-        evidence = {part: weight for part, weight in _WEIGHTS.items() if texts[part].find(component)}
-        if name in in_log:
-            evidence["log"] = _LOG_WEIGHT
-        if sum(evidence.values()) > most:
-            best, most = [(name, "its " + " and ".join(evidence))], sum(evidence.values())
-    return best
+    """Scripts and logs pass through many components on the way to a fault, so it takes the title, or both."""
+    components = case.config.components
+    title = lines_in(case.report.lines, {"title"})
+    for name, component in components.items():
+        if title.find(component):
+            return [(name, "its title")]
+    return [
+        (name, "its log and its text")
+        for name in _owning(case, case.report.source_paths[:1])
+        if lines_in(case.report.lines, {"script", "prose"}).find(components[name])
+    ]

@@ -101,4 +101,4 @@ def _announce_change(case: Case, draft: Draft) -> None:
     if now.verdict.verdict != before.verdict.verdict:
         why = Why(RULE, f"the verdict changed from {before.verdict.verdict} to {now.verdict.verdict}")
         body = render("changed.md", headline=headline(now.verdict))
-        draft.notices.append(Message(f"verdict:{digest(now.request.key)}", body, why))
+        draft.news.append(Message(f"verdict:{digest(now.request.key)}", body, why))

@@ -17,9 +17,11 @@ def apply(case: Case, draft: Draft) -> None:
     paths = case.issue.changed_paths if is_pull_request else case.report.source_paths
     source = "it changes" if is_pull_request else "its log names"
 
+    # We replace our assignee only once, so not while the run may yet find memory corruption.
+    is_final = case.results.standing is not None and case.results.standing.state != "running"
     for name, path in _by_paths(case, crash):
-        _take(case, draft, name, f"it crashes in {path}", displaces=True)
-    draft.claims += _code_owners(case, crash, "it crashes in", displaces=True)
+        _take(case, draft, name, f"it crashes in {path}", displaces=is_final)
+    draft.claims += _code_owners(case, crash, "it crashes in", displaces=is_final)
     for name, path in _by_paths(case, paths):
         _take(case, draft, name, f"{source} {path}")
     if not is_pull_request:

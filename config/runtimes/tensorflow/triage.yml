@@ -13,13 +13,13 @@ triage:
       wsl: [wsl2, wsl, "os:wsl"]
       macos: ["subtype:macOS", "os:macos", macos]
 
-  # Of two components with equal evidence, the earlier gets the label.
+  # Of two components that a title names, the earlier gets the label.
   components:
     lite:
       labels: ["comp:lite"]
       paths: [tensorflow/lite, tensorflow/compiler/mlir/lite]
       patterns:
-        lite: '\b(tf|tensorflow)[ ._-]?lite|\blitert\b'
+        lite: '(\btf|tensorflow)[ ._/-]?lite|\blitert\b|\b(gpu|nnapi|hexagon|flex|metal|coreml) ?delegate'
     xla:
       labels: ["comp:xla"]
       paths: [tensorflow/compiler, third_party/xla]
@@ -39,7 +39,7 @@ triage:
       labels: ["comp:ops"]
       paths: [tensorflow/core/kernels, tensorflow/core/ops, tensorflow/python/ops]
       patterns:
-        op: '\braw_ops\b|\btf\.(math|linalg|nn|signal|sparse|ragged|image|strings|bitwise|quantization)\.\w'
+        op: '\braw_ops\b|\bpython\.ops\.|\btf\.(math|linalg|nn|signal|sparse|ragged|image|strings|bitwise|quantization)\.\w'
     keras:
       labels: ["comp:keras"]
       paths: [tensorflow/python/keras]

@@ -1,0 +1,181 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.findings import SuiteRun, TestResult
+from bot.triage.facts import RunRecord, RunRequest
+from tests.triage.thread import (
+    CONFIG,
+    CRASH,
+    SCRIPT,
+    VAGUE,
+    WRONG_VALUE,
+    Thread,
+    actions,
+    cannot_run,
+    fixed,
+    reproduced,
+)
+
+
+def judged(verdict, config=CONFIG):
+    thread = Thread(config, **CRASH)
+    thread.settle()
+    thread.finish(verdict)
+    return thread
+
+
+def watch(thread, verdict):
+    request = RunRequest(f"watch:{len(thread.facts.runs)}", versions=("2.17.0", "2.22.0"))
+    thread.set(runs=(*thread.facts.runs, RunRecord(request, "done", verdict=verdict)))
+    return thread.settle()
+
+
+@pytest.mark.parametrize(
+    "title", ["Tile segfaults", "Tile hangs", "Tile runs out of memory", "Tile leaks memory"]
+)
+def test_a_crash_report_with_a_script_is_run(title):
+    (run,) = Thread(title=title, body=SCRIPT).settle().runs
+    assert (run.kind, run.device, run.needs_approval, run.requested_by) == ("repro", "cpu", False, None)
+
+
+def test_other_reports_are_not_run_and_get_no_comment():
+    plan = Thread(**WRONG_VALUE).plan()
+    assert (plan.runs, plan.comment) == ((), None)
+
+
+@pytest.mark.parametrize(
+    ("who", "author", "runs"), [("maintainers", "rita", 0), ("maintainers", "tri", 1), ("nobody", "mia", 0)]
+)
+def test_the_config_restricts_who_gets_a_run(who, author, runs):
+    assert len(Thread(f"repro: {{automatic: {who}}}", author=author, **CRASH).plan().runs) == runs
+
+
+def test_an_edit_of_prose_starts_nothing_and_edits_of_the_script_are_limited():
+    thread = judged(reproduced())
+    thread.edit(body="Sorry, a typo.\n\n" + thread.issue.body)
+    assert thread.settle().runs == ()
+    for number in range(2, 9):
+        thread.edit(body=CRASH["body"].replace("[-1]", f"[-{number}]"))
+        thread.settle()
+    assert len(thread.facts.runs) == 4
+
+
+def test_an_undone_edit_brings_its_verdict_back():
+    thread = judged(reproduced())
+    thread.edit(body=CRASH["body"].replace("[-1]", "[1]"))
+    thread.settle()
+    thread.finish(cannot_run("script-error"))
+    thread.edit(**CRASH)
+    assert thread.settle().comment.startswith("**Reproduced")
+
+
+def test_a_script_in_the_reporters_answer_is_run_but_not_a_strangers():
+    thread = Thread(title="Training segfaults", body=VAGUE["body"])
+    thread.settle()
+    thread.say("passer-by", SCRIPT)
+    assert thread.settle().runs == ()
+    thread.say("rita", f"Here it is:\n\n{SCRIPT}")
+    plan = thread.settle()
+    assert len(plan.runs) == 1 and "raw_ops.Tile" in plan.script
+
+
+def test_a_crash_costs_six_writes_to_its_verdict_even_with_a_new_assignee():
+    thread = Thread(CONFIG + "routes: {kernels: {paths: [tensorflow/core], assignees: [kim]}}", **CRASH)
+    assert thread.settle().comment is None
+    assert thread.finish(state="running").actions == ()
+    thread.finish(reproduced())
+    assert thread.issue.assignees == ("kim",) and thread.writes == 6
+
+
+def test_the_first_verdict_is_posted_at_once_and_then_only_the_last():
+    thread = Thread(**CRASH)
+    thread.settle()
+    assert "Reproduced" in thread.finish(reproduced(), "running").comment
+    assert thread.finish(reproduced(minimized="tile()"), "running").actions == ()
+    assert "tile()" in thread.finish(reproduced(minimized="tile()")).comment
+    assert thread.writes == 5
+
+
+def test_the_same_crash_is_named():
+    thread = judged(reproduced())
+    thread.set(same_crash_as=(3,), likely_duplicate_of=5)
+    comment = thread.settle().comment
+    assert "same crash as #3" in comment and "#5" not in comment
+
+
+def test_only_a_changed_verdict_gets_a_new_comment():
+    thread = judged(reproduced())
+    assert watch(thread, reproduced()).actions == ()
+    assert watch(thread, cannot_run("install-failed")).actions == ()
+    main, notice = (action for action in watch(thread, fixed()).actions if action.kind == "comment")
+    assert (main.value, notice.value[:8]) == ("main", "verdict:") and "Fixed" in notice.body
+
+
+def test_a_run_on_chosen_versions_is_shown_beside_the_verdict():
+    thread = judged(reproduced())
+    thread.command("/repro 2.17 2.22")
+    plan = thread.finish(fixed())
+    assert actions(plan) == [("comment", "main")]
+    assert plan.comment.startswith("**Reproduced") and "**Fixed" in plan.comment
+
+
+def test_a_deleted_comment_stays_deleted():
+    thread = judged(reproduced())
+    thread.delete(thread.facts.comments[0].id)
+    assert actions(watch(thread, fixed()), "comment") == []
+
+
+def test_a_gpu_run_waits_for_a_maintainer_and_then_for_a_worker():
+    thread = judged(cannot_run("needs-gpu"))
+    gpu = thread.facts.runs[-1]
+    assert (gpu.request.device, gpu.state) == ("gpu", "awaiting-approval")
+    assert "`/repro gpu`" in thread.comment()
+    assert "Only a maintainer" in thread.command("/repro gpu", "rita")
+    thread.command("/repro gpu")
+    assert [run.state for run in thread.facts.runs] == ["done", "queued"]
+    assert "waiting for a GPU worker" in thread.finish(state="queued", has_worker=False).comment
+    assert "waiting" not in thread.finish(reproduced()).comment
+
+
+@pytest.mark.parametrize(("setting", "states"), [("automatic", ["done", "queued"]), ("never", ["done"])])
+def test_the_config_decides_on_gpu_runs(setting, states):
+    thread = judged(cannot_run("needs-gpu"), f"repro: {{gpu: {setting}}}")
+    assert [run.state for run in thread.facts.runs] == states
+
+
+def test_nothing_is_promised_where_nothing_can_run():
+    thread = Thread(can_run=False, **CRASH)
+    assert thread.plan().comment is None
+    thread.say("mia", "/repro")
+    plan = thread.plan()
+    assert "does not start runs" in plan.actions[-1].body
+    assert not any(run.requested_by for run in plan.runs)
+
+
+def test_the_suite_gives_counts_and_failures_and_no_verdict():
+    thread = Thread(**WRONG_VALUE)
+    thread.set(suite_areas=("dlpack", "smoke"))
+    assert "Did you mean `dlpack`" in thread.command("/test dlpak")
+    thread.command("/test DLPack")
+    assert thread.facts.runs[-1].request.areas == ("dlpack",)
+    good = TestResult(id="dlpack.shape", area="dlpack", device="cpu", outcome="passed")
+    bad = good.model_copy(update={"id": "dlpack.deleter", "outcome": "crashed", "reason": "@all `x`\n# y"})
+    suite = (SuiteRun(version="2.17.0", tests=[good, bad]), SuiteRun(version="2.22.0", error="no wheel"))
+    comment = thread.finish(suite=suite).comment
+    assert "| `2.17.0` | CPU | 1 | 0 | 1 | 0 |" in comment
+    assert "- `dlpack.deleter` crashed on `2.17.0` (CPU): `@all 'x' # y`" in comment
+    assert "could not be run on `2.22.0`" in comment
+    assert "dlpack.shape" not in comment and "reproduced" not in comment.lower()
+
+
+def test_a_comment_stays_under_githubs_limit_with_whole_sections():
+    routes = ", ".join(f"r{n}: {{paths: [a], comment: '{str(n) * 9000}'}}" for n in range(9))
+    thread = Thread(f"routes: {{{routes}}}", title="Tidy", is_pull_request=True, changed_paths=("a",))
+    comment = thread.settle().comment
+    assert len(comment) < 60_000 and "more than fits" in comment
+
+
+def test_a_plan_survives_being_stored():
+    plan = replace(judged(reproduced()).plan(), approved_runs=("gpu:1",))
+    assert type(plan).from_json(plan.to_json()) == plan
