@@ -14,7 +14,7 @@ Role = Literal[
 ]  # fmt: skip
 System = Literal["linux", "windows", "wsl", "macos", "android", "ios"]
 Kind = Literal["bug", "build/install", "performance", "support", "feature", "docs"]
-Condition = Literal["python-untested", "python-unknown", "cuda-major-differs", "import-only"]
+Condition = Literal["python-untested", "python-unknown", "cuda-major-differs", "import-only", "one-check"]
 
 PLACEHOLDERS = frozenset({"release", "python", "pythons", "cuda", "cudnn", "protobuf", "newest_pythons"})
 
@@ -65,7 +65,8 @@ class Problem(Section):
     until: Dotted | None = None
     """The reported release is this series or an earlier one."""
     when: tuple[Condition, ...] = ()
-    """Comparisons with the tested builds, or `import-only`: no script does more than import."""
+    """Comparisons with the tested builds; `import-only`: no script does more than import;
+    `one-check`: the script has at most five lines."""
     advice: str
     """Markdown. It may hold {release}, {python}, {pythons}, {newest_pythons}, {cuda}, {cudnn} and
     {protobuf}; the entry is passed over when one that it holds is unknown."""

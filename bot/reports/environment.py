@@ -111,7 +111,8 @@ def _gpu(answers: list[str], log: str, prose: str) -> tuple[str | None, float | 
 
 
 def _system(answers: Answers, log: str, words: str) -> System | None:
-    typed = _first(read_system, answers.get("os", []))
+    systems = [system for system in map(read_system, answers.get("os", [])) if system]
+    typed = "wsl" if "wsl" in systems else next(iter(systems), None)
     device = _first(read_system, answers.get("mobile", []))
     said = [] if typed and typed not in {"windows", "linux"} else _SAID_SYSTEM.findall(words)[:_MOST_ANSWERS]
     stated = (

@@ -6,7 +6,7 @@ says that the next heading is code. Here a heading that is known ends any fence.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bot.config.reading import Role
@@ -61,6 +61,21 @@ def split_sections(body: str, labels: Labels, forms: Sequence[str]) -> list[Sect
     for number, line in enumerate(lines, 1):
         splitter.read(Row(number, line))
     return splitter.finish()
+
+
+def with_overflow(sections: list[Section]) -> list[Section]:
+    """What a reporter went on to type below a short answer becomes a section of its own."""
+    result = []
+    for section in sections:
+        result.append(section)
+        if section.role is None or section.role in LONG_ANSWERS or not section.blocks:
+            continue
+        first, *others = section.blocks
+        end = next((at for at, row in enumerate(first.rows) if not row.text.strip()), len(first.rows))
+        rest = [replace(first, rows=first.rows[end:]), *others]
+        result[-1] = replace(section, blocks=[replace(first, rows=first.rows[:end])])
+        result.append(Section(blocks=[replace(block, role=None) for block in _trimmed(rest)]))
+    return result
 
 
 class _Splitter:

@@ -17,6 +17,7 @@ _NOTHING = re.compile(
     r"|not (?:applicable|available|relevant)"
     r"|(?:see|as|in|same as)(?: \w++){0,3} (?:above|below))?\W*+"
 )
+_DUMP = re.compile(r"\s*+(?:\[\w++\] |/\S++$|[^:]{1,40}+:(?:\s|$)|[|+=]|\S++ ++\d[\w.+]*+$)")
 _QUOTE_MARKS = "> `*\t"
 _LONGEST_NOTHING = 80
 
@@ -39,7 +40,14 @@ def classify(section: Section, found: Findings) -> Iterator[Line]:
     opens_with_fence = bool(section.blocks) and section.blocks[0].language == "shell"
     for block in section.blocks:
         is_log = section.role == "log" or (block.fenced and section.role != "script" and not opens_with_fence)
-        yield from _lines(block, found, is_log or (section.role == "environment" and block.fenced))
+        for line in _lines(block, found, is_log):
+            if section.role != "environment" or not _is_of_a_dump(line):
+                yield line
+
+
+def _is_of_a_dump(line: Line) -> bool:
+    """A dump is neither the reporter's words nor evidence of a fault."""
+    return line.part != "script" and bool(_DUMP.match(line.text)) and not shapes.is_output(line.text)
 
 
 def _lines(block: Block, found: Findings, is_log: bool) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import re
 
 from bot.config.profile import Profile
+from bot.reports import shapes
 from bot.reports.model import Diagnosis, Report
 
 _QUOTES_A_FAULT = re.compile(
@@ -12,12 +13,18 @@ _QUOTES_A_FAULT = re.compile(
 _SOMETHING_FAILS = re.compile(r"(?i)error|fail|n[o']t (?:work|install|import)|cannot|unable|can't")
 _A_REAL_ANALYSIS = 1200  # characters of prose: so much is no empty report, even without code
 _A_BARE_COMPLAINT = 300
+_A_REMARK = 40
+
+
+def _says_something(log: str) -> bool:
+    """People type "see title" or "error" where a form asks for a log."""
+    return len(log) > _A_REMARK or bool(re.search(r"[:\d\[]", log)) or shapes.is_output(log)
 
 
 def missing_info(report: Report, profile: Profile) -> Diagnosis | None:
     words = f"{report.title}\n{report.prose}"
     has_code = report.script is not None or bool(report.script_links)
-    if has_code or report.log or report.has_other_evidence or _QUOTES_A_FAULT.search(words):
+    if has_code or _says_something(report.log) or report.has_other_evidence or _QUOTES_A_FAULT.search(words):
         return None
     if report.kind == "bug" and len(report.prose) < _A_REAL_ANALYSIS:
         wanted = [

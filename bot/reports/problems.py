@@ -11,10 +11,11 @@ from bot.reports.model import Diagnosis, Line, Report
 from bot.reports.passages import Passage
 from bot.reports.versions import numbers, series
 
+_LINES_OF_A_CHECK = 5
 _FRAME = re.compile(
     r"\s*+(?:File )?\S{0,300}?\.py(?:\", line \d|:\d++(?:,? in |$)| in \w)|\s*+(?:Cell In|<ipython-)"
 )
-_ONLY_IMPORTS = re.compile(r"\s*+(?:import |from |#|$|print\(.{0,60}(?i:version))")
+_ONLY_IMPORTS = re.compile(r"\s*+(?:import |from |#|$|print\([^()]*+\)\s*+$)")
 
 
 def diagnose(report: Report, profile: Profile) -> Diagnosis | None:
@@ -81,6 +82,8 @@ class _Case:
                 return environment.python is None
             case "cuda-major-differs":
                 return build is not None and builds.major_differs(environment.cuda, build.cuda)
+            case "one-check":
+                return script is not None and sum(map(bool, script.source.split("\n"))) <= _LINES_OF_A_CHECK
             case "import-only":
                 return script is None or all(map(_ONLY_IMPORTS.match, re.split("[\n;]", script.source)))
 

@@ -9,7 +9,7 @@ from bot.reports.answers import form_fields, inline_answers, stated
 from bot.reports.environment import read_environment
 from bot.reports.kinds import read_kind
 from bot.reports.labels import Labels
-from bot.reports.layout import LONG_ANSWERS, Row, split_lines, split_sections
+from bot.reports.layout import LONG_ANSWERS, Row, split_lines, split_sections, with_overflow
 from bot.reports.lines import classify, remove_boilerplate
 from bot.reports.model import MAX_BODY_CHARACTERS, Line, Report, Script
 from bot.reports.passages import Passage
@@ -29,6 +29,7 @@ def read_report(title: str, body: str, profile: Profile, forms: Sequence[str] = 
     labels = Labels(profile)
     sections = split_sections(body[:MAX_BODY_CHARACTERS], labels, forms)
     fields = form_fields(sections)
+    sections = with_overflow(sections)
     remove_boilerplate(sections, profile)
     told = [section for section in sections if section.role is None or section.role in LONG_ANSWERS]
     found = Finder(profile).in_blocks([block for section in told for block in section.blocks])

@@ -57,6 +57,16 @@ def test_a_reporters_own_heading_stays_in_the_answer():
     assert filled(behavior=answer).fields["current_behavior"] == answer
 
 
+def test_text_below_a_short_answer_is_part_of_the_story():
+    report = filled(type="Bug\n\nSegmentation fault", python=f"3.8\n\nIt dies on 3.9.\n```\n{SCRIPT}```")
+    assert (report.log, report.prose, report.script.source) == (
+        "Segmentation fault",
+        "It dies on 3.9.",
+        SCRIPT,
+    )
+    assert report.environment.python == "3.8"
+
+
 def test_the_older_form_fences_its_description():
     body = "<details><summary>Click to expand!</summary> \n \n " + form_body(
         tf_version="2.9", behavior="```shell\nA bug happened!\nIt dies.\nAborted (core dumped)\n```"

@@ -30,7 +30,9 @@ platform: uname_result(system='Linux', node='mac-lab', release='6.8.0', machine=
 
 @pytest.mark.parametrize("fence", ["", "```"])
 def test_pytorch(fence):
-    story = "It dies.\n```python\nF.relu(torch.ones(1))\n```\n```\nASSERT FAILED at ../aten/src/ATen/native/A.cpp:3\n```"
+    story = (
+        "It dies.\n```python\nF.relu(torch.ones(1))\n```\n```\nFAILED at ../aten/src/ATen/native/A.cpp:3\n```"
+    )
     body = (
         f"### 🐛 Describe the bug\n\n{story}\n\n### Versions\n\n{fence}\n{TORCH_DUMP}\n{fence}\n\ncc @someone"
     )

@@ -14,7 +14,9 @@ NO_DLL = (
     "Could not load dynamic library 'cudnn64_8.dll'\nIgnore above dlerror if you do not have a GPU set up"
 )
 NO_WHEEL = "ERROR: No matching distribution found for tensorflow"
-IN_KERAS = 'Traceback (most recent call last):\n  File "/e/site-packages/keras/src/{}.py", line 4, in f\nValueError: bad'
+IN_KERAS = (
+    'Traceback (most recent call last):\n  File "/e/site-packages/keras/src/{}.py", line 4\nValueError: bad'
+)
 NO_GPU = {"behavior": "My GPU is not detected."}
 WINDOWS = {"os": "Windows 11", "tf_version": "2.15"}
 ILLEGAL = {"code": "import tensorflow as tf", "log": "Illegal instruction (core dumped)"}
@@ -75,6 +77,10 @@ def test_restated_reports(case):
         ),
         ({"tf_version": "2.17", "log": IN_KERAS.format("layers/layer")}, "keras-redirect", "tf_keras"),
         (ILLEGAL, "no-avx", "AVX"),
+        ({**ILLEGAL, "behavior": "My CPU does not support AVX."}, "no-avx", "AVX"),
+        ({**WINDOWS, "behavior": "The card sits idle.", "code": LIST_GPUS}, "windows-native-gpu", "WSL2"),
+        ({**WINDOWS, "behavior": "I installed CUDA.", "log": NO_DLL}, "windows-native-gpu", "WSL2"),
+        ({"log": "ImportError: `legacy` is not supported in Keras 3."}, "keras-redirect", "migration"),
         (
             {"log": "InternalError: libdevice not found at ./libdevice.10.bc"},
             "libdevice-not-found",
@@ -128,7 +134,7 @@ def test_near_misses_get_no_advice(answers):
 
 
 def test_only_what_is_missing_is_asked_for():
-    bare = diagnose(filled(behavior="It fails, @everyone.", code="n/a", log="None"), PROFILE).advice
+    bare = diagnose(filled(behavior="It fails, @everyone.", code="n/a", log="see title"), PROFILE).advice
     fuller = diagnose(filled(behavior="It fails.", tf_version="2.17", os="Ubuntu"), PROFILE).advice
     assert [word in bare for word in ("script", "version", "system", "@")] == [True, True, True, False]
     assert [word in fuller for word in ("script", "version", "system")] == [True, False, False]

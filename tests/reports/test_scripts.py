@@ -94,7 +94,7 @@ def test_repairs(pasted, meant, repair):
     [
         LOOP,
         f"{IMPORT}class Result:\n    error: str\n    value = tf.ones(1)\n",
-        f'{IMPORT}s = """\n>>> f()\nError: not a log\n!pip install x\n  ### Heading\nSome words here\n"""\ntf.print(s)\n',
+        f'{IMPORT}s = """\n>>> f()\nError: no\n!pip install x\n  ### Heading\nSome words here\n"""\ntf.print(s)\n',
         f"{IMPORT}x = (tf.ones(1)\n  % 2\n  != 3)\n",
         f"{IMPORT}cd = tf.ones(1)\nsource = cd\nexport (source)\nERROR: int = 3\n",
         f"{IMPORT}### Build the model\n\nnp = 3\ntf.print(np.real)\n",
@@ -164,7 +164,7 @@ def test_the_script_is_found_wherever_it_is(body):
         "bazel build //tensorflow/tools/pip_package:wheel",
         "import org.tensorflow.Graph;\nGraph g = new Graph();\ng.close();",
         "import TensorFlowLite\nlet i = try Interpreter(modelPath: path)\nguard let x = i.run() else {\n}",
-        'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n    import tensorflow as tf\nImportError: x',
+        'Traceback (most recent call last):\n  File "a.py", line 1\n    import tensorflow as tf\nImportError: x',
     ],
 )
 def test_what_is_no_script(code):

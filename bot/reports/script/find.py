@@ -204,13 +204,12 @@ def _with_companions(best: _Snippet, snippets: list[_Snippet]) -> list[_Snippet]
         return [best]
     at = next(at for at, snippet in enumerate(snippets) if snippet is best)
     parts, lacks, bound = [best], set(best.lacks), set(best.names.bound)
+    missing = best.names.missing
     later = [snippet for snippet in snippets[at + 1 :] if snippet.code.tree]
     definitions = [snippet for snippet in later if not snippet.names.acts]
     for snippet in [*reversed(snippets[:at]), *definitions]:
         only_imports = snippet.names.modules and not snippet.names.calls
-        if snippet.code.tree and snippet.names.bound & (
-            best.names.missing - bound if only_imports else lacks
-        ):
+        if (snippet.names.bound - bound) & (missing if only_imports else lacks):
             parts.append(snippet)
             bound |= snippet.names.bound
             lacks -= snippet.names.bound

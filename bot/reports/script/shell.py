@@ -8,7 +8,7 @@ _REQUIREMENT = re.compile(r"([A-Za-z][\w.-]{0,80}+)(?:$|[\[=<>~!@])")
 _PYTHON_C = re.compile(r"""\bpython[\d.]{0,6}+(?: ++-[A-Zbd-lnp-z]\w{0,20}+){0,4}+ ++-c\s*+(["'])""")
 _DOUBLE_QUOTED = re.compile(r'((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\$`])|\\\n')
-_VARIABLE = re.compile(r"""(?<![\w-])([A-Z_][A-Z\d_]*+)=("[^"$`]*+"|'[^']*+'|[^\s"'$`;]*+)(?=\s|;|$)""")
+_VARIABLE = re.compile(r"""(?<!\S)([A-Z_][A-Z\d_]*+)=("[^"$`]*+"|'[^']*+'|[^\s"'$`;]*+)(?=\s|;|$)""")
 _ENV_MAGIC = re.compile(r"%(?:set_)?env ++(\w++)[ =]++(\S*+)")
 _TIMED = re.compile(r"%time(?:it)?(?: ++-[nr] ?\d++)*+ ++(\S.*)")
 

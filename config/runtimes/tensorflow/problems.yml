@@ -55,9 +55,14 @@ reading:
     - id: numpy-abi
       signs: &numpy_abi ['compiled using NumPy 1\.x|_ARRAY_API not found|numpy\.dtype size changed']
       until: "2.17"
-      advice: >-
+      advice: &numpy_1_advice >-
         TensorFlow {release} was built against NumPy 1 and cannot load under NumPy 2. Run
         `pip install "numpy<2"`, or move to TensorFlow 2.18 or later.
+    - id: numpy-abi
+      signs: ['was removed in the NumPy 2\.0 release']
+      raised_in: ['tensorflow[\\/]+python[\\/]']
+      until: "2.17"
+      advice: *numpy_1_advice
     - id: numpy-abi
       signs: *numpy_abi
       since: "2.18"
@@ -96,7 +101,7 @@ reading:
       requires: ['\bimport']
       unless: &not_x86
         - 'aarch64|arm64|armv\d|\bM[1-5]\b|Apple Silicon|Raspberry|Jetson|Graviton|ppc64|s390|riscv'
-        - '(has|supports?|with) AVX|binary is optimized'
+        - '(has|supports|does support) AVX|binary is optimized'
       os: [linux, windows, wsl, null]
       override_key: cuda_comment
       advice: &avx_advice >-
@@ -117,13 +122,15 @@ reading:
         - '\b(lists?|finds?|sees?|detects?|shows?|reports?) (no|zero|0) (GPU|device)|only (\w+ ){0,2}the (CPU|processor)'
         - 'GPUs?( Available| devices| found)?\W{1,4}(0|\[\]|False)\s*$|list_physical_devices.*(\[\]|empty)'
         - '(GPU|device) list (is|comes back|stays) empty|empty (GPU |device )list|(GPU|device)s? .{0,40}empty list'
+        - 'Could not load dynamic library .cu\w+\.dll|Cannot dlopen some GPU|not built with CUDA'
+        - 'No matching distribution found for (nvidia-nccl|tensorrt)|(stays|falls back|runs only) (on|to) the (CPU|processor)'
       os: [windows]
       since: "2.11"
       complaint: &about_a_gpu ['GPU|CUDA|\bcard\b|RTX|GTX|GeForce|Quadro|NVIDIA|graphics|accelerator|only.* the (CPU|processor)']
       unless: &not_native
         - '\b(in|on|under|inside|using|with|via) WSL|directml|docker|/home/|/usr/|delegate|\.so\b|Colab'
         - '\b(I|we)(.m| am| are| do)? ?(not|n.t) (us|hav|need)\w* (an? |any |the )?GPU|\b(AMD|Radeon|Intel Arc)\b.{0,20}(GPU|card|RX)'
-        - '^(Value|Type|Attribute|Key|Index|Name|Import)Error|Check failed|access violation'
+        - '^(Value|Type|Attribute|Key|Index|Name|Import)Error|Check failed|access violation|physical_device:GPU'
       advice: &native_advice >-
         TensorFlow 2.10 was the last release that can use a GPU on native Windows, so {release} sees only the
         CPU whichever CUDA is installed. Either install it [in WSL2](https://www.tensorflow.org/install/pip#windows-wsl2)
@@ -131,6 +138,16 @@ reading:
     - id: windows-native-gpu
       signs: ['^([\w ]{0,30}[:=] *)?(\[\]|0|False)\s*$|^\W*\w*\W*\[PhysicalDevice\([^()]*CPU.\)\]']
       requires: ['list_physical_devices|is_gpu_available|is_built_with_cuda']
+      complaint: *about_a_gpu
+      os: [windows]
+      since: "2.11"
+      unless: *not_native
+      advice: *native_advice
+
+    - id: windows-native-gpu
+      signs: ['\b(GPUs?|CUDA|card|RTX|GTX|GeForce|Quadro)\b']
+      requires: ['(list_physical_devices\(.GPU|is_gpu_available|gpu_device_name)']
+      when: [one-check]
       complaint: *about_a_gpu
       os: [windows]
       since: "2.11"
@@ -264,6 +281,9 @@ reading:
         - 'module .keras\.(_tf_keras|api|backend|src)[\w.]*. has no attribute|from .(tensorflow\.)?keras\.(_tf_keras|api)'
         - 'No module named .(tensorflow\.)?keras\.(engine|wrappers|layers\.experimental)'
         - 'has never been called and thus has no defined|Could not (locate (class|function)|deserialize) .'
+        - 'Trainer\.(fit|compile|evaluate|predict)\(\) got an unexpected keyword|The .save_format. argument is deprecated'
+        - 'cannot import name .\w+. from .(tensorflow\.)?keras\.|Could not interpret optimizer identifier: <'
+        - 'Cannot convert .* to a shape\b|Unable to automatically build the model'
       since: "2.16"
       unless: &not_keras_3
         - 'TF_USE_LEGACY_KERAS|import tf_keras|tf_keras[\\/]|TFLiteConverter|keras-team/keras/issues'
@@ -277,7 +297,13 @@ reading:
       signs: ['^\s*(Value|Type|Attribute|NotImplemented|Key|Index|Runtime)Error: ']
       raised_in:
         - '[\\/]keras[\\/]+src[\\/]+(layers|models|saving|legacy|optimizers|callbacks|losses|metrics|trainers|applications|ops|activations)[\\/]'
+        - '[\\/]keras[\\/]+src[\\/]+(backend[\\/]+common|tree|initializers|export|utils[\\/]+[^t\\/])'
       since: "2.16"
+      unless: *not_keras_3
+      advice: *keras_advice
+
+    - id: keras-redirect
+      signs: ['Error: .*((in|with|by) Keras 3|Keras 3 only supports|keras\._tf_keras)']
       unless: *not_keras_3
       advice: *keras_advice
 
