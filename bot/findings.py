@@ -53,6 +53,7 @@ class Run(Finding):
     python_line: int | None = None  # where in the script it failed or raised
     python_code: str | None = None
     memory_corruption: bool = False
+    heap_flat: bool = False  # a loop was measured, and does not leak
 
 
 class Change(Finding):

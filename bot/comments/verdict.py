@@ -66,9 +66,9 @@ def describe(run: Run) -> str:
     """What one run showed, in our own words alone."""
     if run.reason:
         return f"not judged: {explain(run.reason)}"
-    if run.leak and run.failed:
-        return f"leaks {_size(run.leak.bytes_per_iteration)} an iteration"
     if run.leak:
+        return f"leaks {_size(run.leak.bytes_per_iteration)} an iteration"
+    if run.heap_flat and not run.failed:
         return "the heap stays flat"
     if run.outcome == "exception":
         return "raises the reported error" if run.failed else "raises a clean exception"
@@ -147,6 +147,10 @@ def quote(run: Run) -> str | None:
     return run.detail or run.exception or (run.failed_check if run.outcome in CRASHES else run.swallowed)
 
 
+def settings(verdict: Verdict) -> list[str]:
+    return sorted({f"{name}={value}" for run in verdict.runs for name, value in run.settings.items()})
+
+
 def most_telling_run(verdict: Verdict) -> Run | None:
     return verdict.newest_failure or next((run for run in reversed(verdict.runs) if run.output), None)
 
@@ -175,7 +179,7 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
         rows=rows,
         remarks=remarks(verdict),
         same_crash_as=same_crash_as,
-        settings=sorted({f"{key}={value}" for run in verdict.runs for key, value in run.settings.items()}),
+        settings=settings(verdict),
         shown=shown,
         shown_label=shown and label(shown),
         output=shown and telling_lines(shown),

@@ -1,5 +1,6 @@
 """The way in: from a report to a verdict."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
@@ -7,15 +8,28 @@ from typing import Self
 from bot.config.profile import Profile
 from bot.findings import Verdict
 from bot.reports.model import Report
-from bot.repro.errors import Cancelled, SandboxUnavailable
-from bot.repro.options import IsCancelled, Progress, ReproOptions, ignore, never
+from bot.repro.errors import BuildUnavailable, Cancelled, SandboxUnavailable
+from bot.repro.investigation import Investigation
+from bot.repro.options import IsCancelled, Progress, ReproOptions, ReproSettings, ignore, never
+from bot.repro.workshop import Workshop
+from bot.settings import load_settings
 
 __all__ = ["Cancelled", "Lab", "ReproOptions", "SandboxUnavailable"]
 
 
+def _refusal(report: Report, options: ReproOptions) -> str | None:
+    if report.script is None:
+        return "no-script"
+    if report.script.language != "python":
+        return "unsupported-language"
+    return "needs-gpu" if options.device == "gpu" else None
+
+
 class Lab:
-    def __init__(self, cache: Path) -> None:
-        self._cache = cache
+    """Safe to share between threads. Closing it ends the runs in progress."""
+
+    def __init__(self, cache: Path, settings: ReproSettings | None = None) -> None:
+        self.workshop = Workshop(cache, settings or load_settings(ReproSettings))
 
     def __enter__(self) -> Self:
         return self
@@ -33,13 +47,39 @@ class Lab:
         on_verdict: Callable[[Verdict], None] = ignore,
         cancelled: IsCancelled = never,
     ) -> Verdict:
-        raise NotImplementedError
+        """`on_verdict` gets each verdict as it stands, with `pending` steps, and last the one returned.
 
-    def keep_spare(self, profile: Profile) -> None:
-        raise NotImplementedError
+        Raises `InputError` for a version, Python or wheel in `options` that does not exist,
+        `SandboxUnavailable`, and `Cancelled`.
+        """
+        reason = _refusal(report, options)
+        if reason or report.script is None:
+            verdict = Verdict(verdict="cannot-run", reason=reason)
+            on_verdict(verdict)
+            return verdict
+        self.workshop.require_sandbox()
+
+        def stopped() -> bool:
+            return self.workshop.closed.is_set() or cancelled()
+
+        return Investigation(
+            self.workshop, report, report.script, profile, options, on_progress, on_verdict, stopped
+        ).run()
+
+    def keep_spare(self, profile: Profile) -> threading.Thread:
+        """Readies a sandbox on the latest release, in the thread returned. Once used, it is replaced."""
+        return self.workshop.keep_spare(profile)
 
     def newest_builds(self, profile: Profile) -> tuple[str, ...]:
-        raise NotImplementedError
+        """The versions of the latest release and nightly. Raises `BuildUnavailable` if the index is down."""
+        versions = []
+        for word in ("latest", "nightly"):
+            try:
+                versions.append(self.workshop.find(profile, "cpu", word, refresh=True).version)
+            except BuildUnavailable as error:
+                if error.reason != "no-such-version":
+                    raise
+        return tuple(versions)
 
     def close(self) -> None:
-        pass
+        self.workshop.close()

@@ -1,1 +1,83 @@
-running: {}
+running:
+  packages:
+    cpu: [tensorflow-cpu, tensorflow]
+    gpu: ["tensorflow[and-cuda]"]
+    nightly: [tf-nightly-cpu, tf-nightly]
+    nightly_gpu: ["tf-nightly[and-cuda]"]
+    oldest: "2.8"
+    allowed:
+      matplotlib: matplotlib
+      pandas: pandas
+      PIL: pillow
+      psutil: psutil
+      pytest: pytest
+      scipy: scipy
+      sklearn: scikit-learn
+      tensorflow_probability: tensorflow-probability
+      tf_keras: tf-keras
+      tqdm: tqdm
+
+  control: |
+    from runtime_tests.smoke import test_matmul
+    test_matmul.test_through_python()
+    test_matmul.test_through_the_c_api()
+
+  after_fork: import numpy; numpy.random.seed()
+  deferred_calls: [python/client/session\.py$, python/data/ops/iterator_ops\.py$]
+
+  pinned:
+    TF_ENABLE_ONEDNN_OPTS: "1"  # its default depends on the CPU
+
+  needs:
+    file:
+      - Could not open '
+      - (SavedModel file|File) (does not exist|not found)
+      - No file or directory found at
+      - Unsuccessful TensorSliceReader constructor
+      - No files matched pattern
+      - Could not find directory
+    network:
+      - URL fetch failure
+      - File system scheme '(gs|s3|hdfs)' not implemented
+    gpu:
+      - (?s)Could not find device for node.*device='GPU'
+      - (?s)No OpKernel was registered to support Op.*device='GPU'
+      - (?i)(unknown|could not satisfy|cannot assign a) device.*GPU
+      - (?i)\b(only|currently) (supports?|supported|implemented|available) (on|for) (the )?GPU
+      - (?i)on (device type )?CPU.* only supports? NHWC|only supports? (the )?NHWC.* on (device type |the )?CPU
+      - (?i)No matching devices found for .*GPU
+
+  gpu_evidence:
+    - (?im)^[^#\n]*\bdevice\(\s*["'][^"'\n]*GPU
+    - (?i)list_(physical|logical)_devices\(\s*["']GPU["']\s*\)\[
+    - (?m)(Error|\bF\d* |Check failed)[^\n]*(device:GPU:\d|_gpu\.cu\.cc|gpu_launch_config|GpuLaunchKernel)
+    - CUDA_ERROR_(ILLEGAL|LAUNCH|MISALIGNED|INVALID_VALUE|OUT_OF_MEMORY)
+    - CU(DNN|BLAS)_STATUS_(?!SUCCESS)
+
+  limit_errors:
+    - creation via pthread_create\(\) failed
+
+  noise:
+    - All log messages before absl::InitializeLog\(\)
+    - oneDNN custom operations are on
+    - This TensorFlow binary is optimized
+    - ^To enable (the following instructions|them in other operations)
+    - Could not find (cuda drivers|TensorRT)
+    - Unable to register cu\w+ factory
+    - computation placer already registered
+    - failed call to cuInit
+
+  stacks:
+    namespaces: ["tensorflow::"]
+    source_roots: [tensorflow]
+    ignore:
+      - ^(absl|Eigen|google::protobuf|pybind11|tsl::(internal|core|port)|tensorflow::(internal::Log|port::))
+      - ^tsl::\w*(Allocat|Status)
+      - '^tensorflow::(Tensor|TensorShape|TensorShapeBase|TensorShapeRep|PartialTensorShape|TensorShapeUtils)::'
+      - ^tensorflow::(GetTensor\w*Dim\w*|GetFilterDim\w*|ShapeFromFormat\w*|TypedAllocator::)
+      - '^tensorflow::(OpKernelContext|OpInputList|OpOutputList|Status|errors|core::RefCounted)::'
+      - ^tensorflow::shape_inference::InferenceContext::(?!Run)
+    same_code:
+      - (?<=::)Mkl(?=\w+Op::)
+    failed_checks:
+      - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'

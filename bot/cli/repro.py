@@ -1,0 +1,121 @@
+"""`reprobot repro`: run a report's script on real releases."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from bot.cli._files import read_issue_file
+from bot.cli._output import JsonFlag, out, print_json, printable, progress
+from bot.comments import verdict as words
+from bot.config.load import load_config
+from bot.config.profile import load_profile
+from bot.errors import InputError
+from bot.findings import Verdict
+from bot.reports.read import read_report, report_from_script
+from bot.repro.lab import Lab, ReproOptions
+from bot.settings import Settings, load_settings
+
+_LONGEST_SECONDS = 7 * 24 * 3600
+_COLOURS = {"reproduced": "red", "fixed": "green", "not-reproduced": "green", "cannot-run": "yellow"}
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A report as Markdown or JSON, or a bare script.")],
+    versions: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Version numbers, latest or nightly. By default: the reported one, latest and nightly.",
+        ),
+    ] = None,
+    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the default.")] = None,
+    python: Annotated[
+        Path | None,
+        typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
+    ] = None,
+    wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
+    device: Literal["cpu", "gpu"] = "cpu",
+    timeout: Annotated[
+        float, typer.Option(metavar="S", help="Seconds for one trial.")
+    ] = ReproOptions.timeout,
+    budget: Annotated[
+        float, typer.Option(metavar="S", help="Seconds after which no further step starts.")
+    ] = ReproOptions.budget,
+    minimize: Annotated[
+        bool, typer.Option("--minimize", help="Shrink the script, keeping its crash.")
+    ] = False,
+    bisect: Annotated[
+        bool, typer.Option("--bisect", help="Find the releases where it broke and was fixed.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a report's script in a sandbox on real releases, and say what happened."""
+    for flag, seconds in (("--timeout", timeout), ("--budget", budget)):
+        if not 0 < seconds <= _LONGEST_SECONDS:
+            raise InputError(f"{flag} should be a number of seconds above 0, and at most a week.")
+    wanted = tuple((versions or "").replace(",", " ").split())
+    if versions is not None and not wanted:
+        raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
+    settings = load_settings(Settings)
+    profile = load_profile(runtime or load_config(None, "").runtime, settings.runtimes)
+    issue = read_issue_file(file)
+    if issue.is_script:
+        report = report_from_script(issue.body, profile, issue.title)
+    else:
+        report = read_report(issue.title, issue.body, profile)
+    options = ReproOptions(wanted, device, python, wheel, timeout, minimize, bisect, budget)
+    with Lab(settings.cache) as lab:
+        verdict = lab.reproduce(report, profile, options, on_progress=progress)
+    if as_json:
+        print_json(verdict.model_dump(mode="json") | {"comment": words.render_verdict(verdict)})
+    else:
+        show(verdict)
+
+
+def _section(title: str, text: str | None) -> None:
+    if text:
+        out.print(f"\n{title}", style="bold")
+        out.print(textwrap.indent(printable(text).rstrip(), "  "))
+
+
+def show(verdict: Verdict) -> None:
+    """All of the findings, also those that a public comment holds back."""
+    out.print(f"\n{words.headline(verdict)}", style=f"bold {_COLOURS[verdict.verdict]}")
+    if not verdict.runs:
+        return
+    table = Table("Build", "Python", "Trials", "Result", box=None, padding=(0, 1), header_style="dim")
+    for run in verdict.runs:
+        result = Text(words.describe(run), style="red" if run.failed else "yellow" if run.reason else "green")
+        if quote := words.quote(run):
+            result.append(
+                "\n" + textwrap.shorten(printable(quote), 600 if run.detail else 200), style="default"
+            )
+        table.add_row(Text(printable(run.build or run.version)), run.python, words.trials(run), result)
+    out.print()
+    out.print(table, soft_wrap=False)
+    if remarks := words.remarks(verdict):
+        out.print("\n" + "\n".join(remarks))
+    if shown := words.most_telling_run(verdict):
+        facts = {
+            "Signature": shown.signature,
+            "Source": shown.source_path,
+            "Script": shown.python_code and f"line {shown.python_line}: {shown.python_code}",
+            "Address": None if shown.fault_address is None else hex(shown.fault_address),
+            "Care": verdict.memory_corruption and "signs of memory corruption; share the details privately",
+        }
+        name = words.label(shown)
+        if shown.failed:
+            _section(
+                f"Where, on {name}", "\n".join(f"{key:<10} {text}" for key, text in facts.items() if text)
+            )
+        _section("Native stack", "\n".join(words.stack_lines(shown.frames)))
+        _section(f"Output on {name}", words.telling_lines(shown))
+    _section("Minimised script", verdict.minimized)
+    _section("Repairs to the script", "\n".join(verdict.repairs))
+    out.print(
+        f"\nRun in a sandbox on {', '.join([verdict.hardware or '', *words.settings(verdict)])}", style="dim"
+    )

@@ -1,0 +1,84 @@
+"""What `reprobot doctor` asks of the machine. Each finding that is not `ok` says how to mend it."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.config.profile import Profile
+from bot.repro.errors import BuildUnavailable, SandboxUnavailable
+from bot.repro.gpu import gpu_present
+from bot.repro.pythons import installed_pythons
+from bot.repro.uv import UvFailed
+from bot.repro.workshop import Workshop
+
+_ROOM_FOR_A_BUILD = 4e9
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "failed"]
+    detail: str
+
+
+def check_machine(workshop: Workshop, profile: Profile) -> Iterator[Check]:
+    yield _sandbox(workshop)
+    yield (cache := _cache(workshop))
+    if gpu_present():
+        yield Check("gpu", "ok", "An NVIDIA GPU is present.")
+    else:
+        yield Check("gpu", "note", "None found. Reports that need one want a machine with NVIDIA's driver.")
+    if cache.status != "failed":
+        yield from _releases(workshop, profile)
+
+
+def _sandbox(workshop: Workshop) -> Check:
+    try:
+        workshop.require_sandbox()
+    except SandboxUnavailable as error:
+        return Check("sandbox", "failed", str(error))
+    caps = workshop.caps
+    limits = f"{caps.memory >> 20} MB of memory, {caps.processes} processes and {caps.disk >> 20} MB of disk"
+    return Check("sandbox", "ok", f"bubblewrap and seccomp work. A run may use {limits}.")
+
+
+def _cache(workshop: Workshop) -> Check:
+    folder = workshop.uv.cache
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        return Check("cache", "failed", f"Cannot write to {folder}: {error.strerror}. Set REPROBOT_CACHE.")
+    free = shutil.disk_usage(folder).free
+    used = f"{workshop.environments.size() / 1e9:.1f} of {workshop.settings.cache_gb:g} GB"
+    detail = f"{folder} holds {used}, and its disk has {free / 1e9:.0f} GB free."
+    if free < _ROOM_FOR_A_BUILD:
+        return Check("cache", "note", f"{detail} Make room, or set REPROBOT_CACHE to a larger disk.")
+    return Check("cache", "ok", detail)
+
+
+def _releases(workshop: Workshop, profile: Profile) -> Iterator[Check]:
+    try:
+        releases, pythons = workshop.series(profile, "cpu"), installed_pythons(workshop.uv)
+    except (BuildUnavailable, UvFailed) as error:
+        yield Check("releases", "failed", f"{error} Check the network, or REPROBOT_INDEX_URL.")
+        return
+    usable = [build.version for build in releases if set(build.pythons) & set(pythons)]
+    if usable:
+        yield Check(
+            "releases", "ok", f"{profile.title} {', '.join(usable)} can run with the installed Pythons."
+        )
+    lacking: dict[int, list[str]] = {}
+    for build in releases:
+        if build.version not in usable:
+            lacking.setdefault(max(build.pythons), []).append(build.version)
+    for minor, versions in lacking.items():
+        cure = f"It is downloaded when first needed; where that fails, put python3.{minor} on the PATH."
+        yield Check("releases", "note", f"{profile.title} {', '.join(versions)}: no Python 3.{minor}. {cure}")
+    if not releases:
+        cure = "Check REPROBOT_INDEX_URL and REPROBOT_WHEEL_FOLDER, or use --python."
+        yield Check(
+            "releases", "failed", f"The index has no wheel of {profile.title} for this machine. {cure}"
+        )

@@ -1,0 +1,1 @@
+"""What runs inside the sandbox: standard library only, Python 3.8 and later, and relative imports."""

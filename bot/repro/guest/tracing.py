@@ -1,0 +1,104 @@
+"""Follows the script's own frames: which calls it reached, and which exceptions it caught."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import traceback
+from collections import Counter
+from types import CodeType, FrameType, TracebackType
+from typing import Any, Callable
+
+from .heap import HeapWatch
+from .record import SITE, SITE_FORMAT, Record
+
+SCRIPT = "/tmp/work/script.py"
+_MOST_STEPS = 200_000  # past this, a script's own arithmetic would be slowed too much
+_MOST_CAUGHT = 20
+_MOST_SITES = 5000
+_CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
+
+_positions: dict[CodeType, list[tuple[int | None, ...]]] = {}
+
+
+def _site(code: CodeType, offset: int, line: int | None) -> tuple[int, ...]:
+    """An instruction's line, column, end line and end column. Before Python 3.11 there is only the line."""
+    if code not in _positions:
+        _positions[code] = list(code.co_positions()) if hasattr(code, "co_positions") else []
+    _, end_line, column, end_column = _positions[code][offset // 2] if _positions[code] else (0, 0, 0, 0)
+    return (line or 0, column or 0, end_line or 0, end_column or 0)
+
+
+def describe(error: BaseException, trace: TracebackType | None) -> dict[str, Any]:
+    site: tuple[int, ...] = (0, 0, 0, 0)
+    lines, functions = [], []
+    while trace:
+        code = trace.tb_frame.f_code
+        if code.co_filename == SCRIPT:
+            site = _site(code, trace.tb_lasti, trace.tb_lineno)
+            lines.append(site[0])
+        elif lines:
+            functions.append(code.co_name)
+        trace = trace.tb_next
+    text = "".join(traceback.format_exception_only(type(error), error))
+    message = error.msg if isinstance(error, SyntaxError) else text.partition(": ")[2]
+    return {
+        "type": type(error).__name__,
+        "message": str(message).strip()[:4000].encode(errors="replace").decode(),
+        "site": site,
+        "lines": lines[-50:],
+        "functions": functions[:50],
+    }
+
+
+class Tracer:
+    def __init__(self, record: Record, heap: HeapWatch | None) -> None:
+        self._record, self._heap = record, heap
+        self._steps = 0
+        self._visits: Counter[tuple[CodeType, int, int]] = Counter()
+        self._caught: dict[tuple[int, str], dict[str, Any]] = {}
+
+    def start(self) -> None:
+        sys._getframe().f_trace_opcodes = True  # Python 3.12 looks at this before it reports any
+        threading.settrace(self._on_call)
+        sys.settrace(self._on_call)
+
+    def stop(self, uncaught: dict[str, Any] | None) -> None:
+        sys.settrace(None)
+        if uncaught:
+            for line in uncaught["lines"]:
+                self._caught.pop((line, uncaught["type"]), None)
+        self._record.note(caught=list(self._caught.values()))
+        reached: dict[tuple[int, ...], int] = {}
+        for place, visits in list(self._visits.items()):
+            site = _site(*place)
+            reached[site] = max(visits, reached.get(site, 0))
+        if self._steps < _MOST_STEPS and len(reached) < _MOST_SITES:
+            self._record.note(reached=list(reached.items()))
+        if self._heap:
+            self._heap.report()
+
+    def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Callable[..., Any] | None:
+        if frame.f_code.co_filename != SCRIPT:
+            return None
+        frame.f_trace = self._on_step
+        frame.f_trace_opcodes = self._steps < _MOST_STEPS
+        frame.f_trace_lines = self._heap is not None
+        return self._on_step
+
+    def _on_step(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any]:
+        if event == "opcode":
+            place = (frame.f_code, frame.f_lasti, frame.f_lineno)
+            self._steps += 1
+            self._visits[place] += 1
+            site = (*_site(*place), self._visits[place])
+            if self._steps >= _MOST_STEPS:
+                frame.f_trace_opcodes, site = False, (0, 0, 0, 0, 0)
+            SITE_FORMAT.pack_into(self._record.page, SITE, *site)
+        elif event == "line" and self._heap:
+            self._heap.on_line(frame)
+        elif event == "exception" and not issubclass(argument[0], _CONTROL_FLOW):
+            key = (frame.f_lineno, argument[0].__name__)
+            if key not in self._caught and len(self._caught) < _MOST_CAUGHT:
+                self._caught[key] = describe(argument[1], argument[2])
+        return self._on_step

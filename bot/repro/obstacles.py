@@ -1,0 +1,43 @@
+"""Tells an exception that is the runtime's answer from one that kept the script from asking."""
+
+import re
+
+from bot.config.profile import Profile
+from bot.repro.trial import Raised
+
+_LACKS = {
+    "disk-limit": r"No space left on device|File too large",
+    "process-limit": r"can't start new thread|^BlockingIOError: \[Errno 11\]",
+    "needs-network": r"^(URLError|gaierror|ConnectionError|NewConnectionError|MaxRetryError)|name resolution"
+    r"|Name or service not known|Network is unreachable|(?i:couldn't (resolve|connect to))",
+    "needs-file": r"^FileNotFoundError|No such file or directory|Read-only file system",
+}
+_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_MISSING_API = re.compile(
+    r"^AttributeError: module '|^ImportError|^ModuleNotFoundError"
+    r"|^TypeError: .*(unexpected keyword argument|missing \d+ required|takes (from )?\d+.* positional argument)"
+    r"|^ValueError: Unrecognized keyword arguments"
+)
+_SCRIPT_ERROR = re.compile(r"(Attribute|EOF|Indentation|Name|Syntax|Tab|UnboundLocal)Error|SystemExit")
+
+
+def lack(raised: Raised, profile: Profile) -> str | None:
+    """What the sandbox could not give the script."""
+    text = f"{raised.type}: {raised.message}"
+    module = _MISSING_MODULE.match(raised.message)
+    if module and module[1] != profile.module:
+        return "needs-package"
+    for reason, pattern in _LACKS.items():
+        if re.search(pattern, text):
+            return reason
+    needs = profile.running.needs.items()
+    return next((f"needs-{what}" for what, patterns in needs if any(p.search(text) for p in patterns)), None)
+
+
+def obstacle(raised: Raised, profile: Profile) -> str | None:
+    """None if the exception is a clean refusal of the call."""
+    if reason := lack(raised, profile):
+        return reason
+    if _MISSING_API.search(f"{raised.type}: {raised.message}"):
+        return "missing-api"
+    return "script-error" if _SCRIPT_ERROR.fullmatch(raised.type) else None

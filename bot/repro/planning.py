@@ -1,0 +1,71 @@
+"""Which builds a report is run on, and with which packages beside them."""
+
+from dataclasses import dataclass, field
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from bot.config.profile import Profile
+from bot.errors import InputError
+from bot.reports.model import Report, Script
+from bot.repro.environments import wheel_build
+from bot.repro.errors import BuildUnavailable
+from bot.repro.index import Build
+from bot.repro.options import ReproOptions, ReproSettings
+from bot.repro.workshop import Workshop
+
+MOST_VERSIONS = 20
+
+
+@dataclass
+class BuildPlan:
+    builds: list[Build] = field(default_factory=list)  # oldest first, and a maintainer's own last
+    unreachable: dict[Build, BuildUnavailable] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def _default_words(report: Report, profile: Profile, options: ReproOptions) -> list[str]:
+    try:
+        words = [str(Version((report.environment.version or "")[:40]))]
+    except InvalidVersion:
+        words = []
+    return [*words, "latest", *(["nightly"] if options.nightly and profile.running.packages.nightly else [])]
+
+
+def plan_builds(workshop: Workshop, report: Report, profile: Profile, options: ReproOptions) -> BuildPlan:
+    """A version that the caller names must exist. One that the report names may not."""
+    if options.python and options.wheel:
+        raise InputError("Give either a Python or a wheel, not both.")
+    if len(options.versions) > MOST_VERSIONS:
+        raise InputError(f"At most {MOST_VERSIONS} versions can be run at once.")
+    own = [wheel_build(options.wheel)] if options.wheel else []
+    own += [Build(profile.module, "local", own=True)] if options.python else []
+    plan, found = BuildPlan(), {}
+    for word in options.versions or ([] if own else _default_words(report, profile, options)):
+        try:
+            build = workshop.find(profile, options.device, word)
+            found[Version(build.version)] = build
+        except BuildUnavailable as error:
+            if error.reason == "no-such-version" and options.versions:
+                raise InputError(str(error)) from None
+            if error.reason == "no-such-version" and word != "latest":
+                which = "The nightly" if word == "nightly" else f"The reported version, {word},"
+                plan.notes.append(f"{which} has no build that can be installed here.")
+            else:
+                plan.unreachable[Build(profile.module, word)] = error
+    plan.builds = [*(found[version] for version in sorted(found)), *own]
+    return plan
+
+
+def allowed_extras(
+    script: Script, imports: set[str], profile: Profile, settings: ReproSettings
+) -> tuple[str, ...]:
+    """A script only picks from the allow-list: no name, version or address of its own reaches the installer."""
+    allowed = dict(profile.running.packages.allowed)
+    for module, _, name in (entry.rpartition("=") for entry in settings.allowed_packages):
+        allowed[module or name.replace("-", "_")] = name
+    requested = set(map(canonicalize_name, script.requested_packages))
+    wanted = {
+        name for module, name in allowed.items() if module in imports or canonicalize_name(name) in requested
+    }
+    return tuple(sorted(wanted))

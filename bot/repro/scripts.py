@@ -1,0 +1,85 @@
+"""What can be told from a script's syntax. Nothing here runs it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+
+_NAME = "<report>"
+warnings.filterwarnings("ignore", module=_NAME)  # a reporter's bad escapes are not our warnings
+_SETS_VARIABLES = re.compile(r"\b(environ|putenv|unsetenv)\b")
+
+
+def parse(source: str) -> ast.Module | None:
+    """None if this Python cannot parse it. The one in the sandbox still gets to try."""
+    try:
+        return ast.parse(source, _NAME)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _imported(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name.partition(".")[0] for alias in node.names]
+    return [node.module.partition(".")[0]] if isinstance(node, ast.ImportFrom) and node.module else []
+
+
+def _dotted(node: ast.AST) -> str | None:
+    names = []
+    while isinstance(node, ast.Attribute):
+        names.append(node.attr)
+        node = node.value
+    return ".".join([*([node.id] if isinstance(node, ast.Name) else []), *reversed(names)]) or None
+
+
+class ScriptFacts:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._tree = parse(source) or ast.Module([], [])
+        self._lines = re.split(r"\r\n|\r|\n", source)
+
+    @cached_property
+    def imports(self) -> set[str]:
+        return {name for node in ast.walk(self._tree) for name in _imported(node)}
+
+    @cached_property
+    def has_loop(self) -> bool:
+        return any(isinstance(node, ast.For | ast.While) for node in ast.walk(self._tree))
+
+    def sets_variables_before(self, module: str) -> bool:
+        """A fork has done the import already, so such a script would find its settings ignored."""
+        imports = (node for node in ast.walk(self._tree) if module in _imported(node))
+        first = min((getattr(node, "lineno", 0) for node in imports), default=len(self._lines))
+        return any(_SETS_VARIABLES.search(line.partition("#")[0]) for line in self._lines[:first])
+
+    def code_at(self, line: int) -> str | None:
+        """The statement on a line, or just the line if it opens a block."""
+        statement = self.statement_at(line)
+        first, last = (line, line)
+        if statement and not hasattr(statement, "body"):
+            first, last = statement.lineno, statement.end_lineno or line
+        return " ".join(text.strip() for text in self._lines[max(first - 1, 0) : last])[:300] or None
+
+    def statement_at(self, line: int) -> ast.stmt | None:
+        return next(reversed(list(self._statements_around(line))), None)
+
+    def same_statement(self, line: int, other: int) -> bool:
+        return line == other or (self.statement_at(line) or object()) is self.statement_at(other)
+
+    def comes_after(self, line: int, other: int) -> bool:
+        """Whether one line runs only once the other is done: later, and not in one loop with it."""
+        loops = (node for node in self._statements_around(other) if isinstance(node, ast.For | ast.While))
+        enclosing = next(loops, None) or self.statement_at(other)
+        return line > ((enclosing and enclosing.end_lineno) or other)
+
+    def calls_at(self, line: int) -> list[str]:
+        """The dotted names that a statement calls, outermost first."""
+        statement = self.statement_at(line)
+        calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call)) if statement else ()
+        return [name for call in calls if "." in (name := _dotted(call.func) or "")]
+
+    def _statements_around(self, line: int) -> Iterator[ast.stmt]:
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0):
+                yield node

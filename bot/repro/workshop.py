@@ -1,0 +1,191 @@
+"""Hands out builds and started sandboxes, and keeps a spare one ready."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.version import Version
+
+from bot.config.profile import Profile
+from bot.errors import ReprobotError
+from bot.findings import Device
+from bot.repro.bubblewrap import View
+from bot.repro.caps import Caps
+from bot.repro.environments import Environments, Installed, own_build
+from bot.repro.errors import BuildUnavailable, Cancelled
+from bot.repro.index import Build, Index, candidates, parse_version
+from bot.repro.options import IsCancelled, Progress, ReproSettings, ignore, never
+from bot.repro.sandbox import check_sandbox
+from bot.repro.session import Session
+from bot.repro.stacks import Symboliser
+from bot.repro.uv import Uv
+
+log = logging.getLogger(__name__)
+
+_INDEX_MEMORY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that tells one sandbox from another."""
+
+    profile: Profile
+    build: Build
+    extras: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    python: Path | None = None
+    wheel: Path | None = None
+
+
+@dataclass(frozen=True)
+class _Spare:
+    order: Order
+    session: Session
+    cleanup: ExitStack
+
+
+class Workshop:
+    """Safe to share between threads."""
+
+    def __init__(self, cache: Path, settings: ReproSettings) -> None:
+        self.settings, self.caps = settings, Caps.from_settings(settings)
+        self.uv = Uv(cache.absolute(), settings)
+        self.environments = Environments(self.uv)
+        self.closed = threading.Event()
+        self._lock = threading.Lock()
+        self._found: dict[tuple[str, Device, str], tuple[float, Build]] = {}
+        self._spares: dict[str, _Spare] = {}
+        self._preparing: dict[str, threading.Thread] = {}
+        self._sandbox_works = False
+
+    def require_sandbox(self) -> None:
+        if not self._sandbox_works:
+            check_sandbox()
+            self._sandbox_works = True
+
+    def find(self, profile: Profile, device: Device, word: str, *, refresh: bool = False) -> Build:
+        """A version number, "latest" or "nightly". An installed version needs no index."""
+        word, packages = word.strip().lower(), profile.running.packages
+        if word not in {"latest", "nightly"}:
+            version = parse_version(word)
+            usable = candidates(packages, device, version.is_devrelease)
+            for build in self.environments.installed():
+                if build.package in usable and Version(build.version) == version:
+                    return build
+        key = (profile.name, device, word)
+        if refresh or key not in self._found or time.monotonic() > self._found[key][0]:
+            build = Index(self.uv, packages, device).find(word)
+            self._found[key] = (time.monotonic() + _INDEX_MEMORY_SECONDS, build)
+        return self._found[key][1]
+
+    def series(self, profile: Profile, device: Device) -> list[Build]:
+        return Index(self.uv, profile.running.packages, device).series()
+
+    @contextmanager
+    def install(
+        self, order: Order, on_progress: Progress = ignore, cancelled: IsCancelled = never
+    ) -> Iterator[Installed]:
+        """Raises `BuildUnavailable`. The build is not evicted until the block ends."""
+        if order.python:
+            yield own_build(order.python, order.profile, self.uv.cache / "symbols")
+            return
+        with ExitStack() as cleanup:
+
+            def lease(extras: tuple[str, ...]) -> Installed:
+                return cleanup.enter_context(
+                    self.environments.lease(
+                        order.build,
+                        order.profile,
+                        extras=extras,
+                        wheel=order.wheel,
+                        on_progress=on_progress,
+                        cancelled=cancelled,
+                    )
+                )
+
+            try:
+                installed = lease(order.extras)
+            except BuildUnavailable:
+                if not order.extras:
+                    raise
+                installed = lease(())  # the run will show whether the script can do without
+            yield installed
+
+    @contextmanager
+    def open(
+        self, order: Order, on_progress: Progress = ignore, cancelled: IsCancelled = never
+    ) -> Iterator[Session]:
+        """A sandbox that no report has used, and that none will use after."""
+        with self._lock:
+            spare = self._spares.pop(order.profile.name) if self.has_spare(order) else None
+        if spare is None:
+            with self._started(order, on_progress, cancelled) as session:
+                yield session
+            return
+        try:
+            with spare.cleanup:
+                spare.session.cancelled = cancelled
+                yield spare.session
+        finally:
+            self.keep_spare(order.profile)
+
+    def has_spare(self, order: Order) -> bool:
+        spare = self._spares.get(order.profile.name)
+        return spare is not None and spare.order == order
+
+    def keep_spare(self, profile: Profile) -> threading.Thread:
+        with self._lock:
+            thread = self._preparing.get(profile.name)
+            if thread is None or not thread.is_alive():
+                thread = threading.Thread(
+                    target=self._prepare_spare, args=(profile,), name="spare", daemon=True
+                )
+                self._preparing[profile.name] = thread
+                thread.start()
+            return thread
+
+    def close(self) -> None:
+        self.closed.set()
+        for thread in list(self._preparing.values()):
+            thread.join()
+        with self._lock:
+            while self._spares:
+                self._spares.popitem()[1].cleanup.close()
+
+    @contextmanager
+    def _started(self, order: Order, on_progress: Progress, cancelled: IsCancelled) -> Iterator[Session]:
+        self.require_sandbox()
+        with (
+            self.install(order, on_progress, cancelled) as installed,
+            Session(
+                installed, order.profile, self.caps, View(variables=order.variables), cancelled
+            ) as session,
+        ):
+            on_progress(f"Starting a sandbox with {installed.build}")
+            session.start()
+            yield session
+
+    def _prepare_spare(self, profile: Profile) -> None:
+        try:
+            if self.closed.is_set() or self.has_spare(
+                order := Order(profile, self.find(profile, "cpu", "latest"))
+            ):
+                return
+            with ExitStack() as cleanup:
+                session = cleanup.enter_context(self._started(order, ignore, self.closed.is_set))
+                Symboliser(session.installed, profile.running.stacks).prepare(
+                    session.installed.interpreter.module_folder
+                )
+                with self._lock:
+                    outdated = self._spares.get(profile.name)
+                    self._spares[profile.name] = _Spare(order, session, cleanup.pop_all())
+            if outdated:
+                outdated.cleanup.close()
+        except Cancelled:
+            pass
+        except ReprobotError as error:
+            log.warning("No spare sandbox for %s: %s", profile.title, error)
