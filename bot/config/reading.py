@@ -87,6 +87,8 @@ class Reading(Section):
 
     names: tuple[str, ...] = ()
     """What else people call the runtime or its packages, besides its name, title and module."""
+    neighbours: tuple[str, ...] = ()
+    """The last word, in lower case, of other packages whose versions people list beside the runtime's."""
     release: Regex = r"\d+\.\d+"
     """What the first two numbers of a real release look like."""
     labels: dict[str, Role] = Field(default={})

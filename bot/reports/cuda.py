@@ -44,7 +44,9 @@ def read_cuda(answer: str) -> tuple[str | None, str | None]:
         if first_label == "cuda" or (not first_label and len(unsure) > 1 and unsure[1][1] < "8"):
             cuda = unsure.pop(0)[1]
     labelled = [version for label, version in unsure if label == "cudnn"]
-    return cuda, cudnn or next(iter(labelled or [version for _, version in unsure]), None)
+    versions = [version for _, version in unsure]
+    cudnn = cudnn or next(iter(labelled or versions), None)
+    return cuda, next((version for version in versions if version.startswith(f"{cudnn}.")), cudnn)
 
 
 def cudnn_from_code(code: str) -> str:

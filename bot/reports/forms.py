@@ -59,12 +59,12 @@ def _is_instruction(line: str) -> bool:
 
 
 def matching_form(texts: Iterable[str], headings: set[str]) -> Form | None:
-    """The form that wrote a body with these headings. Most of its questions must be among them."""
+    """The form that wrote a body with these headings. At least half of its questions must be among them."""
     best, best_score = None, (0, 0)
     for form in filter(None, map(_usable_form, texts)):
         found = len(headings & form.questions.keys())
         score = (found, -len(form.questions))
-        if 2 * found > len(form.questions) and score > best_score:
+        if found and 2 * found >= len(form.questions) and score > best_score:
             best, best_score = form, score
     return best
 

@@ -12,7 +12,7 @@ _MODEL = re.compile(
       | (?:iris|u?hd|arc|vega|radeon)\b(?:\((?:r|tm)\))?(?:\ (?:xe|plus|pro|graphics|vii|vega)\b){0,2}
         (?:\ [a-z]?\d{1,4}(?![\d.]|\ ?[gm]i?b))?
       | m[1-5](?!\d)(?:\ ?(?:pro|max|ultra))?\b
-      | (?:g[hb]|mi|[abhklmptvw])-?(?:\d{1,2}00|\d{1,2}0|4|2|16)(?!\d|\.\d)
+      | (?:g[hbvp]|mi|[abhklmptvw])-?(?:\d{1,2}00|\d{1,2}0|4|2|16)(?!\d|\.\d)
       | (?<![\d.])(?:(?:10|16|20|30|40|50)[1-9]0|[6-9][1-8]0)(?![\d.]|\ ?[gm]i?b|\ ?mo\b)
     )(?:[ -]?(?:ti|super|xtx?|mx|ada|[smgx])(?![a-z])){0,2}""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,

@@ -76,7 +76,7 @@ def read_kind(
     guesses: tuple[tuple[Kind, bool], ...] = (
         ("docs", heading.has(_DOCS_TITLE)),
         ("feature", heading.has(_REQUEST + _REQUEST_TITLE)),
-        ("support", heading.has(_QUESTION_TITLE)),
+        ("support", heading.has(_QUESTION_TITLE + _QUESTION)),
         ("performance", heading.has(_SLOW_TITLE)),
         ("bug", heading.has(_FAULT)),
         ("feature", asks),

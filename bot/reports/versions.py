@@ -16,12 +16,11 @@ _VERSION = re.compile(
 )
 _NIGHTLY = re.compile(r"(?<!not )(?<!no )(?:nigh?tl|nighl?t?y|\bmaster\b|\bhead\b|\bmain\b(?!,)|dev20\d{6})")
 _NAMED_NIGHTLY = re.compile(r"(?<!not )(?<!no )(?<!\d-)nightly")
-_OTHER_PRODUCT = re.compile(
-    r"(?:(?<![a-z])(?:python|py|cuda|cudnn|keras|numpy|ubuntu|bazel|gcc|clang|metal|tensorrt|rocm"
-    r"|jetpack|protobuf|addons|probability|support|js|android|(?<!-)macos|nv|tensorboard"
-    r"|text|io|hub|datasets|vision|audio))"
-    r"(?: version|\.__version__)?[\s:=@^~v'\"_-]{0,5}$"
-)
+_NAME_BEFORE = re.compile(r"(-?)([a-z]++)(?: version|\.__version__)?[\s:=@^~v'\"_-]{0,5}$")
+_OTHER_PRODUCTS = {
+    *("python", "py", "cuda", "cudnn", "rocm", "tensorrt", "jetpack", "nv", "bazel", "gcc", "clang"),
+    *("protobuf", "ubuntu", "android", "macos"),
+}
 _CONTRAST = re.compile(r"\([^()]*+\)|\b(?:but|works|fine|worked|ok)\b.*")
 _PYTHON = re.compile(r"(?<![\d.])([23])(?:\.{1,2}|,| \.|\. )(\d{1,2})(\.\d{1,2})?(?!\d)", re.ASCII)
 _PYTHON_TAG = re.compile(r"(?:^|py|python ?|cp)(3)([5-9]|[12]\d)\b", re.ASCII)
@@ -59,7 +58,7 @@ def _releases(text: str, profile: Profile) -> list[Release]:
     for match in _VERSION.finditer(text):
         pair = re.sub(r"\D+", ".", match[1])
         before = text[max(0, match.start() - 30) : match.start()]
-        if not Passage([pair]).has(is_release) or _OTHER_PRODUCT.search(before):
+        if not Passage([pair]).has(is_release) or _names_another(before, profile):
             continue
         if not match["commits"]:
             plain.append(Release(pair + (match[2] or ""), bool(match["dev"])))
@@ -68,6 +67,13 @@ def _releases(text: str, profile: Profile) -> list[Release]:
         else:
             described.append(Release(pair + (match[2] or "")))
     return plain or described
+
+
+def _names_another(before: str, profile: Profile) -> bool:
+    name = _NAME_BEFORE.search(before)
+    if name is None:
+        return False
+    return name[2] in profile.reading.neighbours or (not name[1] and name[2] in _OTHER_PRODUCTS)
 
 
 def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release]:
@@ -85,7 +91,7 @@ def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release
 
 def read_python(answer: str) -> str | None:
     for match in _PYTHON.finditer(answer):
-        if match[1] == "3" or match[2] in {"6", "7"}:
+        if int(match[2]) > 3 if match[1] == "3" else match[2] in {"6", "7"}:  # "3.1" is a slip
             return f"{match[1]}.{match[2]}{match[3] or ''}"
     tag = _PYTHON_TAG.search(answer.lower())
     return f"{tag[1]}.{tag[2]}" if tag else None

@@ -32,6 +32,7 @@ def test_crash_reports_give_the_script_that_was_meant(case):
         (f"Here's the code (it's short):\n{PLAIN}That's all, thanks!", PLAIN, "prose"),
         (f"Code\n{PLAIN}tf.ones(2) is where it crashes for me", PLAIN, "prose"),
         (f"https://example.org/a?b=1\n{PLAIN}", PLAIN, "prose"),
+        (f"python\n{PLAIN}", PLAIN, "prose"),
         (f"if you run this:\n{PLAIN}", PLAIN, "prose"),
         (f"import the library and run\n{PLAIN}", PLAIN, "prose"),
         (f"{PLAIN}Killed", PLAIN, "output"),
@@ -93,6 +94,7 @@ def test_repairs(pasted, meant, repair):
     "source",
     [
         LOOP,
+        f"{IMPORT}seen: dict[str, int | None] = {{\n'a': 1}}\ns = '''\n`quoted`\n'''\ntf.print(s, seen)\n",
         f"{IMPORT}class Result:\n    error: str\n    value = tf.ones(1)\n",
         f'{IMPORT}s = """\n>>> f()\nError: no\n!pip install x\n  ### Heading\nSome words here\n"""\ntf.print(s)\n',
         f"{IMPORT}x = (tf.ones(1)\n  % 2\n  != 3)\n",

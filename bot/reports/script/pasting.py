@@ -36,11 +36,12 @@ def _unnumbered(rows: list[Row]) -> list[Row] | None:
 
 def _without_backticks(rows: list[Row]) -> list[Row] | None:
     """Single backticks around a line, or around many as if they were a fence."""
-    bare, is_open = [], False
+    bare, is_open, in_string = [], False, False
     for number, text in rows:
-        if not is_open and text.startswith("`") and "`" not in text.strip().strip("`"):
+        if not (is_open or in_string) and text.startswith("`") and "`" not in text.strip().strip("`"):
             text, is_open = text.lstrip("`"), True
-        if is_open and text.rstrip().endswith("`"):
+        in_string ^= bool((text.count('"""') + text.count("'''")) % 2)
+        if is_open and not in_string and text.rstrip().endswith("`"):
             text, is_open = text.rstrip().rstrip("`"), False
         bare.append(Row(number, text))
     return bare if bare != rows else None

@@ -18,7 +18,9 @@ _OUTPUT_FOLLOWS = re.compile(r"(?i)\W*+(?:\w++ ){0,2}(?:outputs?|results?|logs?|
 _TRACEBACK = re.compile(r"Traceback \(most recent|^\s*+File \"")
 _EXCEPTION = re.compile(r"[\w.]++(?::|$)")
 _IMPORT = re.compile(r"(?:import|from) ")
-_ALONE = re.compile(r"(?:[A-Z][a-z]++|EOF)\s*+$")  # valid Python, but nobody's meaning
+_ALONE = re.compile(
+    r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$"
+)  # valid Python, but nobody's meaning
 _BARE_VALUE = re.compile(r"(?:tensor|(?:Device)?[Aa]rray|TensorShape)\(")
 _DEFINES = re.compile(r"from |def |class |\w++ ?=")
 _IMPORTED = re.compile(r"(?<![\w.])\w++|(?<=import )\*")

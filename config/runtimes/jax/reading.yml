@@ -1,4 +1,5 @@
 reading:
+  neighbours: [jaxlib, numpy, flax]
   release: '[01]\.\d\d?'
 
   labels:

@@ -1,4 +1,5 @@
 reading:
+  neighbours: [numpy, torchvision, torchaudio, triton]
   release: '[0-3]\.\d\d?'
 
   labels:
@@ -15,7 +16,7 @@ reading:
     ROCM used to build PyTorch: other
     CUDA_MODULE_LOADING set to: other
     Nvidia driver version: other
-    Python platform: other
+    Python platform: os
 
   boilerplate:
     - '^Collecting environment information'

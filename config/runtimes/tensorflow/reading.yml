@@ -1,5 +1,6 @@
 reading:
   names: [tf, tflite, tensorflow lite, tensorflow-lite, tf-nightly, tf_nightly]
+  neighbours: [keras, numpy, metal, addons, probability, support, tfjs, tensorboard, text, io, hub, datasets]
   release: '1\.\d\d?|2\.[1-4]?\d'
 
   labels:
@@ -46,6 +47,7 @@ reading:
     - '^traceback\. Large logs|^Provide a reproducible test case|^the problem\. If possible, please share'
     - '^Provide code to help us reproduce|^If the conversion is successful, but|^\W*Briefly describe your candidate'
     - '^\d\) +Reference \[TensorFlow (Lite )?Model Colab|^\(You can paste links or attach files'
+    - '^# Copy and paste here|^Also, please include a link to a GraphDef|^If including tracebacks|^should be attached'
     - '^\W*A bug happened!\s*$|^\s*Tell us what you see!\s*$'
 
   harmless:
