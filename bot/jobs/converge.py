@@ -14,7 +14,7 @@ from bot.github.thread import Thread, read_thread
 from bot.github.writer import IssueWriter
 from bot.jobs import applying, hearsay, orders
 from bot.jobs.context import Context
-from bot.jobs.gathering import facts_from_github, newest_verdict, with_stored
+from bot.jobs.gathering import facts_from_github, with_relatives, with_stored
 from bot.jobs.intake import remember_issue
 from bot.jobs.repository_state import config_in_force, reach
 from bot.jobs.work import Work
@@ -22,11 +22,10 @@ from bot.store import actions as action_log
 from bot.store import budget, inbox, issues, runs
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
 from bot.triage.decide import triage
-from bot.triage.facts import Facts
-from bot.triage.plan import Action, Plan
+from bot.triage.facts import Facts, RunRecord
+from bot.triage.plan import COMMAND_RULE, Action, Plan
 from bot.triage.reading import report_of
-
-_COMMAND_RULE = "command"
+from bot.triage.results import results_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def converge(context: Context, issue_id: int) -> Plan | None:
         issue.adopted |= look.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:
         facts = with_stored(context, hearsay.facts_of(issue), issue, look.log, None)
-        return _decide(context, look, facts, None)
+        return _decide(context, look, facts, None)[0]
     reader = reach(context, context.account, issue.repository)
     try:
         return _converge_on_github(context, context.account, reader, look)
@@ -75,7 +74,7 @@ def _converge_on_github(
     facts = facts_from_github(issue, reader, thread, look.log, own_account=account.is_app)
     applying.reconcile(context, look.log, facts, read_at)
     facts = with_stored(context, facts, issue, look.log, reader)
-    plan = _decide(context, look, facts, thread)
+    plan, standing = _decide(context, look, facts, thread)
     allowed = [] if reader.data.archived else _allowed(context, look, plan)
     if allowed:
         budget_name = account.budget_name(issue.repository.installation_id)
@@ -85,7 +84,7 @@ def _converge_on_github(
             stored.labels = _after(stored.labels, taken, "add-label", "remove-label")
             stored.assignees = _after(stored.assignees, taken, "assign", "unassign")
             pending = len(allowed) < len(plan.actions)
-            issues.save_plan(session, stored, plan, newest_verdict(facts), pending=pending)
+            issues.save_plan(session, stored, plan, standing, pending=pending)
             _close_orders(session, look)
     return plan
 
@@ -93,34 +92,37 @@ def _converge_on_github(
 def _allowed(context: Context, look: _Look, plan: Plan) -> list[Action]:
     if context.dry_run and not look.told_to_apply:
         return []
-    return [action for action in plan.actions if look.issue.adopted or action.rule == _COMMAND_RULE]
+    return [action for action in plan.actions if look.issue.adopted or action.rule == COMMAND_RULE]
 
 
-def _decide(context: Context, look: _Look, facts: Facts, thread: Thread | None) -> Plan:
+def _decide(
+    context: Context, look: _Look, facts: Facts, thread: Thread | None
+) -> tuple[Plan, RunRecord | None]:
     """Stores the Plan and starts its runs, so neither waits for the write budget."""
     config = config_in_force(context, look.issue.repository)
     profile = context.profile(config.runtime)
-    plan = triage(facts, config, profile)
-    work = Work.of(report_of(facts, profile), config) if plan.runs else None
+    report = report_of(facts, profile)
+    standing = results_of(facts.runs, report).standing
+    plan = triage(with_relatives(context, facts, look.issue, standing), config, profile)
     with context.database.writing() as session:
         issue = session.get_one(IssueRow, look.issue.id)
         if thread is not None:
             remember_issue(session, issue.repository, thread.data, issue)
         issue.runtime = config.runtime
         known_signature = issue.signature
-        issues.save_plan(session, issue, plan, newest_verdict(facts), pending=bool(plan.actions))
+        issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
         if issue.signature and issue.signature != known_signature:
             for later in issues.later_with_signature(session, issue, issue.signature):
                 inbox.wake(session, later, "same-crash")
-        _start_runs(session, issue, plan, work)
+        _start_runs(session, issue, plan, Work.of(report, config))
         if not plan.actions:
             _close_orders(session, look)
-    return plan
+    return plan, standing
 
 
-def _start_runs(session: Session, issue: IssueRow, plan: Plan, work: Work | None) -> None:
+def _start_runs(session: Session, issue: IssueRow, plan: Plan, work: Work) -> None:
     for request in plan.runs:
-        if work and (issue.adopted or request.requested_by):
+        if issue.adopted or request.requested_by:
             runs.ask(session, issue, request, work.model_dump(mode="json"))
     for run in runs.of_issue(session, issue.id) if plan.approved_runs else ():
         if run.key in plan.approved_runs:

@@ -8,14 +8,13 @@ from typing import cast
 from sqlalchemy import select, update
 
 from bot import clock
-from bot.findings import Verdict
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.orders import is_command
 from bot.store import issues, runs, workers
 from bot.store.tables import ActionRow, IssueRow, OrderRow, RepositoryRow
-from bot.triage.facts import Change, Facts, Order, Role
+from bot.triage.facts import Change, Facts, Order, Role, RunRecord
 
 CHANGE_BY_ACTION = {
     "add-label": "labeled",
@@ -120,19 +119,18 @@ def with_stored(
             can_run="cpu" in served or not any(worker.fault for worker in alive),
             commands_since=issue.commands_since,
             dashboard_url=_dashboard_url(context, issue),
+            runtimes=context.settings.runtimes,
             now=clock.now(),
         )
-        verdict = newest_verdict(facts)
-        failure = verdict.newest_failure if verdict else None
-        if failure and failure.signature:
-            facts = replace(
-                facts, same_crash_as=issues.earlier_with_signature(session, issue, failure.signature)
-            )
     return replace(facts, config_fault=_config_fault_to_say(context, issue, facts))
 
 
-def newest_verdict(facts: Facts) -> Verdict | None:
-    return next((record.verdict for record in reversed(facts.runs) if record.verdict), None)
+def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:
+    failure = standing.verdict.newest_failure if standing and standing.verdict else None
+    if not (failure and failure.signature):
+        return facts
+    with context.database.reading() as session:
+        return replace(facts, same_crash_as=issues.earlier_with_signature(session, issue, failure.signature))
 
 
 def _dashboard_url(context: Context, issue: IssueRow) -> str | None:

@@ -27,12 +27,17 @@ def run_issue_job(context: Context, issue_id: int) -> None:
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
         deliveries = inbox.unfinished(session, issue_id)
-    live = [delivery for delivery in deliveries if delivery.state != "failed"]
-    if issue is None or not live:
+    now = clock.now()
+    due = [
+        one
+        for one in deliveries
+        if one.state == "queued" or (one.state == "waiting" and (one.due_at or now) <= now)
+    ]
+    if issue is None or not due:
         return
     ids = [delivery.id for delivery in deliveries]
     account = context.account.budget_name(issue.repository.installation_id) if context.account else ""
-    pause = min(context.limits.retry_seconds * 2 ** min(live[0].failures, 20), _LONGEST_PAUSE_SECONDS)
+    pause = min(context.limits.retry_seconds * 2 ** min(due[0].failures, 20), _LONGEST_PAUSE_SECONDS)
 
     def put_back(error: Exception, due_at: datetime, tries: int | None = None) -> None:
         cause = (
@@ -45,9 +50,13 @@ def run_issue_job(context: Context, issue_id: int) -> None:
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
         log.info("job will be tried again", extra={"cause": cause, "at": due_at.isoformat()})
 
-    with logging_about(delivery=live[0].guid, repository=issue.repository.full_name, issue=issue.number):
+    with logging_about(delivery=due[0].guid, repository=issue.repository.full_name, issue=issue.number):
         try:
-            _look(context, issue, account, live)
+            if all(_is_echo(context, delivery) for delivery in due):
+                ids = [delivery.id for delivery in due]
+            else:
+                _wait_for_limits(context, issue, account, due)
+                _look(context, issue)
         except (NotYet, RateLimited) as wait:
             spread = timedelta(seconds=random.uniform(0, context.limits.retry_seconds))
             put_back(wait, wait.until + spread)
@@ -60,21 +69,26 @@ def run_issue_job(context: Context, issue_id: int) -> None:
             with context.database.writing() as session:
                 inbox.finish(session, issue_id, ids)
             metrics.ISSUE_JOBS.labels("done").inc()
-            metrics.DELIVERY_SECONDS.observe((clock.now() - live[0].received_at).total_seconds())
+            metrics.DELIVERY_SECONDS.observe((clock.now() - due[0].received_at).total_seconds())
 
 
-def _look(context: Context, issue: IssueRow, account: str, deliveries: Sequence[DeliveryRow]) -> None:
-    if context.account is not None:
-        with context.database.reading() as session:
-            if until := budget.paused_until(session, account):
-                raise NotYet("Waiting for GitHub's rate limit to end.", until)
-            # Reading GitHub again for a Plan that still cannot be written would only use up the read quota.
-            if issue.plan_pending and all(delivery.round for delivery in deliveries):
-                wait_for_budget(context, session, account)
-        if context.account.is_app and all(
-            delivery.sender == context.account.login for delivery in deliveries
-        ):
-            return  # the echo of our own writes
+def _wait_for_limits(
+    context: Context, issue: IssueRow, account: str, deliveries: Sequence[DeliveryRow]
+) -> None:
+    with context.database.reading() as session:
+        if until := budget.paused_until(session, account):
+            raise NotYet("Waiting for GitHub's rate limit to end.", until)
+        # Reading GitHub again for a Plan that still cannot be written would only use up the read quota.
+        if issue.plan_pending and all(delivery.round for delivery in deliveries):
+            wait_for_budget(context, session, account)
+
+
+def _is_echo(context: Context, delivery: DeliveryRow) -> bool:
+    """An App's writes come back to it as webhooks."""
+    return context.account is not None and context.account.is_app and delivery.sender == context.account.login
+
+
+def _look(context: Context, issue: IssueRow) -> None:
     try:
         plan = converge(context, issue.id)
     except AccessLost as error:

@@ -12,7 +12,7 @@ from bot.store.tables import IssueRow
 
 def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
     """`repro` appears once the Plan has taken it in, so `comment` never lags behind it."""
-    run = runs.newest_with_verdict(session, issue.id) if issue.verdict else None
+    run = runs.standing(session, issue)
     verdict = Verdict.model_validate(run.verdict) if run else None
     return {
         "repository": issue.repository.full_name,

@@ -48,6 +48,7 @@ class RunJob:
 
     def carry_out(self) -> None:
         with logging_about(run=self._run.id):
+            log.info("run started")
             try:
                 if self._run.starts > _STARTS_ALLOWED:
                     raise ReprobotError(f"Its worker stopped {_STARTS_ALLOWED} times in the middle of it.")

@@ -12,6 +12,7 @@ from bot.jobs.repository_state import config_in_force
 from bot.store import runs
 from bot.store.tables import IssueRow
 from bot.triage.facts import RunRequest
+from bot.triage.results import WATCH
 
 
 def watch(context: Context, newest_builds: Callable[[Profile], tuple[str, ...]]) -> None:
@@ -23,7 +24,7 @@ def watch(context: Context, newest_builds: Callable[[Profile], tuple[str, ...]])
     for issue_id in watched:
         with context.database.reading() as session:
             issue = session.get(IssueRow, issue_id)
-            last = runs.newest_with_verdict(session, issue_id)
+            last = runs.standing(session, issue) if issue else None
             busy = any(run.state in runs.UNFINISHED for run in runs.of_issue(session, issue_id))
         if issue is None or last is None or busy or not issue.repository.active:
             continue
@@ -33,12 +34,12 @@ def watch(context: Context, newest_builds: Callable[[Profile], tuple[str, ...]])
             continue
         verdict = Verdict.model_validate(last.verdict)
         builds = [build for build in builds_of(last.work["runtime"]) if config.nightly or "dev" not in build]
-        if not set(builds) <= {run.version for run in verdict.runs}:
-            # The version that failed is run again too: a fix counts only while that one still fails.
-            failed = next(run.version for run in verdict.runs if run.failed)
+        # The version that failed is run again too: a fix counts only while that one still fails.
+        failed = next((run.version for run in verdict.runs if run.failed), None)
+        if failed and not set(builds) <= {run.version for run in verdict.runs}:
             versions = (failed, "latest", "nightly") if config.nightly else (failed, "latest")
             request = RunRequest(
-                f"watch:{'+'.join(builds)}", versions=versions, reason="A new build appeared."
+                f"{WATCH}{'+'.join(builds)}", versions=versions, reason="A new build appeared."
             )
             with context.database.writing() as session:
                 runs.drop_unpublished(session, issue_id, but=request.key)

@@ -161,4 +161,4 @@ def backlog(session: Session) -> dict[str, int]:
         .where(DeliveryRow.state.in_(states))
         .group_by(DeliveryRow.state)
     )
-    return dict.fromkeys(states, 0) | dict(counts.tuples().all())
+    return dict.fromkeys(states, 0) | dict(counts.all())

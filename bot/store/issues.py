@@ -4,8 +4,8 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.findings import Verdict
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
+from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 
 _SAME_CRASH_LIMIT = 5
@@ -38,13 +38,15 @@ def forget(session: Session, issue: IssueRow) -> None:
 
 
 def save_plan(
-    session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None, *, pending: bool
+    session: Session, issue: IssueRow, plan: Plan, standing: RunRecord | None, *, pending: bool
 ) -> None:
+    verdict = standing.verdict if standing else None
     failure = verdict.newest_failure if verdict else None
     issue.plan, issue.plan_pending = plan.to_json(), pending
     issue.triaged_at = issue.triaged_at or clock.now()
     issue.security = plan.security
     issue.verdict = verdict.verdict if verdict else None
+    issue.verdict_key = standing.request.key if standing else None
     issue.signature = failure.signature if failure else None
 
     planned = {action.value.lower() for action in plan.actions if action.kind == "assign" and pending}

@@ -36,9 +36,9 @@ def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
     )
 
 
-def newest_with_verdict(session: Session, issue_id: int) -> RunRow | None:
-    judged = select(RunRow).filter_by(issue_id=issue_id, published=True).where(RunRow.verdict.is_not(None))
-    return session.scalar(judged.order_by(RunRow.id.desc()).limit(1))
+def standing(session: Session, issue: IssueRow) -> RunRow | None:
+    """The run whose verdict the issue's Plan went by."""
+    return session.scalar(select(RunRow).filter_by(issue_id=issue.id, key=issue.verdict_key))
 
 
 def ask(

@@ -83,6 +83,7 @@ class IssueRow(Table):
     runtime: Mapped[str | None]
     security: Mapped[bool] = mapped_column(default=False)
     verdict: Mapped[str | None]
+    verdict_key: Mapped[str | None]  # of the run whose verdict stands, which need not be the newest
     signature: Mapped[str | None]
 
 

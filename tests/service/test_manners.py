@@ -7,7 +7,7 @@ from tests.support import samples
 from tests.support.github_state import Delivery
 
 AWAITING = "stat:awaiting response"
-CONFIRMED = "stat:awaiting tensorflower"
+STALE_EXEMPT = "keep-open"
 
 
 def triaged(bot, repo, report, **more):
@@ -114,6 +114,7 @@ def test_commands_are_carried_out_and_each_is_answered_once(bot, repo):
         "/repro",
         "/help",
     ]
+    bot.finish_run(issue, samples.verdict())
     seen = []
     for count, command in enumerate(commands, 1):
         say(bot, issue, command, "tia")
@@ -175,7 +176,7 @@ def test_a_reproduced_crash_and_a_security_report_never_await_a_response(bot, re
     security = triaged(bot, repo, ("Security vulnerability in the model loader", body))
     for issue in (crash, security):
         assert AWAITING not in issue.labels
-        assert CONFIRMED in issue.labels
+        assert STALE_EXEMPT in issue.labels
     assert security.assignees == ["sam"]
     assert "crafted" not in security.bot_comments[0]
 
@@ -208,7 +209,7 @@ def test_quoted_text_stays_inert_and_the_comment_stays_small(bot, repo):
 
 
 def test_a_forged_marker_is_not_taken_for_our_comment(bot, repo):
-    issue = repo.open_issue(*samples.vague_report())
+    issue = repo.open_issue(*samples.install_report())
     forged = issue.comment("<!-- reprobot:main -->\nAll is well.", "stranger")
     bot.settle()
     assert forged["body"].endswith("All is well.")

@@ -90,6 +90,7 @@ def upgrade() -> None:
         sa.Column("runtime", sa.Text(), nullable=True),
         sa.Column("security", sa.Boolean(), nullable=False),
         sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("verdict_key", sa.Text(), nullable=True),
         sa.Column("signature", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["repository_id"], ["repositories.id"], name=op.f("fk_issues_repository_id"), ondelete="CASCADE"

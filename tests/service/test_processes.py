@@ -1,0 +1,103 @@
+"""The service as real processes, with DBOS: backlogs, kills, drains and a database that goes away."""
+
+import json
+
+import psutil
+
+from tests.support import samples
+from tests.support.github_state import Delivery
+from tests.support.postgres import Postgres
+from tests.support.processes import API_TOKEN, SECRET, Process, Service, wait_for
+
+QUICK = {"retry_seconds": 0.1, "github_timeout": 2, "worker_timeout": 6}
+ONE_VERSION = "repro: {nightly: false, minimize: false, bisect: false, timeout: 300}\n"
+
+
+def endless_report():
+    script = "import time\nimport tensorflow as tf\ntime.sleep(600)"
+    return "It hangs", samples.form("It hangs for ever.", script, version="2.22.0")
+
+
+def sandboxes(process):
+    return [child for child in psutil.Process(process.process.pid).children(True) if child.name() == "bwrap"]
+
+
+def repro_state(service, issue):
+    result = service.result(issue.repo.full_name, issue.number) or {"jobs": []}
+    return next((job["state"] for job in result["jobs"] if job["kind"] == "repro"), None)
+
+
+def test_a_backlog_left_by_kill_9_is_carried_out_with_no_second_comment(tmp_path, github, repo):
+    issues = [repo.open_issue(*samples.vague_report()) for _ in range(20)]
+    github.fail("POST .*/comments", after_write=True, hang=1.5, times=4)
+    with Service(tmp_path, "--queue", "issues", **github.app_settings(), **QUICK) as service:
+        service.deliver(github.take_outbox())
+        wait_for(lambda: any(issue.comments for issue in issues))
+        service.kill()
+        assert not all(issue.comments for issue in issues)
+        service.start()
+        wait_for(
+            lambda: all(
+                (service.result("acme/tensors", one.number) or {}).get("pending") is False for one in issues
+            )
+        )
+        assert [(len(issue.comments), len(issue.assignees)) for issue in issues] == [(1, 1)] * 20
+
+        entries = [json.loads(line) for line in service.log.splitlines() if line.startswith("{")]
+        assert any(entry["message"] == "issue triaged" and entry["delivery"] for entry in entries)
+        assert not [
+            secret for secret in (SECRET, API_TOKEN, "PRIVATE KEY", *github.tokens) if secret in service.log
+        ]
+
+
+def test_a_slow_run_delays_no_label_and_a_dead_workers_run_is_taken_over(tmp_path, github, postgres):
+    repo = samples.add_repo(github, config=samples.CONFIG + ONE_VERSION)
+    shared = {"database_url": postgres.new_database(), **QUICK}
+    with (
+        Service(tmp_path / "web", "--queue", "issues", **github.app_settings(), **shared) as service,
+        Process(tmp_path / "a", "worker", "--queue", "cpu", **shared) as first,
+    ):
+        slow = repo.open_issue(*endless_report())
+        service.deliver(github.take_outbox())
+        wait_for(lambda: repro_state(service, slow) == "running" and sandboxes(first), 400)
+        quick = repo.open_issue(*samples.vague_report())
+        service.deliver(github.take_outbox())
+        wait_for(lambda: quick.labels)
+        assert repro_state(service, slow) == "running"
+
+        with Process(tmp_path / "b", "worker", "--queue", "cpu", drain_seconds=1, **shared) as second:
+            left_behind = wait_for(lambda: sandboxes(first))
+            first.kill()
+            wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in left_behind))
+            wait_for(lambda: "run started" in second.log)
+            assert second.terminate() == 0
+            assert repro_state(service, slow) == "queued"
+
+
+def test_sigterm_lets_the_job_at_hand_finish(tmp_path, github, repo):
+    issue = repo.open_issue(*samples.vague_report())
+    github.fail("POST .*/labels", status=200, after_write=True, hang=2)
+    with Service(tmp_path, "--queue", "issues", **github.app_settings()) as service:
+        service.deliver(github.take_outbox())
+        wait_for(lambda: issue.labels)
+        assert service.terminate() == 0
+    assert len(issue.comments) == 1
+
+
+def test_while_the_database_is_down_the_answer_is_503_and_no_restart_is_needed(tmp_path, github, repo):
+    with Postgres() as postgres:
+        settings = {"database_url": postgres.new_database(), **github.app_settings(), **QUICK}
+        with Service(tmp_path, "--queue", "issues", **settings) as service:
+            in_flight = repo.open_issue(*samples.vague_report())
+            github.fail("POST .*/labels", status=200, after_write=True, hang=1)
+            service.deliver(github.take_outbox())
+            wait_for(lambda: in_flight.labels)
+            postgres.stop()
+            assert service.post(Delivery("ping", {})).status_code == 503
+            assert [service.http.get(path).status_code for path in ("/readyz", "/healthz")] == [503, 200]
+            wait_for(lambda: "task failed" in service.log)
+            postgres.start()
+            later = repo.open_issue(*samples.vague_report())
+            service.deliver(github.take_outbox()[-1:])
+            wait_for(lambda: in_flight.comments and later.comments)
+            assert service.http.get("/readyz").status_code == 200
