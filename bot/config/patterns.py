@@ -9,6 +9,7 @@ import re2
 
 MAX_PATTERN_LENGTH = 2000
 _GLOBS_IN_A_SET = 100  # keeps each automaton inside RE2's memory budget
+_SMALL_PATTERN_BYTES = 200_000  # what one pattern of a config may compile to: a few milliseconds' work
 _GLOB_PARTS = re.compile(r"\\.|\*+|.", re.DOTALL)
 
 
@@ -27,9 +28,12 @@ def _options(*, case_sensitive: bool) -> Any:
 class Pattern:
     """A regular expression that ignores letter case. It reads UTF-8, so a text is encoded only once."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, small: bool = False) -> None:
+        options = _options(case_sensitive=False)
+        if small:
+            options.max_mem = _SMALL_PATTERN_BYTES
         try:
-            self._compiled = re2.compile(b"(?m)" + utf8(source), _options(case_sensitive=False))
+            self._compiled = re2.compile(b"(?m)" + utf8(source), options)
         except re2.error as error:
             reason = error.args[0].decode(errors="replace")
             raise ValueError(f"not a pattern that RE2 reads ({reason})") from None
@@ -88,10 +92,21 @@ class PathPatterns:
     def __init__(self, sources: Sequence[str]) -> None:
         self._sets: list[tuple[int, Any]] = []
         for start in range(0, len(sources), _GLOBS_IN_A_SET):
-            group = re2.Set.FullMatchSet(_options(case_sensitive=True))
-            for source in sources[start : start + _GLOBS_IN_A_SET]:
-                group.Add(utf8(source))
+            self._add(start, sources[start : start + _GLOBS_IN_A_SET])
+
+    def _add(self, start: int, sources: Sequence[str]) -> None:
+        group = re2.Set.FullMatchSet(_options(case_sensitive=True))
+        for source in sources:
+            group.Add(utf8(source))
+        try:
             group.Compile()
+        except re2.error:  # too large together; the limit on a glob's length makes each fit by itself
+            if len(sources) == 1:
+                raise
+            half = len(sources) // 2
+            self._add(start, sources[:half])
+            self._add(start + half, sources[half:])
+        else:
             self._sets.append((start, group))
 
     def matching(self, path: str) -> list[int]:

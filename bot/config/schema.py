@@ -2,7 +2,7 @@
 
 from datetime import date
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -23,6 +23,8 @@ from bot.config.values import (
 )
 
 CONFIG_PATH = ".github/bot_config.yml"
+MAX_PATTERNS = 500
+MAX_KEYWORDS = 5000
 
 Size = Literal["XS", "S", "M", "L", "XL"]
 
@@ -163,6 +165,19 @@ class _OwnKeys(ConfigSection):
 
 
 class Config(LegacyKeys, _OwnKeys):
+    @model_validator(mode="before")
+    @classmethod
+    def _few_enough_signs(cls, data: Any) -> Any:
+        """Counted before any is compiled, since anyone can propose a config in a pull request."""
+        groups = (data.get(key) for key in ("routes", "checklists", "components"))
+        named = (section for group in groups if isinstance(group, dict) for section in group.values())
+        sections = [section for section in (data.get("security"), *named) if isinstance(section, dict)]
+        for key, most in (("patterns", MAX_PATTERNS), ("keywords", MAX_KEYWORDS)):
+            values = (section.get(key) for section in sections)
+            if sum(len(value) for value in values if isinstance(value, dict | list)) > most:
+                raise ValueError(f"a config holds at most {most:,} {key}, the built-in ones included")
+        return data
+
     @cached_property
     def all_routes(self) -> dict[str, Route]:
         """`routes`, with those that the short keys stand for."""

@@ -1,12 +1,13 @@
 """The kinds of value in a repository's config, read as people type them."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from bot.config.base import Section
-from bot.config.patterns import MAX_PATTERN_LENGTH, compile_pattern
+from bot.config.patterns import MAX_PATTERN_LENGTH, Pattern
 
 MAX_ITEMS = 1000
 LOGIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
@@ -58,8 +59,15 @@ def _path(text: str) -> str:
     return path
 
 
+def _keyword(text: str) -> str:
+    if not text.split():
+        raise ValueError("a keyword cannot be blank")
+    return text
+
+
+@lru_cache(maxsize=1024)  # every repository's config holds the defaults' patterns
 def _pattern(source: str) -> str:
-    if source and compile_pattern(source).occurs_in(b""):
+    if source and Pattern(source, small=True).occurs_in(b""):
         raise ValueError("this pattern matches every text")
     return source
 
@@ -73,7 +81,7 @@ Name = Annotated[str, _text(100)]
 Login = Annotated[str, AfterValidator(_login)]
 Reviewer = Annotated[str, AfterValidator(_reviewer)]
 Label = Annotated[str, _text(50)]
-Keyword = Annotated[str, _text(200)]
+Keyword = Annotated[str, _text(200), AfterValidator(_keyword)]
 PathGlob = Annotated[str, _text(300), AfterValidator(_path)]
 Regex = Annotated[str, StringConstraints(max_length=MAX_PATTERN_LENGTH), AfterValidator(_pattern)]
 Markdown = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000)]

@@ -85,6 +85,10 @@ def _describe(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
         line = lines[mark.line]
         if "\t" in line[: mark.column + 1]:
             message += ". Indent with spaces, not tabs"
+        elif line.startswith("```"):
+            message += ". Remove the Markdown fence around the YAML"
+        elif any("\xa0" in near for near in lines[max(0, mark.line - 1) : mark.line + 1]):
+            message += ". A no-break space here or on the line above should be an ordinary one"
         elif line[mark.column : mark.column + 1] in {"@", "*", "%", "`"}:
             message += f". Put quotes around a value that starts with {line[mark.column]}"
     return message

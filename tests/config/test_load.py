@@ -90,6 +90,13 @@ def test_an_unknown_key_is_refused_only_when_strict(text, message):
         ("security_path: [../x]", "1:17: security_path: '../x' is not a path"),
         ("security: {patterns: {a: '(?=x)'}}", "1:26: security.patterns.a: not a pattern that RE2 reads"),
         ("security: {patterns: {a: 'x|'}}", "1:26: security.patterns.a: this pattern matches every text"),
+        (r"security: {patterns: {a: '\pL{200}'}}", "1:26: security.patterns.a: not a pattern that RE2 reads"),
+        ('segfault_memory: "\\x1c"', "1:18: segfault_memory: a keyword cannot be blank"),
+        pytest.param(
+            "security:\n  patterns:\n" + "".join(f"    p{n}: x\n" for n in range(501)),
+            "1:1: a config holds at most 500 patterns",
+            id="many patterns",
+        ),
         ("labels: {kind: {bugs: a}}", "1:17: labels.kind.bugs should be 'bug', "),
         ("routes: {a: {symptoms: [segfalt]}}", "1:25: there is no checklist called 'segfalt'. Did you mean"),
         ("runtime: tensorflo", "1:10: There is no runtime called 'tensorflo'. Did you mean 'tensorflow'?"),

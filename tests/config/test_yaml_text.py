@@ -27,6 +27,8 @@ def test_it_reads_yaml_as_it_is_saved():
         ("a:\n\t- b", "f.yml:2:1: .*not tabs"),
         ("a:\n  - @bo", "f.yml:2:5: .*Put quotes"),
         ("a:\n  - **/x", "f.yml:2:.*Put quotes"),
+        ("```yaml\na: 1\n```", "f.yml:1:1: .*Markdown fence"),
+        ("a:\xa0b\nc: d", "f.yml:2:2: .*no-break space"),
         ("a: [b\nc: d", "f.yml:2:2: .*line 1"),
         ("a: b\nc: \x00", "f.yml:2:4: "),
         ("a: \ud800", "f.yml:1:"),

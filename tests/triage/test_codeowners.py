@@ -46,3 +46,8 @@ def test_the_last_match_wins_in_a_long_file():
     owners = CodeOwners("".join(f"/src/ @user{number}\n" for number in range(1234)))
     assert owners.of("src/a").people == ("user1233",)
     assert owners.of("other/a") is None
+
+
+def test_patterns_too_large_to_compile_together_still_match():
+    owners = CodeOwners("".join(f"{'?*a' * 330}{number} @user{number}\n" for number in range(100)))
+    assert owners.of("a" * 660 + "7").people == ("user7",)
