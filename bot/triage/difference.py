@@ -14,7 +14,7 @@ _ROOM_FOR_SECTIONS = MAX_COMMENT - 8000
 
 def wanted_labels(case: Case, draft: Draft) -> tuple[str, ...]:
     if case.hands_off:
-        return case.decisions.our_labels
+        return tuple(label for label in case.decisions.our_labels if label not in draft.spent_labels)
     unseen_files = not case.issue.changed_paths_complete  # they may be why we added a label
     return tuple(dict.fromkeys([*draft.labels, *(case.decisions.our_labels if unseen_files else ())]))
 

@@ -39,6 +39,7 @@ class Draft:
     is_memory_corruption: bool = False  # a run showed it, and the public may not
     claims: list[Claim] = field(default_factory=list)  # the strongest first
     labels: dict[str, Why] = field(default_factory=dict)
+    spent_labels: list[str] = field(default_factory=list)  # ours, to come off even on a quiet issue
     assignees: dict[str, Why] = field(default_factory=dict)
     unassign: dict[str, Why] = field(default_factory=dict)
     reviewers: dict[str, Why] = field(default_factory=dict)

@@ -94,3 +94,12 @@ def test_a_missing_file_is_asked_for_and_a_reproduced_crash_waits_for_nobody():
     assert thread.finish(reproduced()).labels == ("keep-open",)
     thread.command("/repro")
     assert thread.finish(fixed()).labels == ()
+
+
+def test_an_answer_clears_awaiting_on_a_quiet_issue_too():
+    thread = Thread(**VAGUE)
+    thread.settle()
+    thread.command("/quiet")
+    assert AWAITING in thread.issue.labels
+    thread.say("rita", "It happens on Tuesdays.")
+    assert actions(thread.settle()) == [("remove-label", AWAITING)]

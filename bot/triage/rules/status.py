@@ -3,6 +3,7 @@
 from bot.triage.case import Case
 from bot.triage.command_text import find_commands
 from bot.triage.draft import Draft, Why
+from bot.triage.facts import Change
 from bot.triage.labelling import among, want
 from bot.triage.plan import MAIN_COMMENT
 
@@ -16,23 +17,32 @@ def apply(case: Case, draft: Draft) -> None:
     elif case.results.is_reproduced:
         want(case, draft, labels.reproduced, Why(RULE, "the crash was reproduced"))
         want(case, draft, labels.stale_exempt, Why(RULE, "a reproduced crash must not go stale"), create=True)
-    elif draft.asks_reporter and not draft.is_memory_corruption and _is_unanswered(case, draft):
+    elif draft.asks_reporter and not draft.is_memory_corruption and _should_wait(case, draft):
         draft.awaiting_reporter = True
         want(case, draft, labels.awaiting_response, Why(RULE, "the comment asks the reporter"), create=True)
+    if case.decisions.quiet and _has_answered(case):  # or a stale bot would close an answered issue
+        draft.spent_labels += filter(among([labels.awaiting_response]), case.decisions.our_labels)
 
 
-def _is_unanswered(case: Case, draft: Draft) -> bool:
+def _should_wait(case: Case, draft: Draft) -> bool:
     """We wait once: not again after the label has come off, whoever took it off."""
-    is_awaiting = among([case.config.labels.awaiting_response])
-    changes = [change for change in case.facts.history if change.kind.endswith("labeled")]
-    changes = [change for change in changes if is_awaiting(change.value)]
-    if case.hands_off or any(change.kind == "unlabeled" for change in changes):
+    if case.hands_off or any(change.kind == "unlabeled" for change in _awaiting_history(case)):
         return False
     if case.main_comment is None:
         return MAIN_COMMENT not in case.facts.posted_keys and not draft.comment_can_wait
-    asked_at = changes[0].at if changes else case.main_comment.at
-    return not any(
-        case.issue.is_by(comment.author) and comment.at >= asked_at and not _is_only_a_command(comment.body)
+    return not _has_answered(case)
+
+
+def _awaiting_history(case: Case) -> list[Change]:
+    is_awaiting = among([case.config.labels.awaiting_response])
+    history = case.facts.history
+    return [change for change in history if change.kind.endswith("labeled") and is_awaiting(change.value)]
+
+
+def _has_answered(case: Case) -> bool:
+    asked = next(iter(_awaiting_history(case)), case.main_comment)
+    return asked is not None and any(
+        case.issue.is_by(comment.author) and comment.at >= asked.at and not _is_only_a_command(comment.body)
         for comment in case.facts.comments
         if not comment.key
     )
