@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich.table import Table
 from rich.text import Text
 
 from bot.cli._files import read_issue_file
@@ -87,20 +86,18 @@ def show(verdict: Verdict) -> None:
     out.print(f"\n{words.headline(verdict)}", style=f"bold {_COLOURS[verdict.verdict]}")
     if not verdict.runs:
         return
-    table = Table("Build", "Python", "Trials", "Result", box=None, padding=(0, 1), header_style="dim")
-    for run in verdict.runs:
-        result = Text(words.describe(run), style="red" if run.failed else "yellow" if run.reason else "green")
-        if quote := words.quote(run):
-            result.append(
-                "\n" + textwrap.shorten(printable(quote), 600 if run.detail else 200), style="default"
-            )
-        table.add_row(Text(printable(run.build or run.version)), run.python, words.trials(run), result)
     out.print()
-    out.print(table, soft_wrap=False)
+    builds = [printable(run.build or run.version) for run in verdict.runs]
+    for build, run in zip(builds, verdict.runs, strict=True):
+        result = Text(words.describe(run), style="red" if run.failed else "yellow" if run.reason else "green")
+        facts = f"  (Python {run.python}, {words.trials(run)} trials)" if run.outcome != "error" else ""
+        out.print(Text.assemble(f"  {build:<{max(map(len, builds))}}  ", result, (facts, "dim")))
+        if quote := words.quote(run):
+            out.print("    " + textwrap.shorten(printable(quote), 700 if run.detail else 200), style="dim")
     if remarks := words.remarks(verdict):
         out.print("\n" + "\n".join(remarks))
     if shown := words.most_telling_run(verdict):
-        facts = {
+        where = {
             "Signature": shown.signature,
             "Source": shown.source_path,
             "Script": shown.python_code and f"line {shown.python_line}: {shown.python_code}",
@@ -110,7 +107,7 @@ def show(verdict: Verdict) -> None:
         name = words.label(shown)
         if shown.failed:
             _section(
-                f"Where, on {name}", "\n".join(f"{key:<10} {text}" for key, text in facts.items() if text)
+                f"Where, on {name}", "\n".join(f"{key:<10} {text}" for key, text in where.items() if text)
             )
         _section("Native stack", "\n".join(words.stack_lines(shown.frames)))
         _section(f"Output on {name}", words.telling_lines(shown))

@@ -68,12 +68,12 @@ def describe(run: Run) -> str:
         return f"not judged: {explain(run.reason)}"
     if run.leak:
         return f"leaks {_size(run.leak.bytes_per_iteration)} an iteration"
-    if run.heap_flat and not run.failed:
-        return "the heap stays flat"
     if run.outcome == "exception":
         return "raises the reported error" if run.failed else "raises a clean exception"
     if run.outcome == "ok" and run.swallowed:
         return "raises a clean exception, which the script catches"
+    if run.heap_flat and not run.failed:
+        return f"{'runs to the end' if run.outcome == 'ok' else 'keeps running'}, and the heap stays flat"
     return _OUTCOMES[run.outcome]
 
 

@@ -63,4 +63,6 @@ class Running(Section):
     """What the runtime prints as it dies for want of a thread."""
     noise: Patterns = ()
     """Lines that the runtime prints on every start, which are left out of a run's output."""
+    message_noise: Patterns = ()
+    """Boilerplate to drop from an exception's message, so that its point fits in a line."""
     stacks: Stacks = Stacks()

@@ -9,10 +9,11 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,7 @@ def wheel_build(wheel: Path) -> Build:
 
 
 @contextmanager
-def _locked(path: Path, mode: int, cancelled: IsCancelled = never) -> Iterator[None]:
+def _locked(path: Path, mode: int, cancelled: IsCancelled = never) -> Iterator[int]:
     with path.open("a") as file:
         while True:
             try:
@@ -83,7 +84,7 @@ def _locked(path: Path, mode: int, cancelled: IsCancelled = never) -> Iterator[N
                 if cancelled():
                     raise Cancelled("The run was cancelled.") from None
                 time.sleep(0.1)
-        yield
+        yield file.fileno()
 
 
 class Environments:
@@ -120,13 +121,15 @@ class Environments:
                 identity.update(hashlib.file_digest(file, "sha256").digest())
         folder = self._root / f"{canonicalize_name(build.name)}-{build.version}-{identity.hexdigest()[:8]}"
         self._locks.mkdir(parents=True, exist_ok=True)
-        with _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled):
+        with _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled) as using:
             if not _is_whole(folder):
                 on_progress(f"Installing {' with '.join([str(build), *extras])} (once; about a minute)")
-                with _locked(self._locks / f"{folder.name}.install", fcntl.LOCK_EX, cancelled):
+                with _locked(self._locks / f"{folder.name}.install", fcntl.LOCK_EX, cancelled) as installing:
                     if not _is_whole(folder):
-                        self._install(folder, build, requirements, profile, cancelled)
-                self.evict()
+                        # uv inherits the locks, so that it still holds them should we be killed.
+                        run_uv = partial(self._uv.run, cancelled=cancelled, pass_fds=(using, installing))
+                        self._install(folder, build, requirements, profile, run_uv)
+            self.evict()
             (folder / _RECORD).touch()
             try:
                 interpreter = inspect_python(folder, profile.module)
@@ -169,14 +172,19 @@ class Environments:
         return [(folder, record) for _, folder, record in sorted(found, key=lambda entry: entry[0])]
 
     def _install(
-        self, folder: Path, build: Build, requirements: list[str], profile: Profile, cancelled: IsCancelled
+        self,
+        folder: Path,
+        build: Build,
+        requirements: list[str],
+        profile: Profile,
+        run_uv: Callable[..., str],
     ) -> None:
         pythons = installed_pythons(self._uv)
         minor = choose_python(build.pythons, pythons)
         shutil.rmtree(folder, ignore_errors=True)
         try:
             python = pythons.get(minor, f"3.{minor}")
-            self._uv.run("venv", "--no-project", "--python", python, folder, cancelled=cancelled)
+            run_uv("venv", "--no-project", "--python", python, folder)
         except UvFailed as error:
             wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
             raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {error}") from None
@@ -187,12 +195,11 @@ class Environments:
         cutoff = build.uploaded and (build.uploaded + _DEPENDENCY_WINDOW).date()
         downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
         try:
-            self._uv.run(
+            run_uv(
                 *("--directory", folder, "--cache-dir", downloads, "pip", "install", "--python", folder),
                 *("--quiet", "--compile-bytecode", "--overrides", "overrides.txt", *self._uv.source_flags),
                 *(("--exclude-newer", cutoff.isoformat()) if cutoff else ()),
                 *("--", *requirements),
-                cancelled=cancelled,
             )
         except UvFailed as error:
             shutil.rmtree(folder, ignore_errors=True)

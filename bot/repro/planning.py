@@ -26,7 +26,8 @@ class BuildPlan:
 
 def _default_words(report: Report, profile: Profile, options: ReproOptions) -> list[str]:
     try:
-        words = [str(Version((report.environment.version or "")[:40]))]
+        reported = Version((report.environment.version or "")[:40])
+        words = [str(reported)] if len(reported.release) > 1 else []
     except InvalidVersion:
         words = []
     return [*words, "latest", *(["nightly"] if options.nightly and profile.running.packages.nightly else [])]

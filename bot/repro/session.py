@@ -143,6 +143,8 @@ class Session:
         limit_errors = (_OUT_OF_THREADS, *self.profile.running.limit_errors)
         if trial.crashed and any(pattern.search(trial.output) for pattern in limit_errors):
             trial.limit = "process"
+        if trial.disk_full:  # between two looks of the watchdog
+            trial.limit = "disk"
         return trial
 
     def _receive(self, seconds: float) -> Trial:
@@ -173,6 +175,8 @@ class Session:
         trial.seconds = time.monotonic() - started
         for raised in filter(None, [trial.exception, *trial.caught]):
             raised.message = self._tidy(raised.message)
+            for pattern in self.profile.running.message_noise:
+                raised.message = pattern.sub("", raised.message)
         return trial
 
     def _tidy(self, text: str) -> str:

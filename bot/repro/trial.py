@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from bot.findings import CRASHES, Outcome
 from bot.repro.caps import Limit
 from bot.repro.guest.record import DEPTH
-from bot.repro.guest.tracing import SCRIPT
+from bot.repro.guest.tracing import LONGEST_MESSAGE, MOST_CAUGHT, SCRIPT
 
 Number = Annotated[int, Field(ge=-(2**63), lt=2**64)]
 Site = tuple[Number, Number, Number, Number]  # line, column, end line, end column; zero where unknown
@@ -26,9 +26,9 @@ _PYTHON_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in .*$', re.MULTILIN
 
 class Raised(BaseModel):
     type: str
-    message: str
+    message: str = Field(max_length=LONGEST_MESSAGE)
     site: Site
-    lines: list[Number]  # the script's lines in the traceback, outermost first
+    lines: list[Number] = Field(max_length=50)  # the script's lines in the traceback, outermost first
     functions: list[str]  # the other functions in it
 
     def __str__(self) -> str:
@@ -54,9 +54,9 @@ class Trial(BaseModel):
     signal: Number | None = None
     exit_code: Number | None = None
     timed_out: bool = False
-    finished: bool = False  # the script came to its end or raised; the process may still have crashed
+    disk_full: bool = False
     exception: Raised | None = None
-    caught: list[Raised] = []
+    caught: list[Raised] = Field(default=[], max_length=MOST_CAUGHT)
     reached: list[tuple[Site, Number]] | None = None  # with the number of visits; None if not traced
     last_site: Site = (0, 0, 0, 0)
     last_site_visits: Number = 0

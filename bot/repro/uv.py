@@ -51,7 +51,13 @@ class Uv:
             flags += [] if self.settings.index_url else ["--no-index"]
         return flags
 
-    def run(self, *arguments: str | Path, stdin: str = "", cancelled: IsCancelled = never) -> str:
+    def run(
+        self,
+        *arguments: str | Path,
+        stdin: str = "",
+        cancelled: IsCancelled = never,
+        pass_fds: tuple[int, ...] = (),
+    ) -> str:
         variables = uv_variables() | {"UV_CACHE_DIR": str(self.cache / "uv")}
         if self.settings.index_url:  # not a flag, since it may hold a password
             variables["UV_DEFAULT_INDEX"] = self.settings.index_url
@@ -64,6 +70,7 @@ class Uv:
             env=variables,
             cwd="/",  # away from any project's uv settings
             text=True,
+            pass_fds=pass_fds,
         ) as process:
             unsent: str | None = stdin
             try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import mmap
 import os
@@ -16,7 +17,7 @@ THROWN = FRAMES + 8 * DEPTH
 SITE = THROWN + 8 * DEPTH
 SITE_FORMAT = struct.Struct("5q")  # line, column, end line, end column, visits
 _SIZE = 4096
-_LONGEST_TEXT = 200_000
+_LONGEST_TEXT = 1 << 20
 
 
 class Record:
@@ -51,7 +52,8 @@ class Record:
         """`maps` is the trial's /proc/PID/maps at the moment of its crash."""
         facts: dict[str, Any] = {}
         for line in os.pread(self._notes_fd, _LONGEST_TEXT, 0).split(b"\n")[:-1]:
-            facts.update(json.loads(line))
+            with contextlib.suppress(ValueError):  # cut short by a full disk
+                facts.update(json.loads(line))
         facts["python_stack"] = os.pread(self.python_stack_fd, _LONGEST_TEXT, 0).decode(errors="replace")
         *facts["last_site"], facts["last_site_visits"] = SITE_FORMAT.unpack_from(self.page, SITE)
         if self.signal:

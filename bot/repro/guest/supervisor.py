@@ -70,6 +70,7 @@ def _await_end(pid: int, record: Record, timeout: float) -> dict[str, Any]:
     return {
         **record.read(maps),
         "timed_out": timed_out,
+        "disk_full": any(os.statvfs(folder).f_bfree == 0 for folder in ("/tmp", "/dev/shm")),
         "signal": (record.signal or os.WTERMSIG(status)) if signalled else None,
         "exit_code": None if signalled else os.WEXITSTATUS(status),
     }
@@ -89,6 +90,8 @@ def _clean_up(kept: set[str]) -> None:
 
 def _scratch_entries() -> set[str]:
     folders = (os.path.dirname(SCRIPT), "/tmp", "/dev/shm")
+    os.makedirs(folders[0], exist_ok=True)  # the script may have removed it
+    os.chdir(folders[0])
     return {os.path.join(folder, name) for folder in folders for name in os.listdir(folder)}
 
 

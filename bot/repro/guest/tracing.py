@@ -13,8 +13,9 @@ from .heap import HeapWatch
 from .record import SITE, SITE_FORMAT, Record
 
 SCRIPT = "/tmp/work/script.py"
+LONGEST_MESSAGE = 16_000
 _MOST_STEPS = 200_000  # past this, a script's own arithmetic would be slowed too much
-_MOST_CAUGHT = 20
+MOST_CAUGHT = 20
 _MOST_SITES = 5000
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
 
@@ -44,7 +45,7 @@ def describe(error: BaseException, trace: TracebackType | None) -> dict[str, Any
     message = error.msg if isinstance(error, SyntaxError) else text.partition(": ")[2]
     return {
         "type": type(error).__name__,
-        "message": str(message).strip()[:4000].encode(errors="replace").decode(),
+        "message": str(message).strip()[:LONGEST_MESSAGE].encode(errors="replace").decode(),
         "site": site,
         "lines": lines[-50:],
         "functions": functions[:50],
@@ -99,6 +100,6 @@ class Tracer:
             self._heap.on_line(frame)
         elif event == "exception" and not issubclass(argument[0], _CONTROL_FLOW):
             key = (frame.f_lineno, argument[0].__name__)
-            if key not in self._caught and len(self._caught) < _MOST_CAUGHT:
+            if key not in self._caught and len(self._caught) < MOST_CAUGHT:
                 self._caught[key] = describe(argument[1], argument[2])
         return self._on_step

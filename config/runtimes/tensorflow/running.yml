@@ -40,8 +40,8 @@ running:
       - URL fetch failure
       - File system scheme '(gs|s3|hdfs)' not implemented
     gpu:
-      - (?s)Could not find device for node.*device='GPU'
-      - (?s)No OpKernel was registered to support Op.*device='GPU'
+      # No CPU kernel at all. One for other dtypes makes this a clean refusal.
+      - (?s)^(?!.*device='CPU').*(Could not find device for node|No OpKernel was registered to support Op)
       - (?i)(unknown|could not satisfy|cannot assign a) device.*GPU
       - (?i)\b(only|currently) (supports?|supported|implemented|available) (on|for) (the )?GPU
       - (?i)on (device type )?CPU.* only supports? NHWC|only supports? (the )?NHWC.* on (device type |the )?CPU
@@ -67,6 +67,10 @@ running:
     - computation placer already registered
     - failed call to cuInit
 
+  message_noise:
+    - '\{\{function_node \w+\}\} '
+    - 'Detected at node [^\n]* defined at \(most recent call last\):\n(?:(?: [^\n]*|<stack traces unavailable>)?\n)*'
+
   stacks:
     namespaces: ["tensorflow::"]
     source_roots: [tensorflow]
@@ -81,3 +85,4 @@ running:
       - (?<=::)Mkl(?=\w+Op::)
     failed_checks:
       - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'
+      - (?m)^Assertion failure\n.+

@@ -1,0 +1,113 @@
+"""The cache of installed builds, and maintainers' own builds."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.errors import InputError
+from bot.repro.lab import Lab, ReproOptions
+from bot.repro.options import ReproSettings
+from bot.repro.pythons import choose_python
+from bot.repro.uv import uv_variables
+from bot.repro.workshop import Order, Workshop
+from tests.repro import toy
+
+
+def order(workshop, version):
+    return Order(toy.PROFILE, workshop.find(toy.PROFILE, "cpu", version))
+
+
+def installed_versions(workshop):
+    return sorted(build.version for build in workshop.environments.installed())
+
+
+def test_several_users_of_one_cache_get_one_whole_install(tmp_path, toy_settings):
+    def use(_):
+        workshop = Workshop(tmp_path, toy_settings)
+        with workshop.open(order(workshop, "1.4.0")) as session:
+            return session.trial("import toy; print(toy.add(2, 2))", 30).output
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(use, range(3))) == ["4\n"] * 3
+    assert len(list((tmp_path / "environments").iterdir())) == 1
+
+
+def test_the_cache_evicts_the_least_recently_used_but_never_one_in_use(tmp_path, toy_settings):
+    workshop = Workshop(tmp_path, toy_settings)
+    with workshop.install(order(workshop, "1.0.0")):
+        room_for_three = toy_settings.model_copy(update={"cache_gb": 3.5 * workshop.environments.size() / 1e9})
+        other = Workshop(tmp_path, room_for_three)
+        for version in ("1.1.0", "1.3.0", "1.1.0", "1.4.0"):
+            with other.install(order(other, version)):
+                pass
+    assert installed_versions(workshop) == ["1.0.0", "1.1.0", "1.4.0"]
+
+
+def test_an_interrupted_install_is_done_again(tmp_path, toy_settings):
+    workshop = Workshop(tmp_path, toy_settings)
+    with workshop.install(order(workshop, "1.4.0")) as installed:
+        pass
+    (installed.interpreter.module_folder / "__init__.py").unlink()
+    next(tmp_path.glob("environments/*/reprobot.json")).unlink()
+    with workshop.install(order(workshop, "1.4.0")) as installed:
+        assert (installed.interpreter.module_folder / "__init__.py").exists()
+
+
+def test_an_installed_version_needs_no_index_and_a_lost_index_is_no_verdict(judge, toy_lab, tmp_path):
+    judge("toy.always()")
+    with Lab(toy_lab.workshop.uv.cache, ReproSettings(wheel_folder=tmp_path / "gone", index_url=None)) as lab:
+        verdict = lab.reproduce(toy.report("toy.always()", version="1.4.0"), toy.PROFILE, ReproOptions(nightly=False))
+    assert verdict.verdict == "reproduced"
+    assert [(run.outcome, run.reason) for run in verdict.runs] == [("segfault", None), ("error", "install-failed")]
+
+
+def test_a_source_distribution_is_never_built(tmp_path):
+    (tmp_path / "toy-2.0.0.tar.gz").write_bytes(b"")
+    toy.build_wheel(tmp_path, "toy", "1.0.0", "")
+    with Lab(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None)) as lab:
+        assert lab.newest_builds(toy.PROFILE) == ("1.0.0",)
+
+
+def test_newest_builds_sees_a_new_release(tmp_path):
+    toy.publish(tmp_path)
+    with Lab(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None)) as lab:
+        assert lab.newest_builds(toy.PROFILE) == ("1.5.0", "1.6.0.dev20260101")
+        toy.build_wheel(tmp_path, "toy", "1.6.0", "")
+        toy.build_wheel(tmp_path, "toy", "1.7.0rc1", "")
+        assert lab.newest_builds(toy.PROFILE)[0] == "1.6.0"
+
+
+def test_a_maintainers_wheel_is_the_newest_build_and_each_rebuild_counts(judge, tmp_path):
+    for source, verdict in ((toy.CRASHES, "reproduced"), (toy.REFUSES, "fixed")):
+        wheel = toy.build_wheel(tmp_path, "toy", "1.3.0", toy.COMMON + source)
+        found = judge("toy.reshape(-1)", wheel=wheel)
+        assert (found.verdict, found.runs[-1].build) == (verdict, "toy 1.3.0 (own wheel)")
+
+
+def test_a_maintainers_environment_runs_without_showing_what_lies_beside_it(judge, tmp_path, toy_settings):
+    workshop = Workshop(tmp_path, toy_settings)
+    with workshop.install(order(workshop, "1.3.0")) as installed:
+        folder = installed.interpreter.executable.parents[1]
+        (folder / ".env").write_text("canary")
+        source = f"import os; print(os.path.exists('{folder}/.env')); toy.reshape(-1)"
+        (run,) = judge(source, on="", python=folder).runs
+    assert (run.build, run.outcome, run.output) == ("toy 1.3.0 (own build)", "segfault", "False\n")
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("python", "not a working Python"), ("wheel", "There is no wheel")]
+)
+def test_an_own_build_that_is_not_there_is_bad_input(judge, tmp_path, option, message):
+    with pytest.raises(InputError, match=message):
+        judge("pass", on="", **{option: tmp_path / "absent"})
+
+
+def test_no_secret_reaches_the_installer(monkeypatch):
+    for name in ("REPROBOT_PRIVATE_KEY", "GITHUB_TOKEN", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, "canary")
+    assert [name for name, value in uv_variables().items() if value == "canary"] == ["HTTPS_PROXY"]
+
+
+def test_an_installed_python_is_preferred_to_a_download():
+    assert choose_python([8, 9, 10], installed=[8, 13]) == 8
+    assert choose_python([8, 9, 10], installed=[13]) == 10

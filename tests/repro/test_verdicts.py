@@ -1,0 +1,166 @@
+"""Outcomes and verdicts, on a tiny runtime whose history is known."""
+
+import dataclasses
+
+import pytest
+
+from bot.errors import InputError
+from bot.reports.model import Script
+from bot.repro.lab import ReproOptions
+from tests.repro import toy
+
+CRASH = "toy.reshape(toy.scale(-1))"
+CAUGHT = "try:\n    toy.reshape(toy.scale(-1))\nexcept Exception:\n    print('caught')"
+
+
+def outcomes(verdict):
+    return [(run.version, run.outcome) for run in verdict.runs]
+
+
+def test_the_matrix_is_the_reported_release_the_latest_and_the_nightly(toy_lab):
+    verdicts = []
+    report = toy.report(CRASH, version="1.2")
+    verdict = toy_lab.reproduce(report, toy.PROFILE, ReproOptions(), on_verdict=verdicts.append)
+    assert [run.build for run in verdict.runs] == ["toy 1.2.1", "toy 1.5.0", "toy-nightly 1.6.0.dev20260101"]
+    assert [run.outcome for run in verdict.runs] == ["segfault", "exception", "exception"]
+    assert (verdict.verdict, verdict.runs[0].hits, verdict.runs[0].attempts) == ("fixed", 5, 5)
+    assert (verdicts[0].verdict, verdicts[0].runs[0].attempts) == ("reproduced", 1)
+    assert all(earlier.pending for earlier in verdicts[:-1])
+    assert verdicts[-1] == verdict and not verdict.pending
+
+
+def test_a_reported_version_that_does_not_exist_is_left_out_with_a_note(toy_lab):
+    verdict = toy_lab.reproduce(toy.report(CRASH, version="0.0.9"), toy.PROFILE, ReproOptions(nightly=False))
+    assert (verdict.verdict, outcomes(verdict)) == ("not-reproduced", [("1.5.0", "exception")])
+    assert "0.0.9" in verdict.notes[0]
+
+
+@pytest.mark.parametrize("word", ["9.9", "newest", "1.0;stranger", "--index-url=x"])
+def test_a_version_asked_for_must_exist(judge, word):
+    with pytest.raises(InputError, match=r"has no 9\.9 build|is not a version"):
+        judge(CRASH, on=word)
+
+
+def test_a_clean_exception_that_the_script_swallows_is_a_fix_and_is_quoted(judge):
+    verdict = judge(CAUGHT, on="1.5.0 1.4.0")
+    assert (verdict.verdict, outcomes(verdict)) == ("fixed", [("1.4.0", "segfault"), ("1.5.0", "ok")])
+    assert verdict.runs[1].swallowed == "ValueError: a size cannot be negative"
+
+
+@pytest.mark.parametrize("source", [CRASH, CAUGHT], ids=["bare", "caught"])
+@pytest.mark.parametrize(
+    ("version", "reason"),
+    [
+        ("0.2.0", "missing-api"),
+        ("0.7.0", "missing-api"),
+        ("0.3.0", "earlier-error"),
+        ("0.4.0", "broken-environment"),
+        ("0.5.0", "broken-environment"),
+    ],
+)
+def test_what_is_no_fix_is_named(judge, source, version, reason):
+    verdict = judge(source, on=f"0.1.0 {version}")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", reason)
+
+
+def test_a_call_that_the_script_skips_is_no_fix(judge):
+    verdict = judge("if hasattr(toy, 'reshape'):\n    toy.reshape(-1)", on="0.1.0 0.2.0")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "call-not-reached")
+
+
+def test_a_changed_crash_is_no_fix(judge):
+    verdict = judge(CRASH, on="0.1.0 0.6.0")
+    assert (verdict.verdict, outcomes(verdict)) == ("reproduced", [("0.1.0", "segfault"), ("0.6.0", "abort")])
+    assert verdict.runs[0].signature != verdict.runs[1].signature
+
+
+def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
+    verdict = judge("toy.always()", on="0.4.0")
+    assert (verdict.verdict, verdict.reason, verdict.runs[0].outcome) == ("cannot-run", "broken-environment", "error")
+    assert "the sum is wrong" in verdict.runs[0].detail
+
+
+@pytest.mark.parametrize(
+    ("source", "outcome", "reason"),
+    [
+        ("open('model.bin')", "exception", "needs-file"),
+        ("try:\n    open('model.bin')\nexcept OSError:\n    pass", "ok", "needs-file"),
+        ("import socket; socket.getaddrinfo('example.invalid', 80)", "exception", "needs-network"),
+        ("import stranger", "exception", "needs-package"),
+        ("toy.reshape(size)", "exception", "script-error"),
+        ("toy.reshape(", "exception", "script-error"),
+        ("import sys; sys.exit(139)", "exception", "script-error"),
+        ("toy.hang()", "timeout", "time-limit"),
+        ("block = b'x' * 10**9; toy.hang()", "oom", "memory-limit"),
+        ("import os; os.kill(os.getppid(), 9); toy.hang()", "error", "sandbox-lost"),
+    ],
+)
+def test_a_script_that_cannot_be_judged_says_why(judge, source, outcome, reason):
+    verdict = judge(source, timeout=0.5 if outcome == "timeout" else 30)
+    assert (verdict.verdict, verdict.reason, verdict.runs[0].outcome) == ("cannot-run", reason, outcome)
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("import threading\nwhile True: threading.Thread(target=toy.hang, daemon=True).start()", "process-limit"),
+        ("open('big', 'wb').write(bytes(20 << 20))", "disk-limit"),
+    ],
+)
+def test_meeting_one_of_our_limits_is_not_a_crash(judge, source, reason):
+    verdict = judge(source)
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", reason)
+
+
+@pytest.mark.parametrize(
+    ("source", "says", "log"),
+    [
+        ("toy.hang()", "The call never returns.", ""),
+        ("block = b'x' * 10**9; toy.hang()", "It runs out of memory.", ""),
+        ("toy.reshape(-1)", "This is refused.", "ValueError: a size cannot be negative"),
+    ],
+)
+def test_a_hang_a_lack_of_memory_or_an_exception_fails_when_reported(judge, source, says, log):
+    verdict = judge(source, says, on="1.5.0", log=log, timeout=0.5 if "never" in says else 30)
+    assert (verdict.verdict, verdict.runs[0].failed) == ("reproduced", True)
+
+
+def test_another_exception_than_the_reported_one_proves_nothing(judge):
+    verdict = judge("toy.reshape(-1)", "This is refused.", on="1.5.0", log="ValueError: the order is unknown")
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "other-error")
+
+
+def test_a_gpu_is_needed_only_when_nothing_fails_without_one(judge):
+    assert judge(CRASH, "It segfaults on the GPU.", on="1.5.0").reason == "needs-gpu"
+    assert judge(CRASH, "It segfaults on the GPU.", on="1.4.0").verdict == "reproduced"
+
+
+def test_a_report_without_a_script_is_not_run(toy_lab):
+    verdict = toy_lab.reproduce(dataclasses.replace(toy.report(""), script=None), toy.PROFILE, ReproOptions())
+    assert (verdict.verdict, verdict.reason, verdict.runs) == ("cannot-run", "no-script", [])
+
+
+def test_only_allowed_packages_are_installed(toy_lab):
+    script = Script("import helper\nprint('helped')\nimport stranger\n", requested_packages=("stranger",))
+    report = dataclasses.replace(toy.report(""), script=script)
+    verdict = toy_lab.reproduce(report, toy.PROFILE, ReproOptions(versions=("1.4.0",)))
+    assert verdict.runs[0].output.startswith("helped\n")
+    assert verdict.runs[0].exception == "ModuleNotFoundError: No module named 'stranger'"
+
+
+def test_bisecting_states_ranges_whose_ends_were_both_run(judge):
+    verdict = judge(CRASH, on="1.3.0 latest", bisect=True)
+    assert verdict.introduced.model_dump() == {"before": "1.1.0", "after": "1.2.1", "adjacent": True}
+    assert verdict.fixed.model_dump() == {"before": "1.4.0", "after": "1.5.0", "adjacent": True}
+    assert {"1.1.0", "1.2.1", "1.4.0", "1.5.0"} <= {run.version for run in verdict.runs}
+
+
+def test_a_failure_in_every_release_has_no_range(judge):
+    verdict = judge("toy.always()", on="latest", bisect=True)
+    assert (verdict.introduced, verdict.fixed, verdict.runs[0].version) == (None, None, "1.0.0")
+
+
+def test_a_spent_budget_still_gives_a_first_verdict(judge):
+    verdict = judge(CRASH, on="1.3.0 1.5.0", budget=0.001, minimize=True, bisect=True)
+    assert (verdict.verdict, outcomes(verdict), verdict.pending) == ("reproduced", [("1.3.0", "segfault")], [])
+    assert len(verdict.notes) == 3 and all("time budget" in note for note in verdict.notes)

@@ -1,0 +1,77 @@
+"""A tiny runtime with a history of its own, as real wheels in a real folder. Its crashes are real too."""
+
+import zipfile
+
+from bot.config.profile import Profile
+from bot.reports.model import Environment, Report, Script
+
+COMMON = """
+import ctypes, os, time
+libc = ctypes.CDLL(None)
+seen_at_import = os.environ.get("TOY_MODE")
+pid_at_import = os.getpid()
+
+def segfault(address=0): ctypes.string_at(address, 8) if address else ctypes.string_at(0)
+def add(a, b): return a + b
+def scale(x): return x
+def leak(size): ctypes.memset(ctypes.c_void_p(ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(("malloc", libc))(size)), 1, size)
+def hang(): time.sleep(1000)
+def always(*_, **__): segfault()
+"""
+REFUSES = "def reshape(x):\n    if x < 0: raise ValueError('a size cannot be negative')\n"
+CRASHES = "def reshape(x):\n    if x < 0: segfault()\n"
+
+RELEASES = {
+    "1.0.0": REFUSES,
+    "1.1.0": REFUSES,
+    "1.2.1": CRASHES,  # there never was a 1.2.0
+    "1.3.0": CRASHES,
+    "1.4.0": CRASHES,
+    "1.5.0": REFUSES + "def leak(size): pass\n",
+    # These are no fixes.
+    "0.1.0": CRASHES,
+    "0.2.0": "",
+    "0.3.0": REFUSES + "def scale(x): raise ValueError('scaling is broken')\n",
+    "0.4.0": REFUSES + "def add(a, b): return 0\n",
+    "0.5.0": "raise OSError('a library is missing')\n",
+    "0.6.0": "def reshape(x): os.abort()\n",
+    "0.7.0": "def reshape(size, order): pass\n",
+}
+
+
+def build_wheel(folder, name, version, source, module=None):
+    path = folder / f"{name}-{version}-py3-none-any.whl"
+    about = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{module or name}/__init__.py", source)
+        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{about}/RECORD", "")
+    return path
+
+
+def publish(folder):
+    for version, source in RELEASES.items():
+        build_wheel(folder, "toy", version, COMMON + source)
+    build_wheel(folder, "toy_nightly", "1.6.0.dev20260101", COMMON + REFUSES, module="toy")
+    for name in ("helper", "stranger"):
+        build_wheel(folder, name, "1.0", "")
+
+
+PROFILE = Profile.model_validate(
+    {
+        "name": "toy",
+        "title": "Toy",
+        "module": "toy",
+        "running": {
+            "packages": {"cpu": ["toy"], "nightly": ["toy-nightly"], "oldest": "1.0", "allowed": {"helper": "helper"}},
+            "control": "assert toy.add(1, 2) == 3, 'the sum is wrong'",
+            "pinned": {"TOY_FAST": "1"},
+        },
+    }
+)
+
+
+def report(source, says="It segfaults.", *, title="A bug", version=None, log="", requested=()):
+    script = Script(f"import toy\n{source}\n" if "import toy" not in source else source, requested_packages=requested)
+    return Report(title, says, environment=Environment(version), script=script, prose=says, log=log)
