@@ -1,0 +1,1 @@
+"""Runs `runtime_tests/` and stored crashes in sandboxes."""

@@ -1,0 +1,114 @@
+"""Runs areas on builds. Each test gets a process of its own, so a crash takes no other test with it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config.profile import Profile
+from bot.findings import Device, SuiteRun, TestResult
+from bot.reports.model import Report
+from bot.repro import gpu
+from bot.repro.errors import BuildUnavailable
+from bot.repro.index import Build, parse_version
+from bot.repro.options import IsCancelled, Progress, ReproOptions, ignore, never
+from bot.repro.planning import plan_builds
+from bot.repro.suite.catalogue import SuiteTest, tests_in
+from bot.repro.suite.outcomes import expecting_failure, result_of
+from bot.repro.suite.regressions import Regression, run_regression
+from bot.repro.workshop import Order, Workshop
+
+NO_GPU = "this machine has no NVIDIA GPU"
+CPU_ONLY = "it runs on the CPU only"
+_NO_REPORT = Report("", "")
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    areas: tuple[str, ...] = ()  # none means all but the regressions
+    versions: tuple[str, ...] = ()  # none means the reported one, if there is a report, and the latest
+    device: Device = "cpu"
+    python: Path | None = None
+    wheel: Path | None = None
+    regressions: Sequence[Regression] = ()
+
+
+class SuiteRunner:
+    """Raises `InputError` for an area, version, Python or wheel that does not exist."""
+
+    def __init__(
+        self,
+        workshop: Workshop,
+        profile: Profile,
+        options: SuiteOptions,
+        on_progress: Progress = ignore,
+        cancelled: IsCancelled = never,
+    ) -> None:
+        self._workshop, self._profile, self._options = workshop, profile, options
+        self._on_progress = on_progress
+        self._cancelled = lambda: workshop.closed.is_set() or cancelled()
+        self._tests = tests_in(profile, options.areas)
+        self.tests_a_build = len(self._tests) + len(options.regressions)
+
+    def run(
+        self, report: Report = _NO_REPORT, on_result: Callable[[str, TestResult], None] = lambda *_: None
+    ) -> list[SuiteRun]:
+        """Oldest build first. `on_result` gets each result as it comes, after its build's version."""
+        options = self._options
+        if options.device == "gpu" and not gpu.gpu_present():
+            return [self._without_gpu(word, on_result) for word in options.versions or ("latest",)]
+        wanted = ReproOptions(options.versions, options.device, options.python, options.wheel, nightly=False)
+        plan = plan_builds(self._workshop, report, self._profile, wanted)
+        return [
+            *(self._run_build(build, on_result) for build in plan.builds),
+            *(
+                SuiteRun(version=build.version, device=options.device, error=str(error))
+                for build, error in plan.unreachable.items()
+            ),
+        ]
+
+    def _without_gpu(self, word: str, on_result: Callable[[str, TestResult], None]) -> SuiteRun:
+        """Spares the download of a CUDA build that could run nothing."""
+        version = word if word in {"latest", "nightly"} else str(parse_version(word))
+        everything: list[SuiteTest | Regression] = [*self._tests, *self._options.regressions]
+        results = [self._skipped(test, NO_GPU) for test in everything]
+        for result in results:
+            on_result(version, result)
+        return SuiteRun(version=version, device="gpu", tests=results)
+
+    def _run_build(self, build: Build, on_result: Callable[[str, TestResult], None]) -> SuiteRun:
+        options = self._options
+        python, wheel = (options.python, options.wheel) if build.own else (None, None)
+        order = Order(self._profile, build, python=python, wheel=wheel)
+        run = SuiteRun(version=build.version, device=options.device)
+        try:
+            with self._workshop.install(order, self._on_progress, self._cancelled) as installed:
+                run = run.model_copy(update={"version": installed.version, "build": installed.build})
+                for result in self._results(order):
+                    run.tests.append(result)
+                    on_result(run.version, result)
+        except BuildUnavailable as error:
+            return run.model_copy(update={"error": str(error)})
+        return run
+
+    def _results(self, order: Order) -> Iterator[TestResult]:
+        suite, device = self._profile.suite, self._options.device
+        if self._tests:
+            with self._workshop.open(order, self._on_progress, self._cancelled) as session:
+                for test in self._tests:
+                    if device == "gpu" and not test.takes_device:
+                        yield self._skipped(test, CPU_ONLY)
+                        continue
+                    trial = session.trial(test.source(suite.adapter, device), suite.timeout, fresh=test.fresh)
+                    result = result_of(trial, session, test.id, test.area, device)
+                    bug = suite.known_bugs.get(test.id)
+                    known = bug and bug.is_in(session.installed.version)
+                    yield expecting_failure(result, f"known bug: {bug.what}") if bug and known else result
+        for regression in self._options.regressions:
+            if regression.crash.device == "gpu" and device == "cpu":
+                yield self._skipped(regression, "it crashed on a GPU")
+            else:
+                yield run_regression(self._workshop, order, regression, device, self._cancelled)
+
+    def _skipped(self, test: SuiteTest | Regression, reason: str) -> TestResult:
+        device = self._options.device
+        return TestResult(id=test.id, area=test.area, device=device, outcome="skipped", reason=reason)
