@@ -14,6 +14,7 @@ from bot.store.database import insert_into
 from bot.store.tables import DeliveryRow, IssueRow
 
 _UNFINISHED = ("waiting", "queued", "failed")
+_MOST_FOR_ONE_JOB = 500
 _CANDIDATES = 400  # how far into one repository's backlog we look for other people's deliveries
 
 
@@ -112,13 +113,14 @@ def mark_queued(session: Session, turn: Turn) -> None:
 
 def unfinished(session: Session, issue_id: int) -> Sequence[DeliveryRow]:
     mine = select(DeliveryRow).where(DeliveryRow.issue_id == issue_id, DeliveryRow.state.in_(_UNFINISHED))
-    return session.scalars(mine.order_by(DeliveryRow.id)).all()
+    most_due_first = DeliveryRow.state == "failed", DeliveryRow.due_at.nulls_first(), DeliveryRow.id
+    return session.scalars(mine.order_by(*most_due_first).limit(_MOST_FOR_ONE_JOB)).all()
 
 
-def finish(session: Session, issue_id: int, up_to_ids: Sequence[int]) -> None:
+def finish(session: Session, issue_id: int, ids: Sequence[int]) -> None:
     session.execute(
         update(DeliveryRow)
-        .where(DeliveryRow.issue_id == issue_id, DeliveryRow.id.in_(up_to_ids))
+        .where(DeliveryRow.issue_id == issue_id, DeliveryRow.id.in_(ids))
         .values(state="done", error=None)
     )
 

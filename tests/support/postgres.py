@@ -12,7 +12,7 @@ import psycopg
 from tests.support.processes import free_port
 
 
-def _programs():
+def programs():
     on_path = shutil.which("initdb")
     found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     assert found, "PostgreSQL is not installed; script/test installs it"
@@ -50,5 +50,5 @@ class Postgres:
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):
-        command = [_programs() / program, "-D", self._folder / "data", *arguments]
+        command = [programs() / program, "-D", self._folder / "data", *arguments]
         subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)

@@ -52,9 +52,10 @@ class Process:
         self.start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.kill()
-        print(self.log[-6000:])  # pytest shows it when the test fails
+        if failure:
+            print(self.log[-6000:])
 
     @property
     def log(self):

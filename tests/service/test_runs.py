@@ -1,0 +1,130 @@
+"""Whose run goes next, what becomes of runs nobody wants any more, and the watch."""
+
+import pytest
+
+from bot.findings import Run, Verdict
+from bot.jobs.run_job import RunJob, claim
+from bot.jobs.watch import watch
+from bot.repro.lab import Lab
+from bot.store import runs
+from bot.store.tables import RunRow
+from tests.support import samples
+
+NO_EXTRAS = "repro: {nightly: false, minimize: false, bisect: false}\n"
+# Aborts on 2.17 and 2.21; 2.22 raises.
+MENDED_SCRIPT = "import tensorflow as tf\ntf.image.encode_png(tf.zeros([0, 2, 3], tf.uint8))"
+
+
+@pytest.fixture
+def lab(bot):
+    with Lab(bot.context.settings.cache) as lab:
+        yield lab
+
+
+def repro_runs(bot, issue):
+    return [run for run in bot.runs(issue) if run.kind == "repro"]
+
+
+def next_repro(bot, name="workflow"):
+    while (run := claim(bot.context, "cpu", name)) and run.kind != "repro":
+        with bot.database.writing() as session:
+            runs.cancel(session.get_one(RunRow, run.id), None)
+    return run
+
+
+def test_rapid_edits_collapse_into_one_run(bot, repo):
+    issue = repo.open_issue(*samples.crash_report())
+    for number in (1, 2, 1):
+        bot.settle()
+        issue.edit(body=samples.crash_report(f"{samples.ABORTING_SCRIPT}print({number})")[1])
+    bot.settle()
+    (run,) = repro_runs(bot, issue)
+    assert run.work["report"]["script"]["source"].strip().endswith("print(1)")
+
+
+def test_repositories_and_reporters_take_turns(bot, github, repo):
+    busy = [repo.open_issue(*samples.crash_report(), by="fuzzer") for _ in range(4)]
+    bot.settle()
+    neighbour = repo.open_issue(*samples.crash_report(), by="rita")
+    elsewhere = samples.add_repo(github, "acme/layers").open_issue(*samples.crash_report(), by="fuzzer")
+    bot.settle()
+    order = [next_repro(bot, f"workflow {number}").issue_id for number in range(3)]
+    assert order == [bot.row(issue).id for issue in (busy[0], elsewhere, neighbour)]
+
+
+def test_a_run_that_keeps_killing_its_worker_is_set_aside_and_can_be_retried(bot, repo, lab):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    for _ in range(4):
+        run = next_repro(bot)  # as when DBOS recovers the same workflow
+    RunJob(bot.context, lab, run).carry_out()
+    assert [(run.state, "3 times" in run.error) for run in repro_runs(bot, issue)] == [("failed", True)]
+    with bot.database.writing() as session:
+        assert runs.retry(session, run.id)
+    assert next_repro(bot).starts == 1
+
+
+def test_a_cancelled_run_stops_and_stays_cancelled(bot, repo, lab):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    run = next_repro(bot)
+    bot.order(issue, f"cancel {run.id}", by="ana")
+    RunJob(bot.context, lab, run).carry_out()
+    assert [(run.state, run.decided_by, run.verdict) for run in repro_runs(bot, issue)] == [
+        ("cancelled", "ana", None)
+    ]
+
+
+def test_a_gpu_run_waits_for_a_maintainer_and_then_for_a_worker(bot, repo):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    on_cpu = [Run(version="2.17.0", outcome="ok")]
+    bot.finish_run(issue, Verdict(verdict="cannot-run", reason="needs-gpu", runs=on_cpu))
+    assert claim(bot.context, "gpu", "workflow") is None
+    bot.order(issue, f"approve {repro_runs(bot, issue)[-1].id}")
+    assert "waiting" in issue.bot_comments[0].lower()
+    assert claim(bot.context, "gpu", "workflow").decided_by == "admin"
+
+
+def watched_issue(bot, github, script):
+    """A crash that was reproduced when 2.17 was the newest release."""
+    issue = samples.add_repo(github, config=NO_EXTRAS).open_issue(*samples.crash_report(script))
+    bot.settle()
+    bot.finish_run(issue, Verdict(verdict="reproduced", runs=samples.verdict().runs[:1]))
+    github.writes.clear()
+    return issue
+
+
+def test_the_watch_reruns_once_for_each_new_build_and_is_silent_while_it_still_crashes(bot, github, lab):
+    issue = watched_issue(bot, github, samples.ABORTING_SCRIPT)
+    watch(bot.context, lambda profile: ("2.17.0",))
+    assert next_repro(bot) is None
+    watch(bot.context, lab.newest_builds)
+    RunJob(bot.context, lab, next_repro(bot)).carry_out()
+    watch(bot.context, lab.newest_builds)
+    bot.settle()
+    assert next_repro(bot) is None
+    assert repro_runs(bot, issue)[-1].verdict["verdict"] == "reproduced"
+    assert github.writes == []
+
+
+@pytest.mark.parametrize("second_run_agrees", [True, False])
+def test_the_watch_announces_a_fix_only_if_a_second_run_agrees(
+    bot, github, lab, monkeypatch, second_run_agrees
+):
+    issue = watched_issue(bot, github, MENDED_SCRIPT)
+    really_reproduce, verdicts = lab.reproduce, []
+
+    def reproduce(*arguments, **callbacks):
+        flaky = verdicts and not second_run_agrees
+        verdicts.append(samples.verdict() if flaky else really_reproduce(*arguments, **callbacks))
+        return verdicts[-1]
+
+    monkeypatch.setattr(lab, "reproduce", reproduce)
+    watch(bot.context, lab.newest_builds)
+    RunJob(bot.context, lab, next_repro(bot)).carry_out()
+    bot.settle()
+    assert (verdicts[0].verdict, len(verdicts)) == ("fixed", 2)
+    assert (bot.row(issue).verdict, len(issue.bot_comments)) == (
+        ("fixed", 2) if second_run_agrees else ("reproduced", 1)
+    )
