@@ -41,6 +41,11 @@ class Settings(SettingsGroup):
     public_url: str | None = None
 
     @property
+    def github_site(self) -> str:
+        """The address of the pages that go with `github_url`, on github.com and on an Enterprise host."""
+        return self.github_url.rstrip("/").removesuffix("/api/v3").replace("://api.", "://", 1)
+
+    @property
     def has_credentials(self) -> bool:
         return bool(self.github_token or self.app_id or self.private_key)
 

@@ -1,0 +1,96 @@
+import ipaddress
+import secrets
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+from dotenv import dotenv_values, set_key
+
+from bot.cli._output import out
+from bot.errors import InputError, ReprobotError
+from bot.github import manifest
+from bot.settings import Settings, load_settings
+from bot.web.app_creation import CreationServer
+
+_FLOW_SECONDS = 3600  # GitHub's own limit
+
+
+def command(
+    url: Annotated[
+        str, typer.Option(prompt="The service's public URL", help="Where GitHub will reach the service.")
+    ],
+    org: Annotated[str | None, typer.Option(help="The organisation that owns the App, if not you.")] = None,
+    name: Annotated[str, typer.Option(help="The App's name. GitHub lets you change it.")] = "Reprobot",
+    env_file: Annotated[Path, typer.Option(help="Where to save the secrets.")] = Path(".env"),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The local port, if you must forward it.")] = 0,
+) -> None:
+    """Create the GitHub App in your browser, and save its secrets."""
+    settings, public_url = load_settings(Settings), _public(url)
+    known = _prepare(env_file)
+
+    def describe(redirect_url: str) -> object:
+        return manifest.manifest(name, public_url, redirect_url, teams=bool(org))
+
+    def redeem_and_save(code: str) -> manifest.NewApp:
+        app = manifest.redeem(settings, code)
+        values = {
+            "PUBLIC_URL": public_url,
+            "GITHUB_URL": settings.github_url,
+            "APP_ID": str(app.id),
+            "PRIVATE_KEY": "\\n".join(app.pem.splitlines()),
+            "WEBHOOK_SECRET": app.webhook_secret,
+            "CLIENT_ID": app.client_id,
+            "CLIENT_SECRET": app.client_secret,
+            "API_TOKEN": known.get("REPROBOT_API_TOKEN") or secrets.token_urlsafe(32),
+        }
+        for key, value in values.items():
+            set_key(env_file, f"REPROBOT_{key}", value, quote_mode="never")  # `docker run` would keep quotes
+        return app
+
+    try:
+        server = CreationServer(port, manifest.creation_page(settings, org), describe, redeem_and_save)
+    except OSError as error:
+        raise ReprobotError(f"Cannot listen on port {port}: {error.strerror}.") from None
+    out.print(f"Open this link in a browser where you are signed in to GitHub:\n\n  {server.link}\n")
+    with server:
+        serving = threading.Thread(target=server.serve_forever, daemon=True)
+        serving.start()
+        serving.join(_FLOW_SECONDS)
+    if server.app is None:
+        raise ReprobotError("No App was created within an hour. Run `reprobot setup` again.")
+    out.print(f"Saved the App's secrets in {env_file}, which only you can read.")
+    out.print(f"Install it on your repositories: {server.app.html_url}/installations/new")
+    out.print("Then start with `reprobot serve --dry-run`, to see what it would do.")
+
+
+def _public(url: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError as error:
+        raise InputError(f"{url!r} is not a URL: {error}.") from None
+    if parts.scheme not in {"http", "https"} or not parts.hostname or parts.path.strip("/") or parts.query:
+        raise InputError(f"{url!r} is not a site's address. Write it like https://reprobot.example.com.")
+    is_local = parts.hostname == "localhost"
+    with suppress(ValueError):
+        is_local = ipaddress.ip_address(parts.hostname).is_loopback
+    if is_local:
+        raise InputError("GitHub cannot send webhooks to localhost. Give a public address, or a tunnel's.")
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _prepare(env_file: Path) -> dict[str, str | None]:
+    """GitHub gives the secrets only once, so make sure beforehand that they can be saved."""
+    try:
+        env_file.touch(mode=0o600)
+        known = {key.upper(): value for key, value in dotenv_values(env_file, encoding="utf-8-sig").items()}
+        if known.get("REPROBOT_APP_ID"):
+            raise InputError(
+                f"{env_file} already holds an App. Move it away, or name another with --env-file."
+            )
+        env_file.chmod(0o600)
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot keep secrets in {env_file}: {error}") from None
+    return known

@@ -1,0 +1,122 @@
+"""`setup`, `init`, `backup` and `restore`."""
+
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+
+from bot.cli import main
+from bot.github.check import check_credentials
+from bot.reports.forms import parse_form
+from bot.settings import Settings
+from tests.support import samples
+from tests.support.github import app_key_pem
+from tests.support.github_routes import Answer, route
+from tests.support.github_state import APP_ID
+from tests.support.postgres import programs
+
+
+@route("POST", "/app-manifests/(?P<code>[^/]+)/conversions", auth=None)
+def convert_manifest(request, code):
+    if code != "the-code":
+        return Answer(404, "Not Found")
+    secrets = {
+        "pem": app_key_pem(),
+        "webhook_secret": "hook",
+        "client_id": "Iv1.a",
+        "client_secret": "client",
+    }
+    return Answer(201, {"id": APP_ID, "html_url": "https://github.com/apps/reprobot", **secrets})
+
+
+def reprobot(*words):
+    with pytest.raises(SystemExit) as exit:
+        main([str(word) for word in words])
+    return exit.value.code
+
+
+def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path):
+    env_file = tmp_path / ".env"
+    env_file.write_text("POSTGRES_PASSWORD=kept\r\nREPROBOT_WEBHOOK_SECRET=old\r\n")
+    command = [sys.executable, "-m", "bot", "setup", "--url", "https://bot.example.com/", "--org", "acme"]
+    variables = os.environ | {"REPROBOT_GITHUB_URL": github.url}
+    with subprocess.Popen(command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True) as setup:
+        try:
+            link = next(line.strip() for line in setup.stdout if "http://" in line)
+            page = httpx.get(link).text
+            target, manifest = (
+                html.unescape(re.search(f' {name}="(.*?)"', page)[1]) for name in ("action", "value")
+            )
+            manifest, state = json.loads(manifest), parse_qs(urlsplit(target).query)["state"][0]
+            tries = [("the-code", "forged"), ("wrong", state), ("the-code", state)]
+            answers = [
+                httpx.get(manifest["redirect_url"], params={"code": code, "state": state})
+                for code, state in tries
+            ]
+            assert [answer.status_code for answer in answers] == [403, 502, 200]
+            assert setup.wait(60) == 0
+            assert "client" not in setup.stdout.read()
+        finally:
+            setup.kill()
+
+    assert target.startswith(f"{github.url}/organizations/acme/settings/apps/new?")
+    assert manifest["hook_attributes"]["url"] == "https://bot.example.com/webhook"
+    writable = {name for name, level in manifest["default_permissions"].items() if level != "read"}
+    assert writable == {"issues", "pull_requests"}
+    assert env_file.stat().st_mode & 0o777 == 0o600
+    assert "POSTGRES_PASSWORD=kept" in env_file.read_text()
+    saved = Settings(_env_file=env_file)
+    assert saved.webhook_secret.get_secret_value() == "hook"
+    assert check_credentials(saved) == (True, "Signed in as reprobot[bot].")
+    assert reprobot("setup", "--url", "https://bot.example.com", "--env-file", env_file) == 2
+
+
+@pytest.mark.parametrize(
+    "url", ["http://localhost:8000", "http://127.0.0.1", "bot.example.com", "https://a.example/b"]
+)
+def test_setup_refuses_an_address_that_cannot_work(url, tmp_path):
+    assert reprobot("setup", "--url", url, "--env-file", tmp_path / ".env") == 2
+
+
+def test_init_writes_a_config_and_a_form_that_load_and_keeps_what_is_there(tmp_path):
+    config = tmp_path / ".github/bot_config.yml"
+    assert reprobot("init", tmp_path, "--assignee", "not a login") == 2
+    assert reprobot("init", tmp_path, "--runtime", "PyTorch", "--assignee", "ana") == 0
+    assert reprobot("check-config", config) == 0
+    assert parse_form((tmp_path / ".github/ISSUE_TEMPLATE/bug_report.yml").read_text(), "form")
+    assert reprobot("init", tmp_path) == 0
+    assert "runtime: pytorch" in config.read_text()
+
+
+def test_a_restored_backup_has_the_results_and_finishes_the_jobs(
+    github, repo, make_bot, database_url, request, tmp_path, monkeypatch
+):
+    bot = make_bot(database_url=database_url, **github.app_settings())
+    judged = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    bot.finish_run(judged, samples.verdict())
+    in_flight = repo.open_issue(*samples.vague_report())
+    bot.receive(github.take_outbox())
+
+    backup = tmp_path / "backup"
+    if database_url.startswith("sqlite"):
+        restored_url = f"sqlite:///{tmp_path}/new/reprobot.sqlite"
+        monkeypatch.setenv("REPROBOT_DATABASE_URL", database_url)
+        assert [reprobot("backup", backup), reprobot("restore", backup)] == [0, 2]
+        monkeypatch.setenv("REPROBOT_DATABASE_URL", restored_url)
+        assert [reprobot("restore", __file__), reprobot("restore", backup)] == [2, 0]
+    else:
+        restored_url = request.getfixturevalue("postgres").new_database()
+        subprocess.run([programs() / "pg_dump", "--format=custom", "-f", backup, database_url], check=True)
+        subprocess.run([programs() / "pg_restore", "--no-owner", "-d", restored_url, backup], check=True)
+
+    restored = make_bot(database_url=restored_url, **github.app_settings())
+    assert restored.result(judged) == bot.result(judged)
+    restored.settle()
+    assert (len(judged.bot_comments), len(in_flight.bot_comments)) == (1, 1)
