@@ -4,6 +4,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
+from bot.store import listings
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
@@ -33,6 +34,7 @@ def by_name(session: Session, full_name: str, number: int) -> IssueRow | None:
 def forget(session: Session, issue: IssueRow) -> None:
     """For an issue that is no longer there. Its text goes too, as whoever deleted it meant."""
     session.execute(update(DeliveryRow).filter_by(issue_id=issue.id).values(state="done"))
+    listings.remove(session, issue)
     session.delete(issue)
     session.flush()
 
@@ -48,6 +50,7 @@ def save_plan(
     issue.verdict = verdict.verdict if verdict else None
     issue.verdict_key = standing.request.key if standing else None
     issue.signature = failure.signature if failure else None
+    listings.save(session, issue, plan, verdict)
 
     planned = {action.value.lower() for action in plan.actions if action.kind == "assign" and pending}
     actual = {login.lower() for login in issue.assignees}

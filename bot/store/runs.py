@@ -6,10 +6,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session, aliased, object_session
 
 from bot import clock
 from bot.findings import SuiteRun, Verdict
+from bot.store import listings
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRecord, RunRequest
 
@@ -67,6 +68,8 @@ def ask(
         )
     )
     session.flush()
+    if published and (request.needs_approval or earlier):
+        listings.refresh(session, issue)
 
 
 def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
@@ -80,11 +83,18 @@ def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
 def approve(run: RunRow, by: str | None) -> None:
     if run.state == "awaiting-approval":
         run.state, run.decided_by = "queued", by
+        _relist(run)
 
 
 def cancel(run: RunRow, by: str | None) -> None:
     if run.state in UNFINISHED:
         run.state, run.decided_by, run.finished_at, run.progress = "cancelled", by, clock.now(), None
+        _relist(run)
+
+
+def _relist(run: RunRow) -> None:
+    if session := object_session(run):
+        listings.refresh(session, session.get_one(IssueRow, run.issue_id))
 
 
 def retry(session: Session, run_id: int) -> bool:
@@ -93,6 +103,7 @@ def retry(session: Session, run_id: int) -> bool:
     if run is None or run.state != "failed":
         return False
     run.state, run.starts, run.error, run.finished_at = "queued", 0, None, None
+    _relist(run)
     return True
 
 

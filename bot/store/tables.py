@@ -133,6 +133,7 @@ class RunRow(Table):
         Index(None, "state", "device"),
         Index(None, "repository_id", "started_at"),
         Index(None, "asker", "started_at"),
+        Index(None, "kind", "id"),
         NEVER_REUSE_IDS,
     )
 
