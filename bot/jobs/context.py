@@ -36,6 +36,8 @@ class Context:
     dry_run: bool = False
     config: Config | None = None  # the operator's, used in place of every repository's own
     config_text: str | None = None
+    # For a command that must set no service going: it queues no run, wakes no job and leaves orders alone.
+    standalone: bool = False
 
     def profile(self, runtime: str) -> Profile:
         return load_profile(runtime, self.settings.runtimes)

@@ -1,7 +1,7 @@
 """Looks at an issue: reads its present state, decides what should be, and writes the difference."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import update
@@ -18,6 +18,7 @@ from bot.jobs.gathering import facts_from_github, with_relatives, with_stored
 from bot.jobs.intake import remember_issue
 from bot.jobs.repository_state import config_in_force, reach
 from bot.jobs.work import Work
+from bot.reports.model import Report
 from bot.store import actions as action_log
 from bot.store import budget, inbox, issues, runs
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
@@ -33,20 +34,24 @@ class _Look:
     issue: IssueRow
     log: Sequence[ActionRow]
     orders: Sequence[OrderRow]
+    on_report: Callable[[Report], None]
 
     @property
     def told_to_apply(self) -> bool:
         return any(order.text == orders.APPLY for order in self.orders)
 
 
-def converge(context: Context, issue_id: int) -> Plan | None:
+def converge(
+    context: Context, issue_id: int, on_report: Callable[[Report], None] = lambda report: None
+) -> Plan | None:
     """Safe to repeat, and to interrupt anywhere. Returns None for an issue that is no longer there."""
     with context.database.writing() as session:
         issue = session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
         if issue is None:
             return None
         issue.holder = uuid.uuid4().hex
-        look = _Look(issue, action_log.of_issue(session, issue_id), orders.open_orders(session, issue_id))
+        open_orders = () if context.standalone else orders.open_orders(session, issue_id)
+        look = _Look(issue, action_log.of_issue(session, issue_id), open_orders, on_report)
         orders.settle_runs(session, look.orders)
         issue.adopted |= look.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:
@@ -102,6 +107,7 @@ def _decide(
     config = config_in_force(context, look.issue.repository)
     profile = context.profile(config.runtime)
     report = report_of(facts, profile)
+    look.on_report(report)
     standing = results_of(facts.runs, report).standing
     plan = triage(with_relatives(context, facts, look.issue, standing), config, profile)
     with context.database.writing() as session:
@@ -111,6 +117,8 @@ def _decide(
         issue.runtime = config.runtime
         known_signature = issue.signature
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
+        if context.standalone:
+            return plan, standing
         if issue.signature and issue.signature != known_signature:
             for later in issues.later_with_signature(session, issue, issue.signature):
                 inbox.wake(session, later, "same-crash")

@@ -116,7 +116,7 @@ def with_stored(
             ),
             runs=records,
             # A worker that is only away will find the run waiting. One with no sandbox never will.
-            can_run="cpu" in served or not any(worker.fault for worker in alive),
+            can_run=not context.standalone and ("cpu" in served or not any(worker.fault for worker in alive)),
             commands_since=issue.commands_since,
             dashboard_url=_dashboard_url(context, issue),
             runtimes=context.settings.runtimes,
