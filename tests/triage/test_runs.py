@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.findings import SuiteRun, TestResult
+from bot.findings import Run, SuiteRun, TestResult, Verdict
 from bot.triage.facts import RunRecord, RunRequest
 from tests.triage.thread import (
     CONFIG,
@@ -179,3 +179,22 @@ def test_a_comment_stays_under_githubs_limit_with_whole_sections():
 def test_a_plan_survives_being_stored():
     plan = replace(judged(reproduced()).plan(), approved_runs=("gpu:1",))
     assert type(plan).from_json(plan.to_json()) == plan
+
+
+def test_that_nothing_could_be_run_is_said_only_to_someone_who_asked():
+    thread = judged(cannot_run("unsupported-language"))
+    assert thread.comment() is None
+    thread.command("/repro")
+    assert "Could not run" in thread.finish(cannot_run("unsupported-language")).comment
+
+
+def test_a_missing_file_comes_with_a_question():
+    assert "Could you edit the script" in judged(cannot_run("needs-file")).comment()
+
+
+@pytest.mark.parametrize(("system", "warned"), [("macOS 14", True), ("Ubuntu 22.04", False)])
+def test_not_reproduced_says_when_the_report_is_from_another_system(system, warned):
+    thread = Thread(title=CRASH["title"], body=CRASH["body"].replace("Ubuntu 22.04", system))
+    thread.settle()
+    plan = thread.finish(Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="ok")]))
+    assert ("The report is from" in plan.comment) == warned

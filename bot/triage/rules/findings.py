@@ -5,14 +5,14 @@ from dataclasses import replace
 from bot.comments.render import render
 from bot.comments.suite import render_suite
 from bot.comments.verdict import headline, render_verdict
-from bot.findings import SuiteRun
+from bot.findings import SuiteRun, Verdict
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
 from bot.triage.results import digest
 
 RULE = "findings"
-_ANSWERED_BY_THE_REPORTER = {"needs-file"}
+_NOTHING_TO_RUN = {"no-script", "unsupported-language"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -25,10 +25,10 @@ def apply(case: Case, draft: Draft) -> None:
     private = draft.is_memory_corruption
     interim = _interim_mark(case, private)
     sections = []
-    if verdict:
+    if verdict and _is_worth_saying(case, verdict):
         text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
         sections.append(interim + text)
-        draft.asks_reporter |= verdict.reason in _ANSWERED_BY_THE_REPORTER
+        sections += filter(None, [_follow_up(case, draft, verdict)])
     if aside and aside.verdict:
         sections.append(
             render(
@@ -46,6 +46,19 @@ def apply(case: Case, draft: Draft) -> None:
     else:  # and after that for the last, not for each step between
         draft.comment_can_wait = bool(interim) and case.main_comment.body.startswith(interim)
     _announce_change(case, draft)
+
+
+def _is_worth_saying(case: Case, verdict: Verdict) -> bool:
+    """Someone who asked for no run need not hear that there was nothing we could run."""
+    return verdict.reason not in _NOTHING_TO_RUN or any(run.request.requested_by for run in case.facts.runs)
+
+
+def _follow_up(case: Case, draft: Draft, verdict: Verdict) -> str:
+    needs_file = verdict.reason == "needs-file"
+    draft.asks_reporter |= needs_file
+    system = case.report.environment.os
+    elsewhere = verdict.verdict == "not-reproduced" and system != "linux"
+    return render("follow_up.md", needs_file=needs_file, system=system if elsewhere else None)
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:
@@ -98,7 +111,9 @@ def _announce_change(case: Case, draft: Draft) -> None:
     now, before = case.results.standing, case.results.before
     if not (now and now.verdict and before and before.verdict) or now.state == "running":
         return
-    if now.verdict.verdict != before.verdict.verdict:
+    if not _is_worth_saying(case, before.verdict):  # nobody was told of it
+        return
+    if now.verdict.verdict != before.verdict.verdict and _is_worth_saying(case, now.verdict):
         why = Why(RULE, f"the verdict changed from {before.verdict.verdict} to {now.verdict.verdict}")
         body = render("changed.md", headline=headline(now.verdict))
         draft.news.append(Message(f"verdict:{digest(now.request.key)}", body, why))
