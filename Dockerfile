@@ -1,0 +1,43 @@
+# docs/deployment.md has the container options that the sandbox needs.
+# BASE is any Debian or Ubuntu whose python3 is 3.11 or later. DEVICE is cpu or gpu.
+ARG BASE=debian:bookworm-slim
+ARG DEVICE=cpu
+
+FROM ${BASE} AS system
+# For example g++, to run reports written in C or C++.
+ARG EXTRA_PACKAGES=""
+# Old releases have wheels only for old Pythons. Those that the base lacks, uv fetches when a report needs one.
+RUN apt-get update \
+ && pythons=$(apt-cache pkgnames python3. | grep -xE 'python3\.(8|9|1[0-9])') \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+      bubblewrap ca-certificates libseccomp2 libstdc++6 python3 tini $pythons $EXTRA_PACKAGES \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
+
+FROM system AS build
+# For example [embeddings].
+ARG EXTRAS=""
+RUN apt-get update && apt-get install -y --no-install-recommends python3-venv
+COPY . /source
+RUN python3 -m venv /opt/reprobot \
+ && /opt/reprobot/bin/pip install --no-cache-dir -c /source/constraints.txt "/source${EXTRAS}" \
+ && /opt/reprobot/bin/pip uninstall -y pip setuptools
+
+FROM system AS cpu
+COPY --from=build /opt/reprobot /opt/reprobot
+RUN useradd --uid 10001 --home-dir /data --no-create-home reprobot \
+ && install -d -o reprobot -g reprobot -m 700 /data /cache
+ENV PATH=/opt/reprobot/bin:$PATH REPROBOT_HOME=/data REPROBOT_CACHE=/cache UV_PYTHON_INSTALL_DIR=/cache/pythons
+
+# CUDA itself comes in the runtime's wheels. The NVIDIA container toolkit adds the driver.
+FROM cpu AS gpu
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+FROM ${DEVICE}
+USER 10001
+WORKDIR /data
+VOLUME /data /cache
+EXPOSE 8000
+HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
+  CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+ENTRYPOINT ["tini", "--", "reprobot"]
+CMD ["serve", "--host", "0.0.0.0"]
