@@ -6,12 +6,17 @@ from sqlalchemy.orm import Session
 
 from bot.comments.verdict import render_verdict
 from bot.findings import Verdict
-from bot.store import runs
+from bot.store import inbox, runs
 from bot.store.tables import IssueRow
 
 
 def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
-    """`repro` appears once the Plan has taken it in, so `comment` never lags behind it."""
+    """`settled` says that no job is at work on it, or waiting for a turn."""
+    jobs = runs.of_issue(session, issue.id)
+    looks = inbox.unfinished(session, issue.id)
+    busy = any(job.state in {"queued", "running"} for job in jobs) or any(
+        look.state != "failed" for look in looks
+    )
     run = runs.standing(session, issue)
     verdict = Verdict.model_validate(run.verdict) if run else None
     return {
@@ -20,15 +25,10 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
         "title": issue.title,
         **(issue.plan or {}),
         "pending": issue.plan_pending,
+        "settled": not busy,
         "repro": verdict and verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)},
         "jobs": [
-            {
-                "id": job.id,
-                "kind": job.kind,
-                "device": job.device,
-                "state": job.state,
-                "progress": job.progress,
-            }
-            for job in runs.of_issue(session, issue.id)
+            {name: getattr(job, name) for name in ("id", "kind", "device", "state", "progress", "error")}
+            for job in jobs
         ],
     }

@@ -13,6 +13,7 @@ from bot import clock
 from bot.errors import ReprobotError
 from bot.findings import Verdict
 from bot.jobs.context import Context
+from bot.jobs.suite_job import run_suite_request
 from bot.jobs.work import Work
 from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
@@ -67,6 +68,12 @@ class RunJob:
                 log.info("run finished")
 
     def _find(self, work: Work) -> dict[str, object]:
+        if self._request.kind == "suite":
+            profile = self._context.profile(work.runtime)
+            found = run_suite_request(
+                self._lab, profile, self._request, work.report, self._note_progress, self._is_cancelled
+            )
+            return {"suite": [run.model_dump(mode="json") for run in found]}
         options = ReproOptions(
             versions=self._request.versions,
             device=self._request.device,

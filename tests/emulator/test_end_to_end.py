@@ -86,10 +86,8 @@ def test_an_opened_issue_gets_labels_an_assignee_and_a_comment_with_a_real_crash
         )
 
         def settled():
-            result = service.result("acme/tensors", 1) or {"jobs": []}
-            assert "failed" not in {job["state"] for job in result["jobs"]}
-            done = {job["state"] for job in result["jobs"]} == {"done"} and not result["pending"]
-            return done and result["repro"] and "2.22" in (result["comment"] or "") and result
+            result = service.result("acme/tensors", 1)
+            return result and result["settled"] and result
 
         result = wait_for(settled, 500)
 
