@@ -1,7 +1,6 @@
 # docs/deployment.md has the container options that the sandbox needs.
-# BASE is any Debian or Ubuntu whose python3 is 3.11 or later. DEVICE is cpu or gpu.
+# BASE is any Debian or Ubuntu whose python3 is 3.11 or later.
 ARG BASE=debian:bookworm-slim
-ARG DEVICE=cpu
 
 FROM ${BASE} AS system
 # For example g++, to run reports written in C or C++.
@@ -22,17 +21,14 @@ RUN python3 -m venv /opt/reprobot \
  && /opt/reprobot/bin/pip install --no-cache-dir -c /source/constraints.txt "/source${EXTRAS}" \
  && /opt/reprobot/bin/pip uninstall -y pip setuptools
 
-FROM system AS cpu
+FROM system
 COPY --from=build /opt/reprobot /opt/reprobot
 RUN useradd --uid 10001 --home-dir /data --no-create-home reprobot \
  && install -d -o reprobot -g reprobot -m 700 /data /cache
 ENV PATH=/opt/reprobot/bin:$PATH REPROBOT_HOME=/data REPROBOT_CACHE=/cache UV_PYTHON_INSTALL_DIR=/cache/pythons
-
-# CUDA itself comes in the runtime's wheels. The NVIDIA container toolkit adds the driver.
-FROM cpu AS gpu
-ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
-
-FROM ${DEVICE}
+# "all" for a GPU worker: the NVIDIA container toolkit then adds the driver. CUDA comes in the runtime's wheels.
+ARG GPUS=void
+ENV NVIDIA_VISIBLE_DEVICES=${GPUS} NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001
 WORKDIR /data
 VOLUME /data /cache

@@ -44,7 +44,7 @@ services:
     profiles: [gpu]
     build:
       context: .
-      args: {DEVICE: gpu}
+      args: {GPUS: all}
     command: [worker, --queue, gpu]
     deploy:
       resources:

@@ -157,8 +157,8 @@ def main() -> None:
         show_others(service, others)
         if not options.exit:
             out.print("\nThe dashboard is running. Ctrl-C stops it.", style="bold")
-            variables = service.variables | {"REPROBOT_PUBLIC_URL": str(service.http.base_url)}
-            subprocess.run([*REPROBOT, "sign-in"], env=variables, cwd=home, check=True)
+            sign_in = [*REPROBOT, "sign-in", "--url", str(service.http.base_url)]
+            subprocess.run(sign_in, env=service.variables, cwd=home, check=True)
             with suppress(KeyboardInterrupt):
                 service.process.wait()
 
