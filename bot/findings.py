@@ -92,6 +92,7 @@ class TestResult(Finding):
     reason: str | None = None
     output: str = ""
     frames: list[Frame] = []
+    seconds: float = 0
 
 
 class SuiteRun(Finding):
@@ -100,4 +101,6 @@ class SuiteRun(Finding):
     version: str
     device: Device = "cpu"
     tests: list[TestResult] = []
+    build: str | None = None
+    hardware: str | None = None
     error: str | None = None  # why the suite could not run at all

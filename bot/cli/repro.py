@@ -109,7 +109,7 @@ def show(verdict: Verdict) -> None:
             _section(
                 f"Where, on {name}", "\n".join(f"{key:<10} {text}" for key, text in where.items() if text)
             )
-        _section("Native stack", "\n".join(words.stack_lines(shown.frames)))
+        _section("Native stack", "\n".join(words.stack_lines(shown.frames, shown.signature)))
         _section(f"Output on {name}", words.telling_lines(shown))
     _section("Minimised script", verdict.minimized)
     _section("Repairs to the script", "\n".join(verdict.repairs))

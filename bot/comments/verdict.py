@@ -130,7 +130,10 @@ def remarks(verdict: Verdict) -> list[str]:
     return lines + verdict.notes
 
 
-def stack_lines(frames: list[Frame]) -> list[str]:
+def stack_lines(frames: list[Frame], signature: str | None = None) -> list[str]:
+    """From just above the frame that names the crash, since the logging code over it tells nothing."""
+    named = next((at for at, frame in enumerate(frames) if frame.function == signature), 0)
+    frames = frames[max(named - 1, 0) :]
     return [
         f"{frame.function}  ({frame.file or frame.library or 'unknown'})" for frame in frames[:_FRAMES_SHOWN]
     ]
@@ -183,6 +186,6 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
         shown=shown,
         shown_label=shown and label(shown),
         output=shown and telling_lines(shown),
-        stack=shown and "\n".join(stack_lines(shown.frames)),
+        stack=shown and "\n".join(stack_lines(shown.frames, shown.signature)),
         minimized=None if discreet else verdict.minimized,
     )

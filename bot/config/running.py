@@ -62,7 +62,7 @@ class Running(Section):
     limit_errors: Patterns = ()
     """What the runtime prints as it dies for want of a thread."""
     noise: Patterns = ()
-    """Lines that the runtime prints on every start, which are left out of a run's output."""
+    """Lines of the runtime that tell nothing, such as its greeting, which are left out of a run's output."""
     message_noise: Patterns = ()
     """Boilerplate to drop from an exception's message, so that its point fits in a line."""
     stacks: Stacks = Stacks()

@@ -1,12 +1,12 @@
 """What `reprobot doctor` asks of the machine. Each finding that is not `ok` says how to mend it."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.config.profile import Profile
+from bot.errors import ReprobotError
 from bot.repro.errors import BuildUnavailable, SandboxUnavailable
 from bot.repro.gpu import gpu_present
 from bot.repro.pythons import installed_pythons
@@ -47,10 +47,9 @@ def _sandbox(workshop: Workshop) -> Check:
 def _cache(workshop: Workshop) -> Check:
     folder = workshop.uv.cache
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        return Check("cache", "failed", f"Cannot write to {folder}: {error.strerror}. Set REPROBOT_CACHE.")
+        workshop.require_cache()
+    except ReprobotError as error:
+        return Check("cache", "failed", str(error))
     free = shutil.disk_usage(folder).free
     used = f"{workshop.environments.size() / 1e9:.1f} of {workshop.settings.cache_gb:g} GB"
     detail = f"{folder} holds {used}, and its disk has {free / 1e9:.0f} GB free."

@@ -14,7 +14,8 @@ _CRASH = re.compile(
     re.IGNORECASE,
 )
 _HANG = re.compile(
-    r"\bhang(s|ing|ed)?\b|\bhung\b|dead-?lock|\bfreez|\bfrozen\b|\bstuck\b|\bstall(s|ed)?\b|\bfor ?ever\b"
+    r"\bhang(s|ing|ed)?\b|\bhung\b|dead-?lock|\bstuck\b|\bstall(s|ed)?\b|\bfor ?ever\b"
+    r"|\b(freez\w+|frozen)\b(?![^.\n]{0,20}(weight|layer|graph|model|variable))"
     r"|indefinitely|(infinite|endless)[ -]loop|never (return|finish|end|complete|terminate|exit|stop)"
     r"|(not|n't) (return|finish|terminate|exit|respond)\w*( at all)?\s*([.,]|$)|unresponsive|\btimes? out\b",
     re.IGNORECASE | re.MULTILINE,
@@ -25,6 +26,7 @@ _GROWS = (
     r"|(never|not|n't) (\w+ )?(free|release))"
 )
 _LEAK = re.compile(rf"\bleak|{_MEMORY}[^.\n]{{0,60}}{_GROWS}|{_GROWS}[^.\n]{{0,30}}{_MEMORY}", re.IGNORECASE)
+_GROWTH_SETTING = re.compile(r"(allow|enabl|disabl|set)\w* (\w+ )?memory growth", re.IGNORECASE)
 _OUT_OF_MEMORY = re.compile(
     rf"\boom\b|out[ -]of[ -]memory|\bkill(s|ed)\b|MemoryError|bad_alloc|ResourceExhausted"
     rf"|\b(exhaust|consum|eat|us(es?|ing) (up|all)|huge|excessive|too much)[^.\n]{{0,40}}{_MEMORY}"
@@ -75,7 +77,7 @@ class Claims:
             title=report.title,
             crash=crash,
             hang=bool(_HANG.search(words)),
-            leak=bool(_LEAK.search(words)),
+            leak=bool(_LEAK.search(_GROWTH_SETTING.sub("", words))),
             out_of_memory=bool(_OUT_OF_MEMORY.search(seen)),
             gpu=_names_the_gpu(words)
             or any(pattern.search(line) for pattern in running.gpu_evidence for line in evidence),

@@ -11,6 +11,8 @@ from bot.repro.obstacles import obstacle
 from bot.repro.scripts import ScriptFacts
 from bot.repro.trial import Raised, Site, Trial
 
+_HOPELESS = frozenset({"script-error", "missing-api"})  # a GPU would not help
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -37,7 +39,8 @@ class Judge:
         reasons = [run.reason for run in reversed(runs) if run.reason]
         lacks = [reason for reason in reasons if reason.startswith("needs-")]
         ran = [run for run in runs if run.outcome != "error"]
-        if self.claims.gpu and ran and ran[-1].device == "cpu" and (judged or not lacks):
+        runnable = judged or (not lacks and any(run.reason not in _HOPELESS for run in ran))
+        if self.claims.gpu and runnable and ran[-1].device == "cpu":
             return "cannot-run", "needs-gpu"
         if judged:
             return "not-reproduced", None
@@ -74,6 +77,10 @@ class Judge:
             site = failure.exception.site
         raised = [*trial.caught, *filter(None, [trial.exception])]
         at_the_call = [error for error in raised if self._same_call(error.site, site)]
+        if any(
+            self._in_another_call(error, failure) for error in at_the_call if not (site[2] and error.site[2])
+        ):
+            return "earlier-error"
         if at_the_call:
             reason = next(filter(None, (obstacle(error, self.profile) for error in at_the_call)), None)
             changed = failed.outcome == "exception" and trial.exception in at_the_call
@@ -98,6 +105,13 @@ class Judge:
         """Columns tell a call from its arguments, where both Pythons give them."""
         return one == other if one[2] and other[2] else self.script.same_statement(one[0], other[0])
 
+    def _in_another_call(self, error: Raised, failure: Trial) -> bool:
+        """Without columns, the functions' names may still show that an argument raised, and not the call."""
+        calls = {_bare(name) for name in self.script.calls_at(failure.script_lines[-1])}
+        crashed = calls & {_bare(function) for _, _, function in failure.python_frames}
+        raised = calls & set(map(_bare, error.functions))
+        return bool(crashed and raised) and not crashed & raised
+
     def _visits(self, trial: Trial, site: Site) -> float:
         if trial.reached is None:  # too long to trace
             return 0 if trial.caught else float("inf")
@@ -112,7 +126,7 @@ class Judge:
         """A graph crashes when it is run, and a broken heap when next used, but a fix refuses the op itself."""
         deferred = self.profile.running.deferred_calls
         late = failed.memory_corruption or any(
-            pattern.search(file) for file, _ in failure.python_frames for pattern in deferred
+            pattern.search(file) for file, _, _ in failure.python_frames for pattern in deferred
         )
         called = [*error.functions, *(name for line in error.lines for name in self.script.calls_at(line))]
         named = {_bare(word) for word in re.findall(r"\w{3,}", self.claims.title)}

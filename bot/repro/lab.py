@@ -58,6 +58,7 @@ class Lab:
             on_verdict(verdict)
             return verdict
         self.workshop.require_sandbox()
+        self.workshop.require_cache()
 
         def stopped() -> bool:
             return self.workshop.closed.is_set() or cancelled()

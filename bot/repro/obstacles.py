@@ -10,6 +10,7 @@ _LACKS = {
     "process-limit": r"can't start new thread|^BlockingIOError: \[Errno 11\]",
     "needs-network": r"^(URLError|gaierror|ConnectionError|NewConnectionError|MaxRetryError)|name resolution"
     r"|Name or service not known|Network is unreachable|(?i:couldn't (resolve|connect to))",
+    "needs-gpu": r"^(SystemExit|SystemError|AssertionError): .{0,60}\b(GPU|CUDA)s?\b",  # the script's own check
     "needs-file": r"^FileNotFoundError|No such file or directory|Read-only file system",
 }
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")

@@ -85,7 +85,8 @@ class Sandbox:
                 started.set_exception(error)
                 return
             started.set_result(None)
-            self._watch(root, init)
+            with suppress(PermissionError):  # it is ending; and one that cannot be watched must end
+                self._watch(root, init)
 
     def _watch(self, root: Path, init: int) -> None:
         next_look = 0.0
@@ -166,7 +167,7 @@ def select_readable(fds: Sequence[int], seconds: float) -> bool:
 def _is_built(root: Path) -> bool:
     """Until then the root is still the host's, whose processes and disks must not be charged to it."""
     with suppress(OSError):
-        return not root.samefile("/") and (root / "proc/1").exists()
+        return not root.samefile("/") and Path(f"{root}{bubblewrap.WORK_FOLDER}").exists()
     return False
 
 

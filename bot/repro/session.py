@@ -71,6 +71,7 @@ class Session:
         self.installed, self.profile, self.cancelled = installed, profile, cancelled
         self._view, self._caps = view_of(installed, profile, extra), caps
         self._sandbox: Sandbox | None = None
+        self._import_seconds = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +99,7 @@ class Session:
             except BaseException:
                 self._channel.close()
                 raise
+        started = time.monotonic()
         control = self._receive(_SETUP_SECONDS)
         if control.outcome == "ok":
             control = self._ask(f"import {self.profile.module}\n{running.control}", _SETUP_SECONDS)
@@ -106,6 +108,7 @@ class Session:
             last_words = control.exception or "".join(control.output.strip().splitlines()[-1:])[:300]
             cause = f"it met the sandbox's {control.limit} limit" if control.limit else last_words
             raise BuildUnavailable("broken-environment", f"The control failed: {cause or control.outcome}")
+        self._import_seconds = time.monotonic() - started
 
     def trial(
         self,
@@ -118,6 +121,8 @@ class Session:
     ) -> Trial:
         """Runs Python in a fork, or else in a fresh interpreter. No process or file of it remains."""
         self.start()
+        if fresh or not self.profile.running.fork:
+            timeout += 2 * self._import_seconds  # the time is the script's own, as it is in a fork
         return self._ask(source, timeout, fresh, trace or heap is not None, heap)
 
     def close(self) -> None:

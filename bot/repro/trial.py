@@ -21,7 +21,7 @@ _BY_SIGNAL: dict[int, Outcome] = {
     signals.SIGABRT: "abort",
     signals.SIGFPE: "fpe",
 }
-_PYTHON_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in .*$', re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.*)$', re.MULTILINE)
 
 
 class Raised(BaseModel):
@@ -54,6 +54,7 @@ class Trial(BaseModel):
     signal: Number | None = None
     exit_code: Number | None = None
     timed_out: bool = False
+    finished: bool = False  # the script came to its end or raised; the process may still have crashed
     disk_full: bool = False
     exception: Raised | None = None
     caught: list[Raised] = Field(default=[], max_length=MOST_CAUGHT)
@@ -89,15 +90,15 @@ class Trial(BaseModel):
         return self.outcome in CRASHES
 
     @cached_property
-    def python_frames(self) -> list[tuple[str, int]]:
-        """Files and lines, innermost first, of the thread that was in the script when the signal came."""
+    def python_frames(self) -> list[tuple[str, int, str]]:
+        """Files, lines and functions, innermost first, of the thread that was in the script when the signal came."""
         threads = sorted(self.python_stack.split("\n\n"), key=lambda text: "Current thread" not in text)
         stack = next((text for text in threads if f'"{SCRIPT}"' in text), "")
-        return [(file, int(line)) for file, line in _PYTHON_FRAME.findall(stack)]
+        return [(file, int(line), function) for file, line, function in _PYTHON_FRAME.findall(stack)]
 
     @property
     def script_lines(self) -> list[int]:
         """Where the script was when it died or raised, outermost first."""
         if self.outcome == "exception":
             return self.exception.lines if self.exception else []
-        return [line for file, line in reversed(self.python_frames) if file == SCRIPT]
+        return [line for file, line, _ in reversed(self.python_frames) if file == SCRIPT]

@@ -1,5 +1,6 @@
 """Calls uv, which alone talks to the package index."""
 
+import glob
 import os
 import subprocess
 import time
@@ -23,9 +24,11 @@ class UvFailed(Exception):
 
 def _search_path() -> str:
     """pyenv's shims are slow, and fail for any version but the active one, so its real folders stand in."""
-    pyenv = Path(os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv"))
+    pyenv = os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv")
     folders = [folder for folder in os.get_exec_path() if Path(folder).name != "shims"]
-    return os.pathsep.join([*folders, *map(str, sorted(pyenv.glob("versions/3*/bin"), reverse=True))])
+    return os.pathsep.join(
+        [*folders, *sorted(glob.glob(f"{glob.escape(pyenv)}/versions/3*/bin"), reverse=True)]
+    )
 
 
 def uv_variables() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Hands out builds and started sandboxes, and keeps a spare one ready."""
 
 import logging
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -66,6 +67,14 @@ class Workshop:
         if not self._sandbox_works:
             check_sandbox()
             self._sandbox_works = True
+
+    def require_cache(self) -> None:
+        try:
+            self.uv.cache.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.uv.cache).close()
+        except OSError as error:
+            message = f"Cannot write to the cache, {self.uv.cache}: {error.strerror}. Set REPROBOT_CACHE."
+            raise ReprobotError(message) from None
 
     def find(self, profile: Profile, device: Device, word: str, *, refresh: bool = False) -> Build:
         """A version number, "latest" or "nightly". An installed version needs no index."""

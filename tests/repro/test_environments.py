@@ -35,7 +35,9 @@ def test_several_users_of_one_cache_get_one_whole_install(tmp_path, toy_settings
 def test_the_cache_evicts_the_least_recently_used_but_never_one_in_use(tmp_path, toy_settings):
     workshop = Workshop(tmp_path, toy_settings)
     with workshop.install(order(workshop, "1.0.0")):
-        room_for_three = toy_settings.model_copy(update={"cache_gb": 3.5 * workshop.environments.size() / 1e9})
+        room_for_three = toy_settings.model_copy(
+            update={"cache_gb": 3.5 * workshop.environments.size() / 1e9}
+        )
         other = Workshop(tmp_path, room_for_three)
         for version in ("1.1.0", "1.3.0", "1.1.0", "1.4.0"):
             with other.install(order(other, version)):
@@ -56,9 +58,14 @@ def test_an_interrupted_install_is_done_again(tmp_path, toy_settings):
 def test_an_installed_version_needs_no_index_and_a_lost_index_is_no_verdict(judge, toy_lab, tmp_path):
     judge("toy.always()")
     with Lab(toy_lab.workshop.uv.cache, ReproSettings(wheel_folder=tmp_path / "gone", index_url=None)) as lab:
-        verdict = lab.reproduce(toy.report("toy.always()", version="1.4.0"), toy.PROFILE, ReproOptions(nightly=False))
+        verdict = lab.reproduce(
+            toy.report("toy.always()", version="1.4.0"), toy.PROFILE, ReproOptions(nightly=False)
+        )
     assert verdict.verdict == "reproduced"
-    assert [(run.outcome, run.reason) for run in verdict.runs] == [("segfault", None), ("error", "install-failed")]
+    assert [(run.outcome, run.reason) for run in verdict.runs] == [
+        ("segfault", None),
+        ("error", "install-failed"),
+    ]
 
 
 def test_a_source_distribution_is_never_built(tmp_path):

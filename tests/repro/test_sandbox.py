@@ -75,7 +75,11 @@ def open_folder():
 
 
 def running(marker):
-    return [process for process in psutil.process_iter(["cmdline"]) if marker in (process.info["cmdline"] or [])[:1]]
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if marker in (process.info["cmdline"] or [])[:1]
+    ]
 
 
 def wait_until(condition):
@@ -132,7 +136,10 @@ def test_the_memory_cap_holds(shell):
 
 
 def test_the_memory_cap_counts_all_processes_together(shell):
-    assert shell("for i in 1 2 3 4; do { head -c 50M /dev/zero; sleep 20; } | tail & done; wait").limit == "memory"
+    assert (
+        shell("for i in 1 2 3 4; do { head -c 50M /dev/zero; sleep 20; } | tail & done; wait").limit
+        == "memory"
+    )
 
 
 def test_the_process_cap_holds(shell):
@@ -161,7 +168,9 @@ def test_output_is_capped_and_keeps_both_ends(shell):
 @pytest.mark.parametrize("ending", ["exit", "sleep 1000"])
 def test_no_process_outlives_its_run(shell, ending):
     marker = uuid.uuid4().hex
-    script = f"setsid bash -c 'exec -a {marker} sleep 1000' & until grep -qa ^{marker} /proc/*/cmdline; do :; done"
+    script = (
+        f"setsid bash -c 'exec -a {marker} sleep 1000' & until grep -qa ^{marker} /proc/*/cmdline; do :; done"
+    )
     done = shell(f"{script}; echo started; {ending}", timeout=2)
     assert done.output.endswith("started\n")
     assert not running(marker)
@@ -206,7 +215,9 @@ def test_without_bubblewrap_the_message_says_how_to_get_it(monkeypatch, tmp_path
 
 
 def test_a_bubblewrap_that_cannot_start_is_quoted(monkeypatch, tmp_path):
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho --perms\necho 'No permissions to create namespace' >&2\nexit 1\n")
+    (tmp_path / "bwrap").write_text(
+        "#!/bin/sh\necho --perms\necho 'No permissions to create namespace' >&2\nexit 1\n"
+    )
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SandboxUnavailable, match=r"(?s)No permissions to create namespace.*user namespaces"):

@@ -25,7 +25,9 @@ UNTOUCHED = "[] [] False False\n"
 
 @pytest.fixture
 def session(toy_lab):
-    with toy_lab.workshop.open(Order(toy.PROFILE, toy_lab.workshop.find(toy.PROFILE, "cpu", "1.4.0"))) as session:
+    with toy_lab.workshop.open(
+        Order(toy.PROFILE, toy_lab.workshop.find(toy.PROFILE, "cpu", "1.4.0"))
+    ) as session:
         yield session
 
 
@@ -40,7 +42,9 @@ def test_a_report_leaves_nothing_for_the_next_in_the_spare_sandbox(toy_lab, toy_
         for _ in range(2):
             lab.keep_spare(toy.PROFILE).join()
             report, options = toy.report(LITTER + namespace), ReproOptions(versions=("latest",))
-            outputs.append(lab.reproduce(report, toy.PROFILE, options, on_progress=progress.append).runs[0].output)
+            outputs.append(
+                lab.reproduce(report, toy.PROFILE, options, on_progress=progress.append).runs[0].output
+            )
     assert all(output.startswith(UNTOUCHED) for output in outputs)
     assert outputs[0] != outputs[1], "the same sandbox served both"
     assert not any("Starting" in message for message in progress)
@@ -62,6 +66,11 @@ def test_a_script_that_sets_a_variable_before_the_import_runs_fresh(judge):
     assert (run.outcome, run.hits, run.attempts) == ("segfault", 2, 2)
 
 
+def test_a_slow_import_does_not_count_against_the_timeout(judge, tmp_path):
+    wheel = toy.build_wheel(tmp_path, "toy", "2.0", toy.COMMON + "time.sleep(1.5)")
+    assert judge("toy.always()", on="", wheel=wheel, timeout=1.4).runs[0].outcome == "segfault"
+
+
 def test_a_crash_in_forks_alone_is_not_believed(judge):
     assert judge("import os\nif os.getpid() != toy.pid_at_import: toy.always()").verdict == "not-reproduced"
 
@@ -72,14 +81,18 @@ def test_a_crash_at_exit_is_seen(judge):
 
 def test_a_flaky_crash_is_given_as_k_of_n(judge):
     # Process numbers count up in a new sandbox, so every third trial survives.
-    source = "import os\nif os.getpid() == toy.pid_at_import or os.getpid() < 6 or os.getpid() % 3: toy.always()"
+    source = (
+        "import os\nif os.getpid() == toy.pid_at_import or os.getpid() < 6 or os.getpid() % 3: toy.always()"
+    )
     run = judge(source).runs[0]
     assert run.outcome == "segfault" and run.attempts == 20 and 12 <= run.hits <= 16
 
 
 def test_a_pinned_variable_is_reported_and_the_script_may_set_it(judge):
     assert judge("toy.always()").runs[0].settings == {"TOY_FAST": "1"}
-    run = judge("import os\nos.environ.setdefault('TOY_FAST', '0')\nimport toy\nprint(os.environ['TOY_FAST'])").runs[0]
+    run = judge(
+        "import os\nos.environ.setdefault('TOY_FAST', '0')\nimport toy\nprint(os.environ['TOY_FAST'])"
+    ).runs[0]
     assert (run.settings, run.output) == ({"TOY_FAST": "0"}, "0\n")
 
 
@@ -92,7 +105,9 @@ def test_cancelling_stops_a_report_in_the_middle_of_a_trial(toy_lab):
 
     with pytest.raises(Cancelled):
         options = ReproOptions(versions=("1.4.0",), timeout=3000)
-        toy_lab.reproduce(toy.report("toy.hang()"), toy.PROFILE, options, on_progress=on_progress, cancelled=stop.is_set)
+        toy_lab.reproduce(
+            toy.report("toy.hang()"), toy.PROFILE, options, on_progress=on_progress, cancelled=stop.is_set
+        )
 
 
 def test_a_leak_is_measured_and_its_fix_is_seen(judge):
@@ -113,7 +128,7 @@ def test_a_loop_that_never_ends_is_measured(judge):
     [
         "for step in range(500):\n    block = bytes(100_000)",
         "kept = []\nfor step in range(500):\n    kept.append(bytes(4096))",
-        "def main():\n    log = {'loss': []}\n    for step in range(500):\n        log['loss'].append(bytes(4096))\nmain()",
+        "def main():\n    log = {1: []}\n    for step in range(500):\n        log[1].append(bytes(4096))\nmain()",
         "for step in range(500):\n    if step < 100 or step == 400:\n        toy.leak(200_000)",
         "for step in range(500):\n    cycle = [bytes(50_000)]\n    cycle.append(cycle)",
     ],
@@ -121,7 +136,11 @@ def test_a_loop_that_never_ends_is_measured(judge):
 )
 def test_a_clean_loop_is_never_called_a_leak(judge, source):
     verdict = judge(source, LEAKS)
-    assert (verdict.verdict, verdict.runs[0].outcome, verdict.runs[0].heap_flat) == ("not-reproduced", "ok", True)
+    assert (verdict.verdict, verdict.runs[0].outcome, verdict.runs[0].heap_flat) == (
+        "not-reproduced",
+        "ok",
+        True,
+    )
 
 
 def test_a_leak_that_could_not_be_measured_is_not_called_absent(judge):

@@ -76,7 +76,11 @@ def test_a_changed_crash_is_no_fix(judge):
 
 def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
     verdict = judge("toy.always()", on="0.4.0")
-    assert (verdict.verdict, verdict.reason, verdict.runs[0].outcome) == ("cannot-run", "broken-environment", "error")
+    assert (verdict.verdict, verdict.reason, verdict.runs[0].outcome) == (
+        "cannot-run",
+        "broken-environment",
+        "error",
+    )
     assert "the sum is wrong" in verdict.runs[0].detail
 
 
@@ -103,7 +107,10 @@ def test_a_script_that_cannot_be_judged_says_why(judge, source, outcome, reason)
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("import threading\nwhile True: threading.Thread(target=toy.hang, daemon=True).start()", "process-limit"),
+        (
+            "import threading\nwhile True: threading.Thread(target=toy.hang, daemon=True).start()",
+            "process-limit",
+        ),
         ("open('big', 'wb').write(bytes(20 << 20))", "disk-limit"),
     ],
 )
@@ -133,6 +140,8 @@ def test_another_exception_than_the_reported_one_proves_nothing(judge):
 def test_a_gpu_is_needed_only_when_nothing_fails_without_one(judge):
     assert judge(CRASH, "It segfaults on the GPU.", on="1.5.0").reason == "needs-gpu"
     assert judge(CRASH, "It segfaults on the GPU.", on="1.4.0").verdict == "reproduced"
+    assert judge("toy.reshape(size)", "It segfaults on the GPU.").reason == "script-error"
+    assert judge("raise SystemExit('No GPU found')").reason == "needs-gpu"
 
 
 def test_a_report_without_a_script_is_not_run(toy_lab):
@@ -162,5 +171,9 @@ def test_a_failure_in_every_release_has_no_range(judge):
 
 def test_a_spent_budget_still_gives_a_first_verdict(judge):
     verdict = judge(CRASH, on="1.3.0 1.5.0", budget=0.001, minimize=True, bisect=True)
-    assert (verdict.verdict, outcomes(verdict), verdict.pending) == ("reproduced", [("1.3.0", "segfault")], [])
+    assert (verdict.verdict, outcomes(verdict), verdict.pending) == (
+        "reproduced",
+        [("1.3.0", "segfault")],
+        [],
+    )
     assert len(verdict.notes) == 3 and all("time budget" in note for note in verdict.notes)

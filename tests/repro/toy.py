@@ -11,10 +11,10 @@ libc = ctypes.CDLL(None)
 seen_at_import = os.environ.get("TOY_MODE")
 pid_at_import = os.getpid()
 
-def segfault(address=0): ctypes.string_at(address, 8) if address else ctypes.string_at(0)
+def segfault(): ctypes.string_at(0)
 def add(a, b): return a + b
 def scale(x): return x
-def leak(size): ctypes.memset(ctypes.c_void_p(ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(("malloc", libc))(size)), 1, size)
+def leak(size): libc.malloc(size)
 def hang(): time.sleep(1000)
 def always(*_, **__): segfault()
 """
@@ -64,7 +64,12 @@ PROFILE = Profile.model_validate(
         "title": "Toy",
         "module": "toy",
         "running": {
-            "packages": {"cpu": ["toy"], "nightly": ["toy-nightly"], "oldest": "1.0", "allowed": {"helper": "helper"}},
+            "packages": {
+                "cpu": ["toy"],
+                "nightly": ["toy-nightly"],
+                "oldest": "1.0",
+                "allowed": {"helper": "helper"},
+            },
             "control": "assert toy.add(1, 2) == 3, 'the sum is wrong'",
             "pinned": {"TOY_FAST": "1"},
         },
@@ -73,5 +78,7 @@ PROFILE = Profile.model_validate(
 
 
 def report(source, says="It segfaults.", *, title="A bug", version=None, log="", requested=()):
-    script = Script(f"import toy\n{source}\n" if "import toy" not in source else source, requested_packages=requested)
+    script = Script(
+        f"import toy\n{source}\n" if "import toy" not in source else source, requested_packages=requested
+    )
     return Report(title, says, environment=Environment(version), script=script, prose=says, log=log)

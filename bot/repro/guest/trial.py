@@ -39,7 +39,7 @@ def run(record: Record, request: dict[str, Any]) -> int:
             traceback.print_exception(type(error), error, trace)
     if os.getpid() == pid:  # not in a process that the script forked
         with contextlib.suppress(OSError):  # the script has filled the disk
-            record.note(exception=uncaught)
+            record.note(finished=True, exception=uncaught)
             if tracer:
                 tracer.stop(uncaught)
     return exit_code

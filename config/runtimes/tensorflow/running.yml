@@ -66,9 +66,10 @@ running:
     - Unable to register cu\w+ factory
     - computation placer already registered
     - failed call to cuInit
+    - '^ +@ +0x[0-9a-f]+  |Check failure stack trace'  # we give the stack ourselves
 
   message_noise:
-    - '\{\{function_node \w+\}\} '
+    - '\{\{function_node \S+\}\} '
     - 'Detected at node [^\n]* defined at \(most recent call last\):\n(?:(?: [^\n]*|<stack traces unavailable>)?\n)*'
 
   stacks:
