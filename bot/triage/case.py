@@ -46,9 +46,9 @@ class Case:
 
     @cached_property
     def statements(self) -> Text:
-        """Where symptoms are looked for. The prose of a wish speaks of what might happen, not what did."""
+        """Where symptoms are looked for. In a wish, only the title and the log say what did happen."""
         lines = statements(self.report.lines)
-        return Text(line for line in lines if not (self.is_wish and line.part == "prose"))
+        return Text(line for line in lines if not self.is_wish or line.part in {"title", "log"})
 
     @cached_property
     def crash_path(self) -> str | None:

@@ -110,7 +110,7 @@ def test_a_feature_request_that_imagines_a_crash_is_not_run():
     body = (
         f"### Issue type\n\nFeature Request\n\n### Current behavior?\n\nThis would spare an OOM.\n\n{SCRIPT}"
     )
-    plan = Thread(title="Add a lazy tile", body=body).plan()
+    plan = Thread(title="Add a lazy tile", body=body.replace("print(", "# crashes today\nprint(")).plan()
     assert (plan.kind, plan.symptoms, plan.runs) == ("feature", (), ())
 
 

@@ -30,6 +30,7 @@ VERDICTS = [
     fixed(),
     cannot_run("needs-gpu"),
     cannot_run("needs-file"),
+    cannot_run("unsupported-language"),
 ]
 one_of = st.sampled_from
 EVENTS = st.one_of(

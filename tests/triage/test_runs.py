@@ -198,3 +198,9 @@ def test_not_reproduced_says_when_the_report_is_from_another_system(system, warn
     thread.settle()
     plan = thread.finish(Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="ok")]))
     assert ("The report is from" in plan.comment) == warned
+
+
+@pytest.mark.parametrize(("version", "warned"), [("2.22.0", True), ("2.17.0", False)])
+def test_not_reproduced_says_when_the_reported_version_was_not_judged(version, warned):
+    thread = judged(Verdict(verdict="not-reproduced", runs=[Run(version=version, outcome="ok")]))
+    assert ("The reported version, `2.17.0`" in thread.comment()) == warned

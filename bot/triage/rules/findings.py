@@ -6,6 +6,7 @@ from bot.comments.render import render
 from bot.comments.suite import render_suite
 from bot.comments.verdict import headline, render_verdict
 from bot.findings import SuiteRun, Verdict
+from bot.reports.versions import series
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
@@ -25,7 +26,7 @@ def apply(case: Case, draft: Draft) -> None:
     private = draft.is_memory_corruption
     interim = _interim_mark(case, private)
     sections = []
-    if verdict and _is_worth_saying(case, verdict):
+    if verdict and _is_worth_saying(case.results.standing):
         text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
         sections.append(interim + text)
         sections += filter(None, [_follow_up(case, draft, verdict)])
@@ -48,17 +49,25 @@ def apply(case: Case, draft: Draft) -> None:
     _announce_change(case, draft)
 
 
-def _is_worth_saying(case: Case, verdict: Verdict) -> bool:
+def _is_worth_saying(record: RunRecord | None) -> bool:
     """Someone who asked for no run need not hear that there was nothing we could run."""
-    return verdict.reason not in _NOTHING_TO_RUN or any(run.request.requested_by for run in case.facts.runs)
+    if record is None or record.verdict is None:
+        return False
+    return record.verdict.reason not in _NOTHING_TO_RUN or bool(record.request.requested_by)
 
 
 def _follow_up(case: Case, draft: Draft, verdict: Verdict) -> str:
+    """What the reporter can do next, and where a clean run differs from what they reported."""
     needs_file = verdict.reason == "needs-file"
     draft.asks_reporter |= needs_file
-    system = case.report.environment.os
-    elsewhere = verdict.verdict == "not-reproduced" and system != "linux"
-    return render("follow_up.md", needs_file=needs_file, system=system if elsewhere else None)
+    environment = case.report.environment
+    version = system = None
+    if verdict.verdict == "not-reproduced":
+        system = environment.os if environment.os != "linux" else None
+        judged = {series(run.version) for run in verdict.runs if not run.reason}
+        if environment.version and not environment.nightly and series(environment.version) not in judged:
+            version = environment.version
+    return render("follow_up.md", needs_file=needs_file, version=version, system=system)
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:
@@ -111,9 +120,9 @@ def _announce_change(case: Case, draft: Draft) -> None:
     now, before = case.results.standing, case.results.before
     if not (now and now.verdict and before and before.verdict) or now.state == "running":
         return
-    if not _is_worth_saying(case, before.verdict):  # nobody was told of it
+    if not _is_worth_saying(before):  # nobody was told of it
         return
-    if now.verdict.verdict != before.verdict.verdict and _is_worth_saying(case, now.verdict):
+    if now.verdict.verdict != before.verdict.verdict and _is_worth_saying(now):
         why = Why(RULE, f"the verdict changed from {before.verdict.verdict} to {now.verdict.verdict}")
         body = render("changed.md", headline=headline(now.verdict))
         draft.news.append(Message(f"verdict:{digest(now.request.key)}", body, why))
