@@ -11,6 +11,7 @@ from bot.config.base import Section
 from bot.config.layers import Layer, merge_layers, read_text, suggestion, validate
 from bot.config.reading import Reading
 from bot.config.running import Running
+from bot.config.suite import Suite
 from bot.config.yaml_text import load_document
 from bot.errors import InputError
 
@@ -24,6 +25,8 @@ class Profile(Section):
     """The name that scripts import."""
     reading: Reading = Reading()
     running: Running
+    suite: Suite = Suite()
+    """Its test suite's areas, and the reports that start each."""
     triage: dict[str, Any] = Field(default={})
     """Config for repositories of this runtime: laid over the defaults, and under the repository's own."""
 
