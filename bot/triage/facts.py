@@ -128,7 +128,6 @@ class Facts:
     orders: tuple[Order, ...] = ()
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
-    suite_areas: tuple[str, ...] | None = None  # the areas of this runtime's test suite; None: unknown
     same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature
     likely_duplicate_of: int | None = None  # a confident match by text
     config_fault: str | None = None  # set for the one issue that is to say the config broke

@@ -16,7 +16,6 @@ MAX_VERSIONS = 5
 _VERSION = re.compile(
     r"v?(\d{1,4}\.\d{1,4}(?:\.\d{1,4})?(?:(?:a|b|rc)\d{1,3}|\.dev\d{1,10})?)|(latest|nightly)", re.ASCII
 )
-_AREA = re.compile(r"[a-z][a-z0-9-]{0,39}")
 _RUNS_ARE_OFF = "This installation of Reprobot does not start runs."
 
 
@@ -34,16 +33,16 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
 
 def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
     versions, device, areas = _read(argument)
-    known = case.facts.suite_areas
-    if known == ():
+    known = case.profile.suite.areas
+    if not known:
         return f"Reprobot has no test suite for {case.profile.title}."
-    unknown = [area for area in areas if not _AREA.fullmatch(area) or (known and area not in known)]
+    unknown = [area for area in areas if area not in known]
     if unknown or not areas or len(versions) > MAX_VERSIONS:
         if unknown:
-            fault = f"There is no area {code(unknown[0])}.{suggestion(unknown[0], known or (), quote=code)}"
+            fault = f"There is no area {code(unknown[0])}.{suggestion(unknown[0], known, quote=code)}"
         else:
             fault = f"Name an area, and up to {MAX_VERSIONS} versions, as in `/test smoke`."
-        return f"{fault} The areas: {', '.join(map(code, known))}." if known else fault
+        return f"{fault} The areas: {', '.join(map(code, known))}."
     if refusal := _unavailable(case, device):
         return refusal
     run = RunRequest("", "suite", versions, device, areas, request.by, reason=f"/test by {request.by}")

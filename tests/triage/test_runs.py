@@ -155,7 +155,6 @@ def test_nothing_is_promised_where_nothing_can_run():
 
 def test_the_suite_gives_counts_and_failures_and_no_verdict():
     thread = Thread(**WRONG_VALUE)
-    thread.set(suite_areas=("dlpack", "smoke"))
     assert "Did you mean `dlpack`" in thread.command("/test dlpak")
     thread.command("/test DLPack")
     assert thread.facts.runs[-1].request.areas == ("dlpack",)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.config.load import load_config
 from bot.config.profile import load_profile
+from bot.config.suite import Area, Suite
 from bot.findings import Run, Verdict
 from bot.triage.decide import triage
 from bot.triage.facts import Change, Comment, Facts, Issue, Order, Repository, RunRecord
@@ -49,6 +50,8 @@ def actions(plan, *kinds):
 class Thread:
     def __init__(self, config=CONFIG, *, repository=None, can_run=True, **issue):
         self.config = load_config(config, "bot_config.yml", strict=True)
+        suite = Suite(areas={name: Area.model_construct(tests=()) for name in ("smoke", "dlpack")})
+        self.profile = load_profile("tensorflow").model_copy(update={"suite": suite})
         self.writes = 0
         self.last_id = 0
         self.facts = Facts(
@@ -69,7 +72,7 @@ class Thread:
         self.set(issue=replace(self.issue, **changes))
 
     def plan(self):
-        return triage(self.facts, self.config, load_profile("tensorflow"))
+        return triage(self.facts, self.config, self.profile)
 
     def settle(self):
         """Carries out a Plan, and insists that nothing is then left to do."""
