@@ -7,6 +7,7 @@ Times are wall-clock medians, so use a quiet machine. Exits 1 if a ratio is abov
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,12 @@ def seconds(work: Callable[[], object]) -> float:
 
 def command_line(script: Path, version: str, *flags: str) -> None:
     command = [sys.executable, "-m", "bot", "repro", str(script), "--versions", version, "--json", *flags]
-    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    # Reprobot is byte-compiled too, as an installed one is.
+    variables = os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(script.parent / "pyc"),
+    }
+    result = json.loads(subprocess.run(command, capture_output=True, check=True, env=variables).stdout)
     assert result["runs"][0]["frames"] and result["runs"][0]["attempts"] > 1, result
     assert bool(result["minimized"]) == bool(flags), result
 

@@ -61,6 +61,8 @@ class Judge:
             return reason
         if reason := self._swallowed_obstacle(trial):
             return reason
+        if trial.exception and failure and failure.trial and failure.trial.crashed:
+            return "earlier-error"  # it crashed at exit, or at least nowhere known
         if (self.claims.leak and not self.claims.crash) or (failure and failure.run.leak):
             return "leak-not-measured"
         return "other-error" if trial.exception and self.claims.errors else None

@@ -58,7 +58,10 @@ class Shrinker:
             size = size // 2 if size > 12 else int(size > 1)
 
     def _accepts(self, tree: ast.Module) -> bool:
-        source = ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+        try:
+            source = ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+        except ValueError:  # a string inlined into an f-string may have no spelling
+            return False
         if source in self._tried or source == self.steps[-1]:
             return False
         checked = parse(source)

@@ -59,12 +59,16 @@ class Observer:
         return self._summarise(trials, heap_flat=heap_flat)
 
     def _confirm(self, forked: Trial, in_time: Callable[[], bool]) -> list[Trial]:
-        """A fresh process overrules a fork, except that a broken heap is real wherever it shows."""
+        """A fresh process overrules a fork, unless the crash is one that comes and goes anyway."""
         fresh = self.session.trial(self.script.source, self.timeout, fresh=True)
         if fresh.outcome == forked.outcome or (forked.crashed and self._crash(forked).memory_corruption):
             return [forked, fresh]
         if not in_time():
             return [fresh]
+        if forked.crashed and forked.seconds * _TRIALS < self.timeout:
+            more = [self.session.trial(self.script.source, self.timeout, trace=True) for _ in range(_TRIALS)]
+            if not all(trial.crashed for trial in more):
+                return [forked, fresh, *more]
         return [self.session.trial(self.script.source, self.timeout, fresh=True, trace=True), fresh]
 
     def _repeat(self, trials: list[Trial], thorough: bool, in_time: Callable[[], bool]) -> None:
@@ -72,7 +76,8 @@ class Observer:
         spent = 0.0
         while in_time() and trials[-1].outcome not in {"timeout", "oom", "error"}:
             flaky = len({trial.crashed for trial in trials}) > 1 or (thorough and not trials[0].crashed)
-            wanted = _TRIALS_IF_FLAKY if flaky else _TRIALS
+            unconfirmed = self.claims.crash and not trials[0].crashed
+            wanted = _TRIALS_IF_FLAKY if flaky or unconfirmed else _TRIALS
             if fresh:
                 done = len(trials) >= (_FRESH_TRIALS if flaky else 2)
             else:

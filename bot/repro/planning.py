@@ -27,7 +27,7 @@ class BuildPlan:
 def _default_words(report: Report, profile: Profile, options: ReproOptions) -> list[str]:
     try:
         reported = Version((report.environment.version or "")[:40])
-        words = [str(reported)] if len(reported.release) > 1 else []
+        words = [reported.public] if len(reported.release) > 1 else []
     except InvalidVersion:
         words = []
     return [*words, "latest", *(["nightly"] if options.nightly and profile.running.packages.nightly else [])]

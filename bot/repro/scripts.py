@@ -38,6 +38,7 @@ class ScriptFacts:
         self.source = source
         self._tree = parse(source) or ast.Module([], [])
         self._lines = re.split(r"\r\n|\r|\n", source)
+        self._statements: dict[int, ast.stmt | None] = {}
 
     @cached_property
     def imports(self) -> set[str]:
@@ -62,7 +63,9 @@ class ScriptFacts:
         return " ".join(text.strip() for text in self._lines[max(first - 1, 0) : last])[:300] or None
 
     def statement_at(self, line: int) -> ast.stmt | None:
-        return next(reversed(list(self._statements_around(line))), None)
+        if line not in self._statements:
+            self._statements[line] = next(reversed(list(self._statements_around(line))), None)
+        return self._statements[line]
 
     def same_statement(self, line: int, other: int) -> bool:
         return line == other or (self.statement_at(line) or object()) is self.statement_at(other)

@@ -15,9 +15,7 @@ from bot.repro.trial import Places, Trial
 
 _MOST_FRAMES = 40
 _SYSTEM_FOLDERS = (Path("/usr/lib"), Path("/lib"), Path("/usr/lib64"), Path("/lib64"))
-_SYSTEM_LIBRARY = re.compile(
-    r"(lib(c|m|pthread|stdc\+\+|gcc_s|ffi|python[\d.]+)[.-]|ld-|python[\d.]*$|.*\.cpython-)"
-)
+_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|stdc\+\+|gcc_s|ffi|python[\d.]+)[.-]|ld-|python[\d.]*$)")
 _C_LIBRARY = re.compile(r"lib(c|pthread|stdc\+\+|gcc_s)[.-]")
 _STANDARD = re.compile(r"std::|__gnu_cxx::|operator (new|delete)|__clang_call_terminate|_?Py")
 _RETHROWN = re.compile(r"pybind11::detail::(raise_err|translate_exception)")
@@ -52,6 +50,13 @@ class Crash:
     memory_corruption: bool = False
 
 
+@dataclass(frozen=True)
+class _Place:
+    frame: Frame
+    source_path: str | None
+    foreign: bool  # in the system's or Python's own code, or in none that has a name
+
+
 def plain_name(function: str) -> str:
     """Without template arguments, parameters, return type and lambda suffixes, which change between builds."""
     depth, kept = 0, []
@@ -82,20 +87,24 @@ class Symboliser:
         if fault is None:
             return Crash(failed_check=message, broken_heap=broken_heap, memory_corruption=broken_heap)
         stack = self._resolve(fault.frames[2:], exact_top=True)  # below our handler and the kernel's return
-        rethrown = fault.thrown and any(_RETHROWN.match(frame.function) for frame, _ in stack[:8])
+        rethrown = fault.thrown and any(_RETHROWN.match(place.frame.function) for place in stack[:8])
         if rethrown:
             stack = self._resolve(fault.thrown[1:])
-        in_libc = [frame for frame, _ in stack[:8] if _C_LIBRARY.match(frame.library or "")]
+        in_libc = [place.frame for place in stack[:8] if _C_LIBRARY.match(place.frame.library or "")]
         broken_heap |= trial.outcome == "segfault" and any(_ALLOCATOR.match(f.function) for f in in_libc)
-        stack = list(dropwhile(lambda entry: _is_unnamed_libc(entry[0]), stack)) or stack
+        stack = list(dropwhile(lambda place: _is_unnamed_libc(place.frame), stack)) or stack
         addressed = trial.signal in {signal.SIGSEGV, signal.SIGBUS} and fault.code > 0 and not rethrown
         far = fault.address >= _NULL_PAGE and abs(fault.address - fault.stack_pointer) > _NEAR_STACK
-        telling = [entry for entry in stack if self._tells(entry[0])]
-        ours = [entry for entry in telling if entry[0].function.startswith(self._rules.namespaces)] or telling
+        telling = [place for place in stack if self._tells(place)]
+        ours = [
+            place for place in telling if place.frame.function.startswith(self._rules.namespaces)
+        ] or telling
         return Crash(
-            frames=[frame for frame, _ in stack[:_MOST_FRAMES]],
-            site=self._common_name(ours[0][0].function) if ours else None,
-            source_path=None if broken_heap else next(filter(None, (path for _, path in ours[:3])), None),
+            frames=[place.frame for place in stack[:_MOST_FRAMES]],
+            site=self._common_name(ours[0].frame.function) if ours else None,
+            source_path=None
+            if broken_heap
+            else next(filter(None, (place.source_path for place in ours[:3])), None),
             fault_address=fault.address if addressed and fault.code != _SI_KERNEL else None,
             failed_check=message,
             broken_heap=broken_heap,
@@ -109,18 +118,16 @@ class Symboliser:
             return " ".join((found.groupdict().get("check") or found[0]).split())[:300]
         return None
 
-    def _tells(self, frame: Frame) -> bool:
-        system = not frame.library or _SYSTEM_LIBRARY.match(frame.library) or frame.function == "??"
+    def _tells(self, place: _Place) -> bool:
         ignored = (_STANDARD, *self._rules.ignore)
-        return not system and not any(pattern.match(frame.function) for pattern in ignored)
+        return not place.foreign and not any(pattern.match(place.frame.function) for pattern in ignored)
 
     def _common_name(self, function: str) -> str:
         for pattern in self._rules.same_code:
             function = pattern.sub("", function)
         return function
 
-    def _resolve(self, places: Places, exact_top: bool = False) -> list[tuple[Frame, str | None]]:
-        """Each frame with its source path."""
+    def _resolve(self, places: Places, exact_top: bool = False) -> list[_Place]:
         stack = []
         libraries = {path: self._library(path) for path in {path for path, _ in places}}
         for depth, (path, offset) in enumerate(places):
@@ -132,7 +139,8 @@ class Symboliser:
                 library=PurePosixPath(path).name[:100] or None,
                 file=found.file if found else None,
             )
-            stack.append((frame, found.source_path if found else None))
+            foreign = not found or "/lib-dynload/" in path or bool(_SYSTEM_LIBRARY.match(frame.library or ""))
+            stack.append(_Place(frame, found.source_path if found else None, foreign))
         return stack
 
     def _library(self, path: str) -> Library | None:

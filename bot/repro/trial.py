@@ -101,4 +101,7 @@ class Trial(BaseModel):
         """Where the script was when it died or raised, outermost first."""
         if self.outcome == "exception":
             return self.exception.lines if self.exception else []
-        return [line for file, line, _ in reversed(self.python_frames) if file == SCRIPT]
+        lines = [line for file, line, _ in reversed(self.python_frames) if file == SCRIPT]
+        # A stack that overflows in one of the runtime's threads leaves no handler room to run.
+        traced = self.crashed and not self.finished and self.last_site[0] > 0
+        return lines or ([self.last_site[0]] if traced else [])

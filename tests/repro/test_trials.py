@@ -88,6 +88,16 @@ def test_a_flaky_crash_is_given_as_k_of_n(judge):
     assert run.outcome == "segfault" and run.attempts == 20 and 12 <= run.hits <= 16
 
 
+def test_a_flaky_crash_that_the_fresh_process_misses_still_counts(judge):
+    source = "import os\nif os.getpid() != toy.pid_at_import and os.getpid() % 4 != 3: toy.always()"
+    assert judge(source).verdict == "reproduced"
+
+
+def test_a_rare_crash_that_was_reported_is_looked_for(judge):
+    run = judge("import os\nif os.getpid() == 15: toy.always()").runs[0]
+    assert (run.outcome, run.hits, run.attempts) == ("segfault", 1, 20)
+
+
 def test_a_pinned_variable_is_reported_and_the_script_may_set_it(judge):
     assert judge("toy.always()").runs[0].settings == {"TOY_FAST": "1"}
     run = judge(

@@ -68,6 +68,11 @@ def test_a_call_that_the_script_skips_is_no_fix(judge):
     assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "call-not-reached")
 
 
+def test_an_error_before_a_crash_at_exit_is_no_fix(judge):
+    verdict = judge("import atexit\ntoy.scale(1)\natexit.register(toy.reshape, -1)", on="0.1.0 0.3.0")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+
+
 def test_a_changed_crash_is_no_fix(judge):
     verdict = judge(CRASH, on="0.1.0 0.6.0")
     assert (verdict.verdict, outcomes(verdict)) == ("reproduced", [("0.1.0", "segfault"), ("0.6.0", "abort")])
