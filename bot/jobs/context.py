@@ -25,6 +25,7 @@ class JobSettings(SettingsGroup):
     catch_up_seconds: PositiveFloat = 600
     watch_seconds: PositiveFloat = 6 * 3600
     keep_closed_days: PositiveInt = 365
+    embedding_model: str | None = None  # for similar reports: a folder, or a name on the model hub
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -12,11 +12,12 @@ from bot.github.account import Account
 from bot.github.repository import RepositoryReader
 from bot.github.thread import Thread, read_thread
 from bot.github.writer import IssueWriter
-from bot.jobs import applying, hearsay, orders
+from bot.jobs import applying, hearsay, orders, similar
 from bot.jobs.context import Context
 from bot.jobs.gathering import facts_from_github, with_relatives, with_stored
 from bot.jobs.intake import remember_issue
 from bot.jobs.repository_state import config_in_force, reach
+from bot.jobs.suite_job import areas_of
 from bot.jobs.work import Work
 from bot.reports.model import Report
 from bot.store import actions as action_log
@@ -109,7 +110,9 @@ def _decide(
     report = report_of(facts, profile)
     look.on_report(report)
     standing = results_of(facts.runs, report).standing
-    plan = triage(with_relatives(context, facts, look.issue, standing), config, profile)
+    similar.take_in(context, look.issue, report)
+    facts = replace(with_relatives(context, facts, look.issue, standing), suite_areas=areas_of(profile))
+    plan = triage(facts, config, profile)
     with context.database.writing() as session:
         issue = session.get_one(IssueRow, look.issue.id)
         if thread is not None:

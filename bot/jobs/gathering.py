@@ -12,6 +12,7 @@ from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.orders import is_command
+from bot.jobs.similar import likely_duplicate
 from bot.store import issues, runs, workers
 from bot.store.tables import ActionRow, IssueRow, OrderRow, RepositoryRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
@@ -127,10 +128,12 @@ def with_stored(
 
 def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:
     failure = standing.verdict.newest_failure if standing and standing.verdict else None
-    if not (failure and failure.signature):
+    signature = failure.signature if failure else None
+    facts = replace(facts, likely_duplicate_of=likely_duplicate(context, issue, facts.issue.title, signature))
+    if not signature:
         return facts
     with context.database.reading() as session:
-        return replace(facts, same_crash_as=issues.earlier_with_signature(session, issue, failure.signature))
+        return replace(facts, same_crash_as=issues.earlier_with_signature(session, issue, signature))
 
 
 def _dashboard_url(context: Context, issue: IssueRow) -> str | None:

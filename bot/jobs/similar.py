@@ -1,0 +1,140 @@
+"""Similar reports: ranked when an issue is triaged, and read from the store afterwards."""
+
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.errors import InputError
+from bot.jobs.context import Context
+from bot.logs import log
+from bot.reports.model import Report
+from bot.similar.embedding import Embedder, load_embedder
+from bot.similar.fingerprint import Counts, Fingerprint, Wording, count_terms
+from bot.similar.ranking import Vocabulary, empty_vocabulary, name_the_same_code, rank
+from bot.store import fingerprints
+from bot.store.fingerprints import FingerprintRow, VocabularyRow
+from bot.store.tables import IssueRow
+from bot.triage.results import digest
+
+SUGGESTIONS = 10
+_SAME_CRASH_SUGGESTIONS = 5
+_TERMS_POSTED = 48
+_CANDIDATES = 150
+
+
+def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
+    """Earlier issues of its repository, best first. Security reports are among them."""
+    with context.database.reading() as session:
+        same_crash = select(IssueRow.number).filter_by(
+            repository_id=issue.repository_id, signature=issue.signature
+        )
+        oldest = same_crash.where(IssueRow.number < issue.number).order_by(IssueRow.number)
+        numbers = list(session.scalars(oldest.limit(_SAME_CRASH_SUGGESTIONS))) if issue.signature else []
+        numbers += [match["number"] for match in fingerprints.matches_of(session, issue)]
+        return _issues(session, issue, list(dict.fromkeys(numbers)))[:SUGGESTIONS]
+
+
+def likely_duplicate(context: Context, issue: IssueRow, title: str, signature: str | None) -> int | None:
+    """A match that is sure enough to say in public, and so never a security report."""
+    with context.database.reading() as session:
+        numbers = [match["number"] for match in fingerprints.matches_of(session, issue) if match["confident"]]
+        for other in _issues(session, issue, sorted(numbers)):
+            crash_apart = signature and other.signature and signature != other.signature
+            is_public = other.triaged_at is not None and not other.security
+            if is_public and not crash_apart and name_the_same_code(title, other.title):
+                return other.number
+    return None
+
+
+def take_in(context: Context, issue: IssueRow, report: Report) -> None:
+    """Indexes the report and ranks the earlier ones, unless its wording is as it was."""
+    if issue.is_pull_request:
+        return
+    wording, embedder = Wording.of(report), _working_embedder(context.limits.embedding_model)
+    made_from = digest(wording, embedder and embedder.name)
+    with context.database.reading() as session:
+        if made_from == session.scalar(select(FingerprintRow.digest).filter_by(issue_id=issue.id)):
+            return
+    text, title = count_terms(wording)
+    row = FingerprintRow(
+        issue_id=issue.id,
+        digest=made_from,
+        text=text.tobytes(),
+        title=title.tobytes(),
+        error=wording.error,
+        model=embedder.name if embedder else None,
+        embedding=embedder.embed(f"{wording.title}\n{wording.text}").tobytes() if embedder else None,
+    )
+    with context.database.writing(lock=f"vocabulary {issue.repository_id}") as session:
+        vocabulary = _count_in(session, issue, row)
+        own = _fingerprint(row, issue, row.model)
+        fingerprints.post(session, issue, vocabulary.telling_terms(own, _TERMS_POSTED))
+        row.matches = _matches(session, issue, row, vocabulary)
+        session.merge(row)
+
+
+def rank_again(context: Context, issue: IssueRow) -> None:
+    """For when earlier issues have come in since."""
+    with context.database.writing() as session:
+        if row := session.get(FingerprintRow, issue.id):
+            vocabulary = _vocabulary(session.get(VocabularyRow, issue.repository_id))
+            row.matches = _matches(session, issue, row, vocabulary)
+
+
+@cache
+def _working_embedder(name: str | None) -> Embedder | None:
+    """Triage must not stop for want of a model."""
+    try:
+        return load_embedder(name) if name else None
+    except InputError as error:
+        log.error("similar reports are ranked without the model", extra={"cause": str(error)})
+        return None
+
+
+def _count_in(session: Session, issue: IssueRow, row: FingerprintRow) -> Vocabulary:
+    stored = session.get(VocabularyRow, issue.repository_id)
+    before, replaced = _vocabulary(stored), session.get(FingerprintRow, issue.id)
+    frequencies = before.frequencies.copy()
+    if replaced:
+        frequencies[_counts(replaced.text)[0]] -= 1
+    frequencies[_counts(row.text)[0]] += 1
+    stored = stored or VocabularyRow(repository_id=issue.repository_id)
+    stored.issues, stored.frequencies = before.issues + (replaced is None), frequencies.tobytes()
+    session.add(stored)
+    return Vocabulary(stored.issues, frequencies)
+
+
+def _matches(
+    session: Session, issue: IssueRow, row: FingerprintRow, vocabulary: Vocabulary
+) -> list[dict[str, Any]]:
+    own = _fingerprint(row, issue, row.model)
+    terms = vocabulary.telling_terms(own, fingerprints.TERMS_LOOKED_UP, least_issues=2)
+    candidates = fingerprints.earlier_sharing(session, issue, terms, _CANDIDATES)
+    earlier = {other.number: _fingerprint(other, other, row.model) for other in candidates}
+    return [asdict(match) for match in rank(own, earlier, vocabulary)[:SUGGESTIONS]]
+
+
+def _vocabulary(row: VocabularyRow | None) -> Vocabulary:
+    return Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32)) if row else empty_vocabulary()
+
+
+def _counts(stored: bytes) -> Counts:
+    return np.frombuffer(stored, np.int32).reshape(2, -1)
+
+
+def _fingerprint(row: FingerprintRow, issue: IssueRow, model: str | None) -> Fingerprint:
+    """Embeddings compare only with those of the same model."""
+    embedding = np.frombuffer(row.embedding, np.float32) if row.embedding and row.model == model else None
+    day = issue.created_at.timestamp() / 86_400
+    return Fingerprint(_counts(row.text), _counts(row.title), row.error, day, embedding)
+
+
+def _issues(session: Session, issue: IssueRow, numbers: list[int]) -> list[IssueRow]:
+    if not numbers:
+        return []
+    named = select(IssueRow).filter_by(repository_id=issue.repository_id).where(IssueRow.number.in_(numbers))
+    return sorted(session.scalars(named), key=lambda other: numbers.index(other.number))

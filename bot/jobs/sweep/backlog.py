@@ -1,0 +1,141 @@
+"""Brings a backlog into the store, from an export or from GitHub."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC
+from itertools import islice, takewhile
+from typing import TypeVar
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.errors import InputError
+from bot.github.account import Account
+from bot.github.repository import RepositoryReader
+from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
+from bot.jobs import hearsay
+from bot.jobs.context import Context
+from bot.jobs.intake import remember_issue, remember_repository
+from bot.jobs.patience import Say, patiently
+from bot.jobs.repository_state import reach
+from bot.jobs.sweep.export import Export, Record
+from bot.jobs.sweep.selection import Selection
+from bot.store import issues, sweeps
+from bot.store.tables import IssueRow, RepositoryRow
+from bot.triage.results import digest
+
+_BATCH = 100  # on SQLite a service's webhook waits while a batch is written
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Entry:
+    issue_id: int
+    number: int
+    digest: str  # changes when the issue does
+    is_the_services: bool  # a service looks after it, and the sweep only reports what that found
+
+
+@dataclass
+class Backlog:
+    repository: RepositoryRow
+    entries: list[Entry] = field(default_factory=list)  # by number
+
+
+def from_export(context: Context, export: Export, selection: Selection) -> Backlog:
+    records = [record for _, record in sorted(export.records.items(), reverse=True)]
+    if selection.since or selection.until:
+        _require(records, "created_at", "--since and --until need dates", "createdAt")
+    if selection.labels:
+        _require(records, "labels", "--label needs labels", "labels")
+    with context.database.writing(lock="exports") as session:
+        data = RepositoryData(id=0, full_name=sweeps.export_name(session, export.source, export.name))
+        repository = remember_repository(session, data, None, export.source)
+    _forget_what_was_replaced(context, repository, export)
+    chosen = (record for record in records if selection.takes(record.issue))
+    return _stored(context, repository, islice(chosen, selection.limit))
+
+
+def from_github(
+    context: Context, account: Account, full_name: str, selection: Selection, say: Say
+) -> Backlog:
+    def read() -> tuple[RepositoryRow, list[IssueData]]:
+        installation_id = account.installation_of(full_name)
+        found = RepositoryReader.find(account.client(installation_id), full_name)
+        with context.database.writing(lock="intake") as session:
+            repository = remember_repository(session, found.data, installation_id)
+        repository.files_read_at = None  # whoever sweeps again has often just added a label
+        reader = reach(context, account, repository)
+        if repository.config_fault and context.config is None:
+            raise InputError(repository.config_fault)
+        say(f"Listing the issues of {repository.full_name}")
+        return repository, list(islice(_listed(reader, selection), selection.limit))
+
+    repository, listed = patiently(context, read, say)
+    return _stored(context, repository, map(Record, {issue.number: issue for issue in listed}.values()))
+
+
+def _listed(reader: RepositoryReader, selection: Selection) -> Iterator[IssueData]:
+    query = {"state": selection.state, "sort": "created", "direction": "desc"}
+    if labels := [name for name in selection.labels if "," not in name]:
+        query["labels"] = ",".join(labels)
+    listed: Iterable[IssueData] = map(
+        IssueData.model_validate, reader.client.pages(f"{reader.path}/issues", **query)
+    )
+    if since := selection.since:
+        listed = takewhile(lambda issue: issue.created_at.astimezone(UTC).date() >= since, listed)
+    return filter(selection.takes, listed)
+
+
+def _require(records: list[Record], key: str, need: str, gh_name: str) -> None:
+    if records and not any(key in record.issue.model_fields_set for record in records):
+        raise InputError(f"{need}, and this export has none. With `gh`, add {gh_name} to --json.")
+
+
+def _forget_what_was_replaced(context: Context, repository: RepositoryRow, export: Export) -> None:
+    """The file may now hold another repository's issues, under the same numbers."""
+    with context.database.reading() as session:
+        stored = session.execute(
+            select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.url).filter_by(
+                repository_id=repository.id
+            )
+        ).all()
+    now = {number: (record.issue.title, record.issue.html_url) for number, record in export.records.items()}
+    for batch in _batches(row.id for row in stored if now.get(row.number) != (row.title, row.url)):
+        with context.database.writing() as session:
+            for issue_id in batch:
+                issues.forget(session, session.get_one(IssueRow, issue_id))
+
+
+def _stored(context: Context, repository: RepositoryRow, records: Iterable[Record]) -> Backlog:
+    backlog = Backlog(repository)
+    for batch in _batches(sorted(records, key=lambda record: record.issue.number)):
+        with context.database.writing(lock="intake") as session:
+            current = session.get_one(RepositoryRow, repository.id)
+            backlog.entries += filter(None, (_store(session, current, record) for record in batch))
+    return backlog
+
+
+def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry | None:
+    """A new issue that a service has yet to see is left out: the service would take it for seen."""
+    data, is_followed = record.issue, repository.caught_up_at is not None
+    row = issues.by_number(session, repository.id, data.number)
+    if row is None and is_followed and data.created_at >= repository.first_seen_at:
+        return None
+    is_the_services = row is not None and row.adopted and is_followed
+    if row is None or not is_the_services:
+        was_adopted = row is not None and row.adopted
+        row = remember_issue(session, repository, data, row)
+        row.adopted, row.thread = was_adopted, {}
+        # Only the reporter's are read, for a script or a version that came later.
+        for comment in record.comments:
+            if login_of(comment.user) == row.author:
+                hearsay.note(row, "issue_comment", Payload(comment=comment))
+    given = [one.model_dump(exclude_unset=True) for one in (data, *record.comments)]
+    return Entry(row.id, row.number, digest(given), is_the_services)
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch

@@ -1,0 +1,157 @@
+"""Reads an export: REST issues or `gh issue list --json`, as one array, several, or an object a line."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.errors import InputError
+from bot.github.shapes import CommentData, IssueData
+from bot.reports.model import MAX_BODY_CHARACTERS
+
+MAX_BYTES = 2_000_000_000
+_BAD_RECORDS_AT_THE_START = 100  # after so many and no good one, it is some other kind of file
+_BETWEEN_RECORDS = re.compile(r"[\s\[\],\ufeff]*")
+_GH_NAMES = {"author": "user", "createdAt": "created_at", "updatedAt": "updated_at"}
+
+
+@dataclass(frozen=True)
+class Record:
+    issue: IssueData
+    comments: tuple[CommentData, ...] = ()  # only `gh` exports them
+
+
+@dataclass
+class Export:
+    source: str  # what tells it from every other export
+    name: str
+    records: dict[int, Record] = field(default_factory=dict)
+    bad_records: int = 0
+
+
+def read_export(path: Path, on_fault: Callable[[str], None]) -> Export:
+    """An export is known by where it lies, so that a newer one in its place keeps the results that still hold."""
+    content = _read(path)
+    identity = bytes(path.resolve()) if path.is_file() else content  # a pipe lies nowhere
+    export = Export(
+        f"export:{hashlib.sha256(identity).hexdigest()[:32]}",
+        re.sub(r"[^\w-]+", "-", path.stem, flags=re.ASCII).strip("-")[:60] or "issues",
+    )
+    lines_of: dict[int, int] = {}
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    del content
+    for place, (line, value) in enumerate(_values(text), 1):
+        try:
+            record = _record(value)
+            number = record.issue.number
+            if number in lines_of and _differ(record.issue, export.records[number].issue):
+                raise ValueError(f"another issue on line {lines_of[number]} is also #{number}")
+        except ValueError as error:
+            export.bad_records += 1
+            on_fault(f"{path}:{line}: record {place} is skipped: {error}.")
+            if export.bad_records == _BAD_RECORDS_AT_THE_START and not export.records:
+                break
+        else:
+            lines_of[number], export.records[number] = line, record
+    if not export.records and (export.bad_records or not text.strip()):
+        raise InputError(
+            f"{path} holds no issue that can be read. Give REST issues as JSON or JSON lines, or the output of "
+            "`gh issue list --json number,title,body,labels,state,author,createdAt`."
+        )
+    return export
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > MAX_BYTES
+            content = b"" if too_large else file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if too_large or len(content) > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES // 10**9} GB. Split it.")
+    return content
+
+
+def _values(text: str) -> Iterator[tuple[int, object]]:
+    """Each record with the line on which it starts. One that is not JSON comes as its error."""
+    decoder, start, end, line = json.JSONDecoder(), 0, 0, 1
+    while (found := _BETWEEN_RECORDS.match(text, end)) and found.end() < len(text):
+        line += text.count("\n", start, found.end())
+        start = found.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else "it is too deep or too long"
+            value, end = ValueError(f"not valid JSON ({cause})"), _next_record(text, start)
+        is_search_result = isinstance(value, dict) and isinstance(value.get("items"), list)
+        for item in value["items"] if is_search_result else [value]:
+            yield line, item
+
+
+def _next_record(text: str, start: int) -> int:
+    """The next line, or, where a record takes many, the next that opens one at the same depth."""
+    line_end = text.find("\n", start)
+    if line_end < 0:
+        return len(text)
+    if text[start:line_end].strip() != "{":
+        return line_end
+    indent = text[text.rfind("\n", 0, start) + 1 : start]
+    following = text.find(f"\n{indent if indent.isspace() else ''}{{", start)
+    return following if following >= 0 else len(text)
+
+
+def _differ(one: IssueData, other: IssueData) -> bool:
+    """A list that changes while it is paged through repeats an issue, which is no fault."""
+    return (one.title, one.html_url) != (other.title, other.html_url)
+
+
+def _record(value: object) -> Record:
+    if isinstance(value, ValueError):
+        raise value
+    if not isinstance(value, dict):
+        raise ValueError("it should be an object with a number, a title and a body")
+    for key in ("number", "title", "body"):
+        if key not in value:
+            raise ValueError(f"it has no {key!r}")
+    comments = value.get("comments")
+    try:
+        issue = IssueData.model_validate(_as_rest(value) | {"comments": None})
+        thread = [
+            CommentData.model_validate(_as_rest(comment) | {"id": place})
+            for place, comment in enumerate(comments if isinstance(comments, list) else ())
+            if isinstance(comment, dict)
+        ]
+        for time in (issue.created_at, issue.updated_at):
+            time.astimezone(UTC)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except OverflowError:
+        raise ValueError("its date is out of range") from None
+    if len(issue.title) + len(issue.body or "") > MAX_BODY_CHARACTERS:
+        raise ValueError(f"it has more than {MAX_BODY_CHARACTERS:,} characters, the most that GitHub stores")
+    return Record(issue, tuple(thread))
+
+
+def _as_rest(value: dict[str, Any]) -> dict[str, Any]:
+    rest = {_GH_NAMES.get(key, key): item for key, item in value.items() if item is not None}
+    if "html_url" not in rest and "/repos/" not in str(rest.get("url", "")):
+        rest["html_url"] = rest.get("url", "")
+    if not str(rest.get("html_url", "")).startswith(("https://", "http://")):  # it becomes a link
+        rest["html_url"] = ""
+    if isinstance(state := rest.get("state"), str):
+        rest["state"] = state.lower().replace("merged", "closed")
+    if "headRefName" in rest or re.search(r"/pull/\d+$", str(rest["html_url"])):
+        rest["pull_request"] = {}
+    if isinstance(user := rest.get("user"), str):
+        rest["user"] = {"login": user}
+    if isinstance(labels := rest.get("labels"), list):
+        rest["labels"] = [{"name": label} if isinstance(label, str) else label for label in labels]
+    return rest

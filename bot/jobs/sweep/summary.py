@@ -1,0 +1,87 @@
+"""What a sweep found: a result for each issue, and what a maintainer would do about them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.comments.verdict import describe, label, render_verdict
+from bot.config.schema import Config
+from bot.findings import Verdict
+from bot.jobs.context import Context
+from bot.jobs.results import issue_result
+from bot.jobs.similar import likely_duplicate, similar_reports
+from bot.jobs.sweep.backlog import Backlog
+from bot.jobs.sweep.looking import is_crash_report
+from bot.store.tables import IssueRow
+
+
+def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict]) -> Iterator[dict[str, Any]]:
+    """`verdicts` are on the builds that this sweep asked for, and go before the one that stands."""
+    for entry in backlog.entries:
+        with context.database.reading() as session:
+            issue = session.get(IssueRow, entry.issue_id)
+            if issue is None or issue.plan is None:
+                continue
+            result = issue_result(session, issue)
+        if verdict := verdicts.get(issue.id):
+            result["repro"] = verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)}
+        yield result | {
+            "state": "open" if issue.open else "closed",
+            "similar": [other.number for other in similar_reports(context, issue)],
+            "likely_duplicate_of": likely_duplicate(context, issue, issue.title, issue.signature),
+        }
+
+
+@dataclass(frozen=True)
+class Item:
+    number: int
+    title: str
+    note: str = ""
+
+
+@dataclass
+class Summary:
+    """The lists hold open issues alone."""
+
+    issues: int = 0
+    crash_reports: int = 0
+    crashing: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by signature
+    fixed: list[Item] = field(default_factory=list)
+    not_reproduced: list[Item] = field(default_factory=list)
+    duplicates: list[Item] = field(default_factory=list)
+    cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    not_run: list[Item] = field(default_factory=list)
+    security: list[Item] = field(default_factory=list)
+
+    def add(self, result: Mapping[str, Any], config: Config) -> None:
+        self.issues += 1
+        is_crash = is_crash_report(result["symptoms"], config)
+        self.crash_reports += is_crash
+        if result["state"] != "open":
+            return
+        number, title = result["number"], result["title"]
+        if result["security"]:
+            self.security.append(Item(number, title))
+        if result["likely_duplicate_of"]:
+            self.duplicates.append(Item(number, title, f"reads like #{result['likely_duplicate_of']}"))
+        if result["repro"]:
+            self._add_verdict(number, title, Verdict.model_validate(result["repro"]))
+        elif is_crash:
+            (self.not_run if result["script"] else self.cannot_run["no-script"]).append(Item(number, title))
+
+    def _add_verdict(self, number: int, title: str, verdict: Verdict) -> None:
+        failure = verdict.newest_failure
+        if verdict.verdict == "reproduced" and failure:
+            group = self.crashing[failure.signature or ""]
+            if failure.signature and group and not (self.duplicates and self.duplicates[-1].number == number):
+                self.duplicates.append(Item(number, title, f"crashes where #{group[0].number} does"))
+            group.append(Item(number, title, f"{describe(failure)} on {label(failure)}"))
+        elif verdict.verdict == "fixed" and failure:
+            later = verdict.runs[verdict.runs.index(failure) + 1 :]
+            clean = next(run for run in later if not run.reason)
+            self.fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
+        elif verdict.verdict == "not-reproduced":
+            self.not_reproduced.append(Item(number, title))
+        else:
+            self.cannot_run[verdict.reason or "unknown"].append(Item(number, title))

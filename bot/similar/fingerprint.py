@@ -1,0 +1,82 @@
+"""What is compared of a report: the reporter's own words, the title and the error line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from Stemmer import Stemmer
+
+from bot.reports.model import Report
+
+TERMS = 2**18  # words are hashed into so many terms; stored fingerprints depend on it
+Counts = NDArray[np.int32]  # two rows: terms in rising order, and how often each occurs
+
+_ROOM = {"prose": 6000, "script": 3000, "log": 3000}  # characters; a long log must not drown the rest
+_LONGEST_LINE = 2000
+_WORD = re.compile(r"\w{2,}")
+_ADDRESS = re.compile(r"0x[0-9a-f]+|\d{9,}|(?=.*\d)[0-9a-f]{12,}")
+_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{3,}")
+_ERROR = re.compile(r"\b(?:\w{0,60}(?:Error|Exception)|[Ee]rror|Check failed|Assertion failed): \S.*")
+_VARYING = re.compile(r"0x[0-9a-f]+|\d+|\S*[/\\]\S*|\{\{.*?\}\}")
+
+
+@dataclass(frozen=True)
+class Wording:
+    title: str
+    text: str
+    error: str  # without the numbers and paths that differ between machines
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        """`lines` is already without headings, dropdowns, dumps and the template's own words."""
+        room, kept = dict(_ROOM), []
+        for line in report.lines:
+            if room.get(line.part, 0) > 0:
+                kept.append(line.text[: room[line.part]])
+                room[line.part] -= len(line.text)
+        title = report.title[:_LONGEST_LINE]
+        log = (line.text[:_LONGEST_LINE] for line in reversed(report.lines) if line.part == "log")
+        error = next(filter(None, map(_ERROR.search, log)), None) or _ERROR.search(title)
+        words = _WORD.findall(_VARYING.sub(" ", error[0].lower())) if error else []
+        return cls(title, "\n".join(kept), " ".join(islice(words, 20)))
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    text: Counts
+    title: Counts
+    error: str
+    day: float  # when it was filed
+    embedding: NDArray[np.float32] | None = None
+
+
+def _words(text: str) -> Iterator[str]:
+    for word in _WORD.findall(text):
+        if not _ADDRESS.fullmatch(word):
+            yield word.lower()
+            # So that `max_pool` meets `MaxPool`.
+            if len(parts := _PART.findall(word)) > 1:
+                yield from map(str.lower, parts)
+    for run in _UNSPACED.findall(text):
+        yield from (run[at : at + 2] for at in range(len(run) - 1))
+
+
+def count_terms(wording: Wording) -> tuple[Counts, Counts]:
+    """Of the whole text, in which the title and the error line count twice, and of the title alone."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
+
+    def stems(text: str) -> list[str]:
+        return list(Stemmer("english").stemWords([w for w in _words(text) if w not in ENGLISH_STOP_WORDS]))
+
+    vectorizer = HashingVectorizer(analyzer=stems, n_features=TERMS, alternate_sign=False, norm=None)
+    whole = "\n".join([wording.title, wording.title, wording.error, wording.text])
+    text, title = (
+        np.array([row.indices, row.data], dtype=np.int32)
+        for row in vectorizer.transform([whole, wording.title])
+    )
+    return text, title

@@ -1,0 +1,29 @@
+"""What a sweep keeps, so that it can resume, and the repositories that stand for exports."""
+
+import itertools
+
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from bot.store import issues
+from bot.store.columns import Table
+from bot.store.tables import RepositoryRow
+
+EXPORTS_OWNER = "_exports"  # no login on GitHub starts with an underscore
+
+
+class SweptRow(Table):
+    """An issue that a sweep has triaged."""
+
+    __tablename__ = "swept"
+
+    issue_id: Mapped[int] = mapped_column(ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True)
+    digest: Mapped[str]  # of all that its Plan was made from
+
+
+def export_name(session: Session, source: str, wanted: str) -> str:
+    """The name that this export has, or else one that no other has."""
+    if known := session.scalar(select(RepositoryRow.full_name).filter_by(source=source)):
+        return known
+    names = (f"{EXPORTS_OWNER}/{wanted}{f'-{count}' if count > 1 else ''}" for count in itertools.count(1))
+    return next(name for name in names if issues.repository_by_name(session, name) is None)
