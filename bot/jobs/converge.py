@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -17,7 +17,6 @@ from bot.jobs.context import Context
 from bot.jobs.gathering import facts_from_github, with_relatives, with_stored
 from bot.jobs.intake import remember_issue
 from bot.jobs.repository_state import config_in_force, reach
-from bot.jobs.suite_job import areas_of
 from bot.jobs.work import Work
 from bot.reports.model import Report
 from bot.store import actions as action_log
@@ -111,8 +110,7 @@ def _decide(
     look.on_report(report)
     standing = results_of(facts.runs, report).standing
     similar.take_in(context, look.issue, report)
-    facts = replace(with_relatives(context, facts, look.issue, standing), suite_areas=areas_of(profile))
-    plan = triage(facts, config, profile)
+    plan = triage(with_relatives(context, facts, look.issue, standing), config, profile)
     with context.database.writing() as session:
         issue = session.get_one(IssueRow, look.issue.id)
         if thread is not None:
