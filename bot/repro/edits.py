@@ -127,7 +127,8 @@ def inline_variables(tree: ast.Module) -> Iterator[Edit]:
         uses = [use for use in used_names(tree) if use.id == name]
         text = ast.unparse(statement.value)
         plain = isinstance(statement.value, ast.Constant | ast.Name | ast.Attribute) and "(" not in text
-        if len(text) <= _LONGEST_INLINED and (plain or len(uses) == 1):
+        short = len(text) <= _LONGEST_INLINED or isinstance(statement.value, ast.Dict)  # which folds away
+        if short and (plain or len(uses) == 1):
             for use in uses:
                 _replace(tree, use, ast.parse(text, mode="eval").body)
             _splice(block, statement, [])
@@ -137,6 +138,41 @@ def inline_variables(tree: ast.Module) -> Iterator[Edit]:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)]) if bound[name] == 1:
                 yield partial(inline, block, statement, name)
+
+
+def inline_functions(tree: ast.Module) -> Iterator[Edit]:
+    """A plain function's body in place of a statement that only calls it."""
+
+    def inline(statement: ast.stmt, call: ast.Call, function: ast.FunctionDef) -> None:
+        given = zip(
+            (parameter.arg for parameter in function.args.args), map(ast.unparse, call.args), strict=False
+        )
+        lines = [f"{name} = {value}" for name, value in given if name != value]
+        body = [ast.Expr(s.value) if isinstance(s, ast.Return) and s.value else s for s in function.body]
+        _splice(tree.body, statement, [*ast.parse("\n".join(lines)).body, *body])
+        _splice(tree.body, function, [])
+
+    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    uses = Counter(name.id for name in used_names(tree))
+    for statement in tree.body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name(id=name), keywords=[]) as call) if (
+                name in functions and uses[name] == 1
+            ):
+                yield partial(inline, statement, call, functions[name])
+
+
+def fold_constants(tree: ast.Module) -> Iterator[Edit]:
+    """What inlining leaves behind: sums of numbers, a list times one, and lookups in a literal."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.BinOp(ast.Constant(int(left)), ast.Add(), ast.Constant(int(right))):
+                yield partial(_replace, tree, node, ast.Constant(left + right))
+            case ast.BinOp(ast.List() as items, ast.Mult(), ast.Constant(1)):
+                yield partial(_replace, tree, node, items)
+            case ast.Subscript(ast.Dict(keys, values), ast.Constant(value=wanted)):
+                chosen = (v for k, v in zip(keys, values, strict=True) if getattr(k, "value", k) == wanted)
+                yield from (partial(_replace, tree, node, value) for value in chosen)
 
 
 def drop_arguments(tree: ast.Module) -> Iterator[Edit]:
@@ -156,15 +192,14 @@ def shrink_values(tree: ast.Module) -> Iterator[Edit]:
                 yield partial(setattr, node, "elts", items[: len(items) // 2])
             case ast.Constant(value=int(number)) if number > 9:
                 yield partial(setattr, node, "value", 2)
-            case ast.Subscript(ast.Dict(keys, values), ast.Constant(value=wanted)):
-                chosen = (v for k, v in zip(keys, values, strict=True) if getattr(k, "value", k) == wanted)
-                yield from (partial(_replace, tree, node, value) for value in chosen)
 
 
 STATEMENT_EDITORS: tuple[Editor, ...] = (
     delete_statements,
     unwrap_statements,
     gather_keywords,
+    inline_functions,
     inline_variables,
+    fold_constants,
 )
 ARGUMENT_EDITORS: tuple[Editor, ...] = (drop_arguments, shrink_values)

@@ -28,6 +28,11 @@ def test_a_script_shrinks_to_its_call(judge):
     assert judge(LONG, minimize=True).minimized == "import toy\n\ntoy.reshape(x=-1)\n"
 
 
+def test_helpers_and_tables_give_way_to_the_call(judge):
+    source = "sizes = {1: -1, 2: 4}\ndef main(rank):\n    return toy.reshape(sizes[rank])\nprint(main(0 + 1))"
+    assert judge(source, minimize=True).minimized == "import toy\n\ntoy.reshape(-1)\n"
+
+
 def test_a_step_that_crashes_elsewhere_is_not_taken(judge):
     source = "import os, toy\nready = toy.add(1, 1)\nif not ready:\n    os.abort()\ntoy.always(1, 2, axis=3)"
     assert judge(source, minimize=True).minimized == "import toy\n\ntoy.always(1)\n"
