@@ -16,6 +16,7 @@ from bot.jobs.workflows import QUEUES
 from bot.logs import log, start_logging
 from bot.settings import Settings, load_settings
 from bot.web.app import create_app
+from bot.web.sign_in import offers_github, one_time_link
 
 _CLOSING_SECONDS = 5
 
@@ -52,6 +53,10 @@ def command(
     with _listen(host, port) as listener, worker if queues else nullcontext():
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log.info("listening", extra={"url": address, "dry_run": context.dry_run})
+        if not offers_github(context):
+            local = address.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+            link = one_time_link(context.database, settings.public_url or local)
+            print(f"Open the dashboard (the link works once): {link}", flush=True)
         server.run([listener])
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.findings import Verdict
@@ -60,7 +60,7 @@ def series(version: str) -> str:
 
 
 def _place(issue: IssueRow, at: datetime) -> int:
-    return min(max(int(at.timestamp()), 0), 2**32 - 1) << _ID_BITS | issue.id % 2**_ID_BITS
+    return min(max(int(at.timestamp()), 0), 2**32 - 1) << _ID_BITS | issue.id % (1 << _ID_BITS)
 
 
 def _card(issue: IssueRow, plan: Plan, verdict: Verdict | None) -> Card:
@@ -73,7 +73,7 @@ def _card(issue: IssueRow, plan: Plan, verdict: Verdict | None) -> Card:
     filters: dict[str, Sequence[str | None]] = {
         "route": plan.routes,
         "symptom": plan.symptoms,
-        "verdict": [verdict and verdict.verdict],
+        "verdict": [issue.verdict],
         "version": [environment.version and series(environment.version), "nightly" * environment.nightly],
         "cuda": [environment.cuda],
         "gpu": [environment.gpu_model],
@@ -115,10 +115,8 @@ def _attention(issue: IssueRow, plan: Plan, card: Card, states: Sequence[str]) -
     return next((attention for applies, attention in reasons if applies), Attention.OWNED)
 
 
-def listing_of(
-    issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[Row[Any]]
-) -> dict[str, Any]:
-    """The columns of a `ListingRow`."""
+def listing_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[Any]) -> dict[str, Any]:
+    """The columns of a `ListingRow`. Of the runs, only `state`, `created_at` and `verdict_at` are read."""
     card, states = _card(issue, plan, verdict), [run.state for run in runs]
     flags = {
         "open" if issue.open else "closed": True,

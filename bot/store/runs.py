@@ -42,6 +42,11 @@ def standing(session: Session, issue: IssueRow) -> RunRow | None:
     return session.scalar(select(RunRow).filter_by(issue_id=issue.id, key=issue.verdict_key))
 
 
+def found_corruption(session: Session, issue_id: int) -> bool:
+    verdicts = session.scalars(select(RunRow.verdict).filter_by(issue_id=issue_id, published=True))
+    return any(verdict.get("memory_corruption") for verdict in verdicts if verdict)
+
+
 def ask(
     session: Session, issue: IssueRow, request: RunRequest, work: dict[str, Any], *, published: bool = True
 ) -> None:

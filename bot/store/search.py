@@ -21,6 +21,7 @@ _CHOICES_SHOWN = 200
 
 @dataclass(frozen=True)
 class Entry:
+    id: int
     repository: str
     number: int
     title: str
@@ -51,6 +52,7 @@ def entries(
     """The last in `order` comes first."""
     rows = session.execute(
         select(
+            IssueRow.id,
             RepositoryRow.full_name.label("repository"),
             *(IssueRow.number, IssueRow.title, IssueRow.author, IssueRow.url, IssueRow.open),
             *(ListingRow.is_pull_request, IssueRow.labels, IssueRow.created_at, IssueRow.updated_at),

@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException
+from fastapi import APIRouter
 
 from bot.jobs.results import issue_result
-from bot.store import issues
-from bot.web.dependencies import AppContext, require_api_token
+from bot.web.dependencies import AppContext, Looking, visible_issue
 
-router = APIRouter(prefix="/api", dependencies=[Depends(require_api_token)])
+router = APIRouter(prefix="/api")
 
 
 @router.get("/issues/{owner}/{repo}/{number}")
-def issue(owner: str, repo: str, number: int, context: AppContext) -> dict[str, Any]:
+def issue(owner: str, repo: str, number: int, context: AppContext, viewer: Looking) -> dict[str, Any]:
     with context.database.reading() as session:
-        row = issues.by_name(session, f"{owner}/{repo}", number)
-        if row is None or row.plan is None:
-            raise HTTPException(404, "No such issue has been triaged.")
-        return issue_result(session, row)
+        return issue_result(session, visible_issue(session, viewer, owner, repo, number))

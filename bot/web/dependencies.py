@@ -3,9 +3,14 @@
 import hmac
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, Form, HTTPException, Request
+from sqlalchemy.orm import Session
 
 from bot.jobs.context import Context
+from bot.store import issues, runs, sign_ins
+from bot.store.tables import IssueRow
+from bot.web import cookies
+from bot.web.viewer import Viewer, viewer_of
 
 
 async def _context(request: Request) -> Context:
@@ -31,3 +36,51 @@ async def require_api_token(request: Request, context: AppContext) -> None:
         raise HTTPException(
             401, "Send `Authorization: Bearer` and the API token.", {"WWW-Authenticate": "Bearer"}
         )
+
+
+def _identify(request: Request, context: Context, *, afresh: bool) -> Viewer:
+    login = None
+    if not has_api_token(request, context):
+        with context.database.reading() as session:
+            signed_in = sign_ins.find(session, cookies.read(request, cookies.SESSION))
+        if signed_in is None:
+            raise HTTPException(
+                401,
+                "Sign in, or send `Authorization: Bearer` and the API token.",
+                {"WWW-Authenticate": "Bearer"},
+            )
+        login = signed_in.login
+    viewer = request.state.viewer = viewer_of(context, login, afresh=afresh)
+    return viewer
+
+
+def _looking(request: Request, context: AppContext) -> Viewer:
+    return _identify(request, context, afresh=False)
+
+
+def require_own_form(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> None:
+    """No browser adds the API token by itself, so a request that has it is not forged."""
+    if has_api_token(request, context):
+        return
+    from_here = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if not (from_here and hmac.compare_digest(token.encode(), cookies.form_token(request).encode())):
+        raise HTTPException(403, "That form is from another site or an earlier sign-in. Reload the page.")
+
+
+def _acting(request: Request, context: AppContext, _: Annotated[None, Depends(require_own_form)]) -> Viewer:
+    return _identify(request, context, afresh=True)
+
+
+Looking = Annotated[Viewer, Depends(_looking)]
+Acting = Annotated[Viewer, Depends(_acting)]
+
+
+def visible_issue(session: Session, viewer: Viewer, owner: str, repo: str, number: int) -> IssueRow:
+    """One that is hidden gets the same answer as one that is not there."""
+    issue = issues.by_name(session, f"{owner}/{repo}", number)
+    if issue is not None and issue.plan is not None:
+        # A run may have found memory corruption a moment before the Plan takes it in.
+        is_security = issue.security or runs.found_corruption(session, issue.id)
+        if viewer.scope.allows(issue.repository_id, is_security):
+            return issue
+    raise HTTPException(404, "No such issue has been triaged, or your role does not let you see it.")

@@ -1,0 +1,45 @@
+"""Learns who someone is from GitHub's web flow. Their token is used once, and never stored."""
+
+import httpx
+from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
+from authlib.oauth2.rfc7636 import create_s256_code_challenge
+
+from bot.github.client import Client, Transport
+from bot.github.faults import Refused, Unavailable
+from bot.settings import Settings
+
+
+def authorization_url(settings: Settings, redirect_uri: str, state: str, verifier: str) -> str:
+    url: str = prepare_grant_uri(
+        f"{settings.github_site}/login/oauth/authorize",
+        str(settings.client_id),
+        "code",
+        redirect_uri,
+        state=state,
+        code_challenge=create_s256_code_challenge(verifier),
+        code_challenge_method="S256",
+    )
+    return url
+
+
+def login_for(settings: Settings, transport: Transport, redirect_uri: str, code: str, verifier: str) -> str:
+    form = {
+        "client_id": settings.client_id,
+        "client_secret": settings.client_secret and settings.client_secret.get_secret_value(),
+        "redirect_uri": redirect_uri,
+        "code": code,
+        "code_verifier": verifier,
+    }
+    try:
+        answer = httpx.post(
+            f"{settings.github_site}/login/oauth/access_token",
+            data=form,
+            headers={"Accept": "application/json"},
+            timeout=settings.github_timeout,
+        )
+        granted = answer.raise_for_status().json()
+    except (httpx.HTTPError, ValueError) as error:
+        raise Unavailable(f"GitHub did not complete the sign-in: {type(error).__name__}.") from None
+    if "access_token" not in granted:  # a failed exchange answers 200 too
+        raise Refused(f"GitHub refused the sign-in: {granted.get('error', 'no reason given')}.")
+    return str(Client(transport, lambda renew: granted["access_token"]).get("/user")["login"])

@@ -1,0 +1,47 @@
+"""Reports grouped by the signature of their crash."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.store import search
+from bot.store.listing_tables import ListingRow
+from bot.store.listings import ATTENTION_SHIFT, Attention
+from bot.store.scope import Scope
+from bot.store.search import Entry
+
+_REPORTS_READ = 20  # of one crash, the newest
+
+
+@dataclass(frozen=True)
+class Crash:
+    signature: str
+    count: int
+    open: int
+    fixed: bool  # no report of it still reproduces
+    reports: list[Entry]
+
+
+def reports_of(session: Session, scope: Scope, signature: str) -> list[Entry]:
+    alike = (ListingRow.signature == signature) & scope.covers(ListingRow)
+    return search.entries(session, alike, limit=_REPORTS_READ)
+
+
+def ranked(session: Session, scope: Scope, fixed: bool | None, skip: int, limit: int) -> list[Crash]:
+    """Those that still crash come first, and among them those with most open reports."""
+    is_open = ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT
+    still_open = func.count().filter(is_open)
+    is_fixed = func.count().filter(ListingRow.verdict != "fixed") == 0
+    groups = (
+        select(ListingRow.signature, func.count(), still_open, is_fixed)
+        .where(ListingRow.signature.is_not(None), scope.covers(ListingRow))
+        .group_by(ListingRow.signature)
+        .order_by(is_fixed, still_open.desc(), func.count().desc(), ListingRow.signature)
+    )
+    if fixed is not None:
+        groups = groups.having(is_fixed if fixed else ~is_fixed)
+    return [
+        Crash(str(signature), count, opened, bool(gone), reports_of(session, scope, str(signature)))
+        for signature, count, opened, gone in session.execute(groups.offset(skip).limit(limit)).all()
+    ]

@@ -1,0 +1,52 @@
+"""A failure is a page for people, and JSON for programs."""
+
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from bot.logs import log
+from bot.web.protection import HEADERS
+from bot.web.rendering import render
+
+_FOR_PROGRAMS = ("/api/", "/metrics", "/readyz", "/healthz", "/webhook")
+_TITLES = {400: "That cannot be done", 403: "Not allowed", 404: "Nothing here", 503: "Try again in a moment"}
+
+
+def _answer(request: Request, status: int, detail: str, headers: dict[str, str]) -> Response:
+    if request.url.path.startswith(_FOR_PROGRAMS) or request.headers.get("accept") == "application/json":
+        return JSONResponse({"detail": detail}, status, headers)
+    if status == 401:
+        wanted = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+        query = f"?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else ""
+        return RedirectResponse(f"/sign-in{query}", 303)
+    title = _TITLES.get(status, "Something went wrong")
+    response = render(request, "error.html", status, title=title, detail=detail, code=status)
+    response.headers.update(headers)
+    return response
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    def refused(request: Request, error: HTTPException) -> Response:
+        detail = "There is no page at this address." if error.detail == "Not Found" else error.detail
+        return _answer(request, error.status_code, detail, dict(error.headers or {}))
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        status = 404 if fault["loc"][0] == "path" else 400
+        return _answer(request, status, f"{fault['loc'][-1]}: {fault['msg']}.", {})
+
+    @app.exception_handler(OperationalError)
+    def database_down(request: Request, error: OperationalError) -> Response:
+        log.error("cannot read the database", extra={"cause": str(error.orig)})
+        return _answer(request, 503, "The database does not answer. Reload when it is back.", {})
+
+    @app.exception_handler(Exception)
+    def broken(request: Request, error: Exception) -> Response:
+        # This answer is sent from outside all middleware. The server logs the traceback.
+        return _answer(request, 500, "The fault is Reprobot's. Its log has the details.", HEADERS)

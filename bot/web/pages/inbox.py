@@ -1,0 +1,129 @@
+"""The inbox, and its export."""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from bot.store import search
+from bot.store.database import Database
+from bot.store.listings import Attention
+from bot.store.search import Entry
+from bot.store.terms import Match
+from bot.web.dependencies import AppContext, Looking
+from bot.web.formats import natural
+from bot.web.pages.inbox_query import FILTERS, SORTS, VIEWS, InboxQuery
+from bot.web.pages.narrowing import scope_of
+from bot.web.rendering import render
+
+router = APIRouter()
+
+PAGE_SIZE = 50
+_EXPORT_BATCH = 500
+_COLUMNS = (
+    *("repository", "number", "kind", "state", "title", "author", "labels", "attention"),
+    *FILTERS,
+    *("signature", "created_at", "updated_at", "url"),
+)
+_GROUPS = {
+    Attention.SECURITY: ("Security", "shield"),
+    Attention.APPROVAL: ("A run awaits approval", "approval"),
+    Attention.RUN_FAILED: ("A run failed", "warning"),
+    Attention.REPRODUCED: ("Reproduced", "reproduced"),
+    Attention.FIXED: ("Fixed, ready to close", "fixed"),
+    Attention.UNASSIGNED: ("No owner yet", "person"),
+    Attention.OWNED: ("With an owner", "issue"),
+    Attention.WAITING: ("Waiting on others", "clock"),
+    Attention.CLOSED: ("Closed", "closed"),
+}
+
+Asked = Annotated[InboxQuery, Query()]
+
+
+@router.get("/")
+def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) -> Response:
+    scope = scope_of(viewer, query.repo)
+    views = {
+        name: view for name, view in VIEWS.items() if name != "mine" or viewer.login or query.view == name
+    }
+    matches = {name: query.match(scope, viewer.login, name) for name in views}
+    with context.database.reading() as session:
+        page = search.page(
+            session,
+            matches[query.view],
+            SORTS[query.sort][1],
+            PAGE_SIZE,
+            ascending=query.sort == "oldest",
+            after=query.after,
+            before=query.before,
+        )
+        counts = {name: search.count(session, match) for name, match in matches.items()}
+        choices = {
+            name: sorted(values, key=natural) for name, values in search.choices(session, scope).items()
+        }
+    return render(
+        request,
+        "inbox.html",
+        query=query,
+        page=page,
+        views=views,
+        counts=counts,
+        filters=FILTERS,
+        choices=choices,
+        sorts=[(name, title) for name, (title, _) in SORTS.items()],
+        groups=_GROUPS,
+    )
+
+
+@router.get("/export.csv")
+def export(context: AppContext, viewer: Looking, query: Asked) -> Response:
+    match = query.match(scope_of(viewer, query.repo), viewer.login, query.view)
+    return StreamingResponse(
+        _csv(context.database, match, query.sort),
+        media_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": 'attachment; filename="reprobot.csv"'},
+    )
+
+
+def _csv(database: Database, match: Match, sort: str) -> Iterator[bytes]:
+    yield f"\ufeff{','.join(_COLUMNS)}\r\n".encode()  # without the BOM, Excel misreads UTF-8
+    after = None
+    while True:
+        with database.reading() as session:
+            page = search.page(
+                session, match, SORTS[sort][1], _EXPORT_BATCH, ascending=sort == "oldest", after=after
+            )
+        text = io.StringIO()
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
+            map(_inert, _cells(entry)) for entry in page.entries
+        )
+        yield text.getvalue().encode(errors="replace")
+        if (after := page.after) is None:
+            return
+
+
+def _cells(entry: Entry) -> tuple[str, ...]:
+    return (
+        entry.repository,
+        str(entry.number),
+        "pull" if entry.is_pull_request else "issue",
+        "open" if entry.open else "closed",
+        entry.title,
+        entry.author,
+        ", ".join(entry.labels),
+        _GROUPS[entry.attention][0],
+        *(", ".join(entry.card.filters[name]) for name in FILTERS),
+        entry.signature or "",
+        entry.created_at.isoformat(),
+        entry.updated_at.isoformat(),
+        entry.url,
+    )
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that begins like a formula, in full-width signs or after blanks too."""
+    is_formula = cell.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) or not cell[:1].isprintable()
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,90 @@
+"""What the inbox's address asks for."""
+
+import re
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from bot.store.listings import series
+from bot.store.scope import Scope
+from bot.store.terms import Match, Order, tag, words_sought
+from bot.web.formats import address
+
+
+class View(NamedTuple):
+    title: str
+    tag: tuple[str, str] | None
+    when_empty: str
+
+
+VIEWS = {
+    "all": View("All", None, "Nothing is open."),
+    "mine": View(
+        "Mine", None, "Nothing is assigned to you. The unassigned view has reports that want an owner."
+    ),
+    "unassigned": View("Unassigned", ("is", "unassigned"), "Everything has an owner."),
+    "reproduced": View("Reproduced", ("verdict", "reproduced"), "No open report has been reproduced."),
+    "security": View("Security", ("is", "security"), "There is no open security report that you may see."),
+    "approval": View("Awaiting approval", ("is", "approval"), "No run is waiting for approval."),
+    "reporter": View("Awaiting reporter", ("is", "reporter"), "No question to a reporter is unanswered."),
+}
+FILTERS = {
+    "route": "Route",
+    "symptom": "Symptom",
+    "verdict": "Verdict",
+    "version": "Version",
+    "cuda": "CUDA",
+    "gpu": "GPU",
+    "owner": "Owner",
+}
+SORTS: dict[str, tuple[str, Order]] = {
+    "attention": ("Most urgent", "by_attention"),
+    "newest": ("Newest", "by_created"),
+    "oldest": ("Oldest", "by_created"),
+    "updated": ("Last updated", "by_updated"),
+}
+_NUMBER = re.compile(r"(?<!\S)#(\d+)")
+
+Text = Annotated[str, Field(max_length=500)]
+Cursor = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class InboxQuery(BaseModel, str_strip_whitespace=True):
+    view: Literal["all", "mine", "unassigned", "reproduced", "security", "approval", "reporter"] = "all"
+    q: Text = ""
+    repo: Text = ""
+    state: Literal["open", "closed", "any"] = "open"
+    kind: Literal["", "issue", "pull"] = ""
+    route: Text = ""
+    symptom: Text = ""
+    verdict: Text = ""
+    version: Text = ""
+    cuda: Text = ""
+    gpu: Text = ""
+    owner: Text = ""
+    signature: Text = ""
+    sort: Literal["attention", "newest", "oldest", "updated"] = "attention"
+    after: Cursor | None = None
+    before: Cursor | None = None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.model_dump(exclude_defaults=True, exclude={"view", "sort"}))
+
+    def link(self, path: str = "/", **changes: object) -> str:
+        """To the first page, unless `changes` has a cursor."""
+        changed = self.model_copy(update={"after": None, "before": None} | changes)
+        return address(path, **changed.model_dump(exclude_defaults=True))
+
+    def match(self, scope: Scope, login: str | None, view: str) -> Match:
+        values = {name: getattr(self, name) for name in (*FILTERS, "signature")}
+        values |= {"version": series(self.version), "owner": self.owner.removeprefix("@")}
+        facts = [
+            *values.items(),
+            *(("number", number) for number in _NUMBER.findall(self.q)),
+            ("is", self.kind),
+            ("is", "" if self.state == "any" else self.state),
+            ("owner", login or "@") if view == "mine" else VIEWS[view].tag or ("", ""),
+        ]
+        words = words_sought(_NUMBER.sub("", self.q))
+        return Match([tag(name, value) for name, value in facts if value], words, scope.audiences)

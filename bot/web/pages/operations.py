@@ -1,0 +1,58 @@
+"""Queues, workers, failed jobs, GitHub's quota and the config in force."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Path, Request, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy import select
+
+from bot import clock
+from bot.jobs.workflows import QUEUES
+from bot.logs import log
+from bot.store import inbox, jobs_seen, runs, workers
+from bot.store.tables import GITHUB, DeliveryRow, IssueRow, QuotaRow, RunRow
+from bot.web.dependencies import Acting, AppContext, Looking
+from bot.web.rendering import render
+
+router = APIRouter(prefix="/operations")
+
+
+@router.get("")
+def page(request: Request, context: AppContext, viewer: Looking, retried: bool = False) -> Response:
+    repositories = [one for one in viewer.repositories if viewer.has("write", one.id)]
+    if viewer.login and not repositories:
+        raise HTTPException(403, "Operations needs the write role in a repository, or a higher one.")
+    account = context.account
+    accounts = {account.budget_name(one.installation_id) for one in repositories} if account else set()
+    with context.database.reading() as session:
+        return render(
+            request,
+            "operations.html",
+            queues=QUEUES,
+            backlog=jobs_seen.backlog(session, viewer.operated),
+            failures=jobs_seen.failures(session, viewer.operated),
+            workers=workers.alive(session, context.limits.worker_timeout),
+            quotas=session.scalars(select(QuotaRow).where(QuotaRow.account.in_(accounts))).all(),
+            repositories=[one for one in repositories if one.source == GITHUB],
+            now=clock.now(),
+            retried=retried,
+        )
+
+
+@router.post("/{kind}/{job_id}/retry")
+def retry(
+    request: Request,
+    context: AppContext,
+    viewer: Acting,
+    kind: Literal["runs", "deliveries"],
+    job_id: Annotated[int, Path(ge=0, lt=2**63)],
+) -> Response:
+    table, again = (RunRow, runs.retry) if kind == "runs" else (DeliveryRow, inbox.retry)
+    theirs = select(table.id).outerjoin(IssueRow, IssueRow.id == table.issue_id)
+    with context.database.writing(lock="runs") as session:
+        found = session.scalar(theirs.where(table.id == job_id, viewer.operated.covers(IssueRow)))
+        if found is None or not again(session, job_id):
+            raise HTTPException(404, "There is no such failed job. Someone may have retried it already.")
+    log.info("job retried", extra={"kind": kind, "job": job_id, "by": viewer.name})
+    request.app.state.nudge()
+    return RedirectResponse("/operations?retried=1", 303)

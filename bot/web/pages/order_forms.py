@@ -1,0 +1,163 @@
+"""Turns an issue page's forms into orders. A value can add no word or command to the order's text."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from bot.config.values import LOGIN
+from bot.errors import InputError
+from bot.github.faults import GitHubFault
+from bot.github.repository import RepositoryFiles, RepositoryReader
+from bot.jobs import orders
+from bot.jobs.context import Context
+from bot.jobs.repository_state import config_in_force
+from bot.jobs.suite_job import areas_of
+from bot.store import runs, workers
+from bot.store.tables import GITHUB, IssueRow, RunRow
+from bot.triage import arguments
+from bot.triage.command_text import find_commands
+from bot.triage.decisions import MAX_LABEL_LENGTH
+from bot.triage.facts import Role
+from bot.triage.label_names import label_names
+from bot.triage.requests import MAINTAINER
+from bot.triage.run_commands import MAX_VERSIONS
+
+_VERSION = re.compile(
+    r"v?\d{1,4}\.\d{1,4}(\.\d{1,4})?((a|b|rc)\d{1,3}|\.dev\d{1,10})?|latest|nightly", re.ASCII
+)
+
+
+class Filled(BaseModel, str_strip_whitespace=True):
+    action: Literal["rerun", "test", "approve", "cancel", "assign", "unassign", "label", "duplicate", "apply"]
+    value: Annotated[str, Field(max_length=300)] = ""
+    device: Literal["cpu", "gpu"] = "cpu"
+    area: Annotated[str, Field(max_length=100)] = ""
+
+
+@dataclass(frozen=True)
+class OrderForm:
+    text: Callable[[Context, IssueRow, Filled], str]  # raises InputError
+    promise: Callable[[Context, IssueRow], str]
+    role: Role = MAINTAINER
+
+
+def can_write(context: Context, issue: IssueRow) -> bool:
+    return context.account is not None and issue.repository.source == GITHUB
+
+
+def _run_on(context: Context, issue: IssueRow, form: Filled) -> str:
+    versions = arguments.words(form.value.lower())
+    if len(versions) > MAX_VERSIONS or not all(map(_VERSION.fullmatch, versions)):
+        raise InputError(f"Name up to {MAX_VERSIONS} versions, such as 2.17, 2.21.0, latest or nightly.")
+    if form.device == "gpu" and config_in_force(context, issue.repository).repro.gpu == "never":
+        raise InputError("This repository's config turns GPU runs off (repro.gpu).")
+    with context.database.reading() as session:
+        alive = workers.alive(session, context.limits.worker_timeout)
+    if any(one.fault for one in alive) and not any("cpu" in one.queues for one in alive):
+        raise InputError("No worker here can start a sandbox. `reprobot doctor` says why.")
+    return " ".join([*versions, form.device])
+
+
+def _rerun(context: Context, issue: IssueRow, form: Filled) -> str:
+    if issue.is_pull_request or not (issue.plan or {}).get("script"):
+        raise InputError("There is no script here to run. The reporter can add one, in a code block.")
+    return f"/repro {_run_on(context, issue, form)}"
+
+
+def _test(context: Context, issue: IssueRow, form: Filled) -> str:
+    if not issue.runtime or form.area not in areas_of(context.profile(issue.runtime)):
+        raise InputError("Choose one of the suite's areas.")
+    return f"/test {form.area} {_run_on(context, issue, form)}"
+
+
+def _about_run(word: str, states: tuple[str, ...]) -> Callable[[Context, IssueRow, Filled], str]:
+    def text(context: Context, issue: IssueRow, form: Filled) -> str:
+        with context.database.reading() as session:
+            run = session.get(RunRow, int(form.value)) if re.fullmatch(r"[0-9]{1,18}", form.value) else None
+        if run is None or run.issue_id != issue.id or run.state not in states:
+            raise InputError(f"There is no such run to {word}. It may have moved on meanwhile.")
+        return f"{word} {run.id}"
+
+    return text
+
+
+def _login(form: Filled) -> str:
+    login = form.value.removeprefix("@")
+    if not LOGIN.fullmatch(login):
+        raise InputError("Name one person by their GitHub login.")
+    return login
+
+
+def _assign(context: Context, issue: IssueRow, form: Filled) -> str:
+    login, repository = _login(form), issue.repository
+    if context.account and can_write(context, issue):
+        with suppress(GitHubFault):  # the job asks again
+            client = context.account.client(repository.installation_id)
+            reader = RepositoryReader.find(client, repository.full_name, repository.github_id)
+            if not reader.facts(RepositoryFiles()).is_assignable(login):
+                raise InputError(f"GitHub does not let {login} be assigned in this repository.")
+    return f"/assign @{login}"
+
+
+def _unassign(context: Context, issue: IssueRow, form: Filled) -> str:
+    return f"/unassign @{_login(form)}"
+
+
+def _label(context: Context, issue: IssueRow, form: Filled) -> str:
+    """A leading minus removes the label, as in the command."""
+    names = label_names(RepositoryFiles.model_validate(issue.repository.files).labels)
+    sign, typed = ("-", form.value[1:]) if form.value.startswith("-") else ("", form.value)
+    label = typed and (label_names(tuple(issue.labels)).find([typed]) or names.find([typed]))
+    if not label or len(label) > MAX_LABEL_LENGTH:
+        raise InputError("This repository has no such label. Create it on GitHub first.")
+    argument = sign + label
+    reads_back = find_commands(f"/label {argument}") == (("label", argument),)
+    if not reads_back or arguments.labels(argument, names) != [(label, not sign)]:
+        raise InputError("A command cannot spell that label's name, so change it on GitHub.")
+    return f"/label {argument}"
+
+
+def _duplicate(context: Context, issue: IssueRow, form: Filled) -> str:
+    number = arguments.issue_number(form.value, issue.repository.url)
+    if number in {None, issue.number}:
+        raise InputError("Give the number of another issue of this repository, such as 123.")
+    return f"/duplicate #{number}"
+
+
+def _apply(context: Context, issue: IssueRow, form: Filled) -> str:
+    if not can_write(context, issue):
+        raise InputError("Reprobot has no way to write to this repository, so its Plan cannot be applied.")
+    if not issue.plan_pending:
+        raise InputError("There is nothing left to apply.")
+    return orders.APPLY
+
+
+def _will_write(context: Context, issue: IssueRow) -> str:
+    if not can_write(context, issue):
+        return (
+            "Recorded in the Plan. Nothing changes on GitHub, since Reprobot cannot write to this repository."
+        )
+    if context.dry_run:
+        return "Recorded in the Plan. This is a dry run, so GitHub changes only once the Plan is applied."
+    return "Asked for. The issue's job now writes it to GitHub."
+
+
+def _will_run(context: Context, issue: IssueRow) -> str:
+    return "Run asked for. Its progress and its result appear on this page."
+
+
+FORMS = {
+    "rerun": OrderForm(_rerun, _will_run),
+    "test": OrderForm(_test, _will_run),
+    "approve": OrderForm(_about_run(orders.APPROVE, ("awaiting-approval",)), lambda *_: "Run approved."),
+    "cancel": OrderForm(_about_run(orders.CANCEL, runs.UNFINISHED), lambda *_: "The run is being cancelled."),
+    "assign": OrderForm(_assign, _will_write),
+    "unassign": OrderForm(_unassign, _will_write),
+    "label": OrderForm(_label, _will_write),
+    "duplicate": OrderForm(_duplicate, _will_write),
+    "apply": OrderForm(_apply, lambda *_: "The issue's job now writes the Plan to GitHub.", "write"),
+}

@@ -1,0 +1,50 @@
+"""Takes what a maintainer asks for on an issue's page, and hands it to the issue's own job."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from pydantic import ValidationError
+
+from bot.errors import InputError
+from bot.jobs import orders
+from bot.web.dependencies import Acting, AppContext, visible_issue
+from bot.web.formats import address, issue_path
+from bot.web.pages.issue import show
+from bot.web.pages.order_forms import FORMS, Filled
+
+router = APIRouter()
+
+
+async def _filled(request: Request) -> Filled:
+    fields: dict[str, Any] = dict(await request.form())
+    try:
+        return Filled.model_validate(fields)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+@router.post("/issues/{owner}/{repo}/{number}/orders")
+def place(
+    request: Request,
+    context: AppContext,
+    viewer: Acting,
+    owner: str,
+    repo: str,
+    number: int,
+    filled: Annotated[Filled, Depends(_filled)],
+) -> Response:
+    with context.database.reading() as session:
+        issue = visible_issue(session, viewer, owner, repo, number)
+    form = FORMS[filled.action]
+    if not viewer.has(form.role, issue.repository_id):
+        raise HTTPException(403, f"That needs the {form.role} role in this repository, or a higher one.")
+    try:
+        text = form.text(context, issue, filled)
+    except InputError as error:
+        return show(request, context, viewer, issue, 400, fault=str(error))
+    with context.database.writing() as session:
+        orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text)
+    request.app.state.nudge()
+    return RedirectResponse(address(issue_path(issue.repository.full_name, number), asked=filled.action), 303)

@@ -1,0 +1,37 @@
+"""The headers of every answer, and a limit on what strangers may send. The webhook looks after itself."""
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+FORM_LIMIT = 16_384  # bytes
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Protection:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] == "/webhook":
+            return await self._app(scope, receive, send)
+
+        async def send_protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                MutableHeaders(scope=message).update(HEADERS | {"Cache-Control": caching})
+            await send(message)
+
+        headers, app = Headers(scope=scope), self._app
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > FORM_LIMIT:
+            refusal = f"A form must state its length, of at most {FORM_LIMIT:,} bytes."
+            app = PlainTextResponse(refusal, 413, {"Connection": "close"})
+        return await app(scope, receive, send_protected)
