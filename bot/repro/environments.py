@@ -7,12 +7,13 @@ drops a dead process's locks. An environment counts as installed once its record
 import fcntl
 import hashlib
 import json
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -32,6 +33,7 @@ from bot.repro.uv import Uv, UvFailed
 
 # Old releases break with today's dependencies; those of a month after the release are known to fit.
 _DEPENDENCY_WINDOW = timedelta(days=30)
+_NO_WHEELS = re.compile(r"(\w[\w.-]*)(?:[=<>!~]\S*)? ha(?:s|ve) no usable wheels")
 _RECORD = "reprobot.json"
 _BUILD = TypeAdapter(Build)
 
@@ -192,15 +194,14 @@ class Environments:
         packages = profile.running.packages
         rivals = {Requirement(name).name for name in (*packages.cpu, *packages.gpu)} - {build.name}
         (folder / "overrides.txt").write_text("".join(f"{name}; python_version < '0'\n" for name in rivals))
-        cutoff = build.uploaded and (build.uploaded + _DEPENDENCY_WINDOW).date()
         downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
+        install = partial(
+            run_uv,
+            *("--directory", folder, "--cache-dir", downloads, "pip", "install", "--python", folder),
+            *("--quiet", "--compile-bytecode", "--overrides", "overrides.txt", *self._uv.source_flags),
+        )
         try:
-            run_uv(
-                *("--directory", folder, "--cache-dir", downloads, "pip", "install", "--python", folder),
-                *("--quiet", "--compile-bytecode", "--overrides", "overrides.txt", *self._uv.source_flags),
-                *(("--exclude-newer", cutoff.isoformat()) if cutoff else ()),
-                *("--", *requirements),
-            )
+            _install_as_of(install, requirements, build.uploaded)
         except UvFailed as error:
             shutil.rmtree(folder, ignore_errors=True)
             raise BuildUnavailable("install-failed", f"{build} could not be installed: {error}") from None
@@ -212,6 +213,21 @@ class Environments:
         unfinished = folder / f"{_RECORD}.new"
         unfinished.write_text(json.dumps(record))
         unfinished.rename(folder / _RECORD)
+
+
+def _install_as_of(install: Callable[..., str], requirements: list[str], released: datetime | None) -> None:
+    """A dependency that had no wheel yet at that time is taken as it is today."""
+    flags = ["--exclude-newer", f"{released + _DEPENDENCY_WINDOW:%Y-%m-%d}"] if released else []
+    while True:
+        try:
+            install(*flags, "--", *requirements)
+            return
+        except UvFailed as error:
+            lacking = _NO_WHEELS.search(str(error))
+            exemption = lacking and f"--exclude-newer-package={lacking[1]}={datetime.now(UTC):%Y-%m-%d}"
+            if not released or not exemption or exemption in flags:
+                raise
+            flags.append(exemption)
 
 
 def _is_whole(folder: Path) -> bool:

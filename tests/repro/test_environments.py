@@ -1,14 +1,16 @@
 """The cache of installed builds, and maintainers' own builds."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
 from bot.errors import InputError
+from bot.repro.environments import _install_as_of
 from bot.repro.lab import Lab, ReproOptions
 from bot.repro.options import ReproSettings
 from bot.repro.pythons import choose_python
-from bot.repro.uv import uv_variables
+from bot.repro.uv import UvFailed, uv_variables
 from bot.repro.workshop import Order, Workshop
 from tests.repro import toy
 
@@ -107,6 +109,21 @@ def test_a_maintainers_environment_runs_without_showing_what_lies_beside_it(judg
 def test_an_own_build_that_is_not_there_is_bad_input(judge, tmp_path, option, message):
     with pytest.raises(InputError, match=message):
         judge("pass", on="", **{option: tmp_path / "absent"})
+
+
+def test_a_dependency_that_had_no_wheel_at_the_release_is_taken_from_today():
+    calls = []
+
+    def install(*words):
+        calls.append(words)
+        if len(calls) == 1:
+            raise UvFailed(
+                "No solution found: Because termcolor==1.1.0 has no usable wheels and only termcolor<=1.1.0"
+            )
+
+    _install_as_of(install, ["toy==1.0"], datetime(2022, 2, 2, tzinfo=UTC))
+    assert calls[0] == ("--exclude-newer", "2022-03-04", "--", "toy==1.0")
+    assert calls[1][:2] == calls[0][:2] and calls[1][2].startswith("--exclude-newer-package=termcolor=")
 
 
 def test_no_secret_reaches_the_installer(monkeypatch):

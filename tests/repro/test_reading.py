@@ -36,6 +36,14 @@ def raised(kind, message):
         ({"prose": "It works on the CPU but aborts with CUDA."}, True),
         ({"script": "with tf.device('/GPU:0'):\n    tf.ones(1)"}, True),
         ({"log": "F tensorflow/core/kernels/split_lib_gpu.cu.cc:12] Check failed: size > 0"}, True),
+        (
+            {"log": "2023-01-01 10:00:00.1: F stream_executor/cuda/cuda_dnn.cc:535] Check failed: status"},
+            True,
+        ),
+        (
+            {"log": "2023-01-01 10:00:00.1: E stream_executor/cuda/cuda_dnn.cc:92] Unable to register cuDNN"},
+            False,
+        ),
         ({"prose": "It aborts."}, False),
         ({"prose": "It aborts on both CPU and GPU."}, False),
         ({"prose": "I have no GPU."}, False),

@@ -51,6 +51,7 @@ running:
     - (?im)^[^#\n]*\bdevice\(\s*["'][^"'\n]*GPU
     - (?i)list_(physical|logical)_devices\(\s*["']GPU["']\s*\)\[
     - (?m)(Error|\bF\d* |Check failed)[^\n]*(device:GPU:\d|_gpu\.cu\.cc|gpu_launch_config|GpuLaunchKernel)
+    - '(^F\d{4} |: F )[^\]]*\b(cuda|gpu)_?\w*(/|\.cc|\.h)'  # a fatal line; the GPU's other lines appear on any machine
     - CUDA_ERROR_(ILLEGAL|LAUNCH|MISALIGNED|INVALID_VALUE|OUT_OF_MEMORY)
     - CU(DNN|BLAS)_STATUS_(?!SUCCESS)
 
