@@ -17,7 +17,7 @@ from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
 _BATCH = 50  # on SQLite the webhook waits while a batch is written
 _ISSUE_EVENTS = {"issues", "issue_comment", "pull_request"}
 _READ_EVENTS = _ISSUE_EVENTS | {"label", "push", "repository", "installation", "installation_repositories"}
-_ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
+ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
 _LOOKS_LIKE_A_COMMAND = re.compile(r"^ {0,3}/\w", re.MULTILINE)
 
 
@@ -82,7 +82,7 @@ def _note_interest(issue: IssueRow, event: str, payload: Payload) -> None:
     """A label or a remark on an issue from before our time is no reason to start talking on it."""
     comment = payload.comment
     if event != "issue_comment":
-        issue.adopted |= payload.action in _ADOPTING_ACTIONS
+        issue.adopted |= payload.action in ADOPTING_ACTIONS
     elif comment and payload.action == "created" and _LOOKS_LIKE_A_COMMAND.search(comment.body or ""):
         issue.adopted = True
         issue.commands_since = min(issue.commands_since, comment.created_at)

@@ -1,0 +1,83 @@
+"""`reprobot handle`: one event, with no server. GitHub Actions calls it."""
+
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from bot.cli._files import MAX_FILE_BYTES
+from bot.cli._output import JsonFlag, out, print_json, printable, progress
+from bot.cli._service import ConfigOption
+from bot.errors import InputError
+from bot.github.shapes import Payload
+from bot.jobs.context import open_context
+from bot.jobs.one_event import handle_event
+from bot.jobs.results import issue_result
+from bot.settings import Settings, load_settings
+from bot.store import actions
+from bot.store.tables import IssueRow
+
+
+def command(
+    event: Annotated[
+        Path, typer.Argument(envvar="GITHUB_EVENT_PATH", help="A webhook's payload, as a JSON file.")
+    ],
+    config: ConfigOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing to GitHub.")] = False,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Triage, and run no script.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Handle one GitHub event, runs included, and exit. It keeps no state."""
+    payload = _read_payload(event)
+    with tempfile.TemporaryDirectory(prefix="reprobot-") as scratch:
+        # Never a service's database, nor a link to its dashboard.
+        apart = {"home": Path(scratch), "database_url": None, "public_url": None}
+        settings = load_settings(Settings).model_copy(update=apart)
+        context = replace(open_context(settings, config_file=config, dry_run=dry_run), standalone=no_run)
+        if context.account is None:
+            progress("REPROBOT_GITHUB_TOKEN is not set, so this is a dry run on the payload alone.")
+        with closing(context.database):
+            issue_id = handle_event(context, payload, progress)
+            with context.database.reading() as session:
+                issue = session.get(IssueRow, issue_id) if issue_id else None
+                if issue is None:
+                    progress("This event asks nothing of Reprobot.")
+                    return
+                result = issue_result(session, issue)
+                done = [
+                    row for row in actions.of_issue(session, issue.id) if row.rule and row.state == "done"
+                ]
+    if as_json:
+        print_json(result)
+        return
+    # A workflow's log is public, and obeys lines that start with `::`. So no text of the report goes there.
+    planned = [(action["kind"], action["value"]) for action in result["actions"]]
+    steps = planned if context.dry_run else [(row.kind, row.value) for row in done]
+    out.print(
+        f"#{result['number']}: {'would do' if context.dry_run else 'did'}{':' if steps else ' nothing'}"
+    )
+    for kind, value in steps:
+        out.print(printable(f"  {kind} {value}"))
+
+
+def _read_payload(path: Path) -> Payload:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the {MAX_FILE_BYTES // 1_000_000} MB that an event can be.")
+    try:
+        payload = Payload.model_validate_json(content.decode("utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"{key}: " for key in fault["loc"])
+        raise InputError(f"{path} is not a GitHub event: {place}{fault['msg']}") from None
+    if payload.repository is None:
+        raise InputError(f"{path} is not a repository's event: it has no 'repository'.")
+    return payload
