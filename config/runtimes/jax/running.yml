@@ -3,6 +3,14 @@ running:
     cpu: [jax]
     gpu: ["jax[cuda12]"]
     oldest: "0.4.30"
+    allowed:
+      chex: chex
+      einops: einops
+      equinox: equinox
+      flax: flax
+      optax: optax
+      psutil: psutil
+      pytest: pytest
 
   control: |
     import jax.numpy as jnp
@@ -13,14 +21,31 @@ running:
 
   needs:
     gpu:
-      - (?i)Unknown backend:? '?(gpu|cuda)
+      - (?i)Unknown backend:? '?(gpu|cuda|rocm)
+      - (?i)Unable to initialize backend '(cuda|rocm)|Backend '(gpu|cuda|rocm)' is not in the list
+      - Only interpret mode is supported on CPU backend
 
   gpu_evidence:
-    - (?m)^[^#\n]*\bdevices\(\s*["'](gpu|cuda)
-    - CUDA_ERROR_(ILLEGAL|LAUNCH|MISALIGNED)
+    - (?m)^[^#\n]*\b(devices\(\s*|backend\s*=\s*)["'](gpu|cuda)
+    - CUDA_ERROR_(ILLEGAL|LAUNCH|MISALIGNED)|CU(DNN|BLAS)_STATUS_(?!SUCCESS)
+
+  limit_errors:
+    - creation via pthread_create\(\) failed
+
+  noise:
+    - All log messages before absl::InitializeLog\(\)
+    - No GPU/TPU found, falling back to CPU
+    - An NVIDIA GPU may be present on this machine
+
+  message_noise:
+    - '\n-{20}\nFor simplicity, JAX has removed its internal frames[^\n]*'
 
   stacks:
     namespaces: ["xla::", "jax::"]
     source_roots: [jaxlib]
     ignore:
-      - '^(absl|Eigen|nanobind|tsl::internal)::'
+      - '^(absl|Eigen|llvm::report_fatal_error|nanobind|tsl::internal)\b'
+      - '^xla::(Shape|ShapeUtil|Layout|LayoutUtil|status_macros)::'
+    failed_checks:
+      - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'
+      - '(?m)^LLVM ERROR: (?P<check>.*)'
