@@ -12,6 +12,7 @@ from bot.similar.fingerprint import TERMS, Counts, Fingerprint
 
 _TITLE_SHARE = 1 / 3
 _SAME_ERROR_BONUS = 0.15
+_LEAST_SCORE = 0.04  # below it, two reports share a stray word
 # Duplicates come in bursts, after the release that broke something. An old report keeps three quarters.
 _AGE_SHARE, _AGE_HALF_DAYS = 0.25, 90
 # Said in public, so set where only a report that was filed twice, or copied, passes.
@@ -60,6 +61,7 @@ def rank(report: Fingerprint, earlier: Mapping[int, Fingerprint], vocabulary: Vo
     matches = (
         Match(number, round(float(score), 4), bool(sure))
         for number, score, sure in zip(earlier, scores, confident, strict=True)
+        if score >= _LEAST_SCORE
     )
     return sorted(matches, key=lambda match: (-match.score, match.number))
 

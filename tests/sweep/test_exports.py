@@ -1,0 +1,148 @@
+import json
+
+import pytest
+
+from bot.errors import InputError
+from bot.jobs.sweep.export import read_export
+from tests.support import samples
+from tests.sweep.backlogs import OTHERS, issue, numbered
+
+THREE = [issue(1, "Größe", labels=[{"name": "bug"}]), issue(2, body=None), issue(3)]
+LINES = [json.dumps(one, ensure_ascii=False) for one in THREE]
+
+
+def read(tmp_path, content):
+    path, faults = tmp_path / "issues.json", []
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    records = read_export(path, faults.append).records
+    return {number: one.issue.model_dump(exclude_unset=True) for number, one in records.items()}, faults
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(THREE, indent=2),
+        json.dumps(THREE[:2]) + json.dumps(THREE[2:]),
+        json.dumps([THREE[:2], THREE[1:]]),
+        json.dumps({"total_count": 3, "items": THREE}),
+        "\n".join(json.dumps(one, indent=2) for one in THREE),
+        "\r\n\r\n".join(LINES).encode("utf-8-sig"),
+        "\r\n".join(LINES).encode("utf-16"),
+    ],
+    ids=["array", "pages", "overlapping pages", "search", "jq", "notepad", "powershell"],
+)
+def test_every_shape_of_export_reads_the_same(tmp_path, content):
+    assert read(tmp_path, content) == read(tmp_path, "\n".join(LINES))
+    assert read(tmp_path, content)[0][1]["title"] == "Größe"
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ('{"number": 9, "title": "cut', "not valid JSON"),
+        ('{"number": 9, "labels": [', "not valid JSON"),
+        ("Traceback (most recent call last):", "not valid JSON"),
+        ('{"a":' * 5000, "too deep"),
+        ("7", "should be an object"),
+        ('{"title": "t", "body": ""}', "no 'number'"),
+        (json.dumps(issue(9, title=5)), "title: "),
+        (json.dumps(issue(2**70)), "number: "),
+        (json.dumps(issue(9, created_at="yesterday")), "created_at: "),
+        (json.dumps(issue(9, created_at="0001-01-01T00:00:00+05:00")), "out of range"),
+        (json.dumps(issue(9, body="x" * 300_000)), "262,144 characters"),
+        (json.dumps(issue(1, "Another")), "line 1 is also #1"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_line_is_named_and_costs_no_other(tmp_path, bad, cause):
+    records, [fault] = read(tmp_path, "\n".join([LINES[0], "", bad, *LINES[1:]]))
+    assert list(records) == [1, 2, 3]
+    assert "issues.json:3: record 2" in fault and cause in fault
+
+
+def test_a_broken_record_in_an_indented_array_costs_no_other(tmp_path):
+    records, [fault] = read(tmp_path, json.dumps(THREE, indent=2).replace('"number": 1,', '"number": 1'))
+    assert list(records) == [2, 3] and "issues.json:2: record 1" in fault
+
+
+@pytest.mark.parametrize("content", ["", "number,title\n" + "1,Crash\n" * 5000], ids=["empty", "csv"])
+def test_another_kind_of_file_is_refused(tmp_path, content):
+    with pytest.raises(InputError, match="holds no issue"):
+        read(tmp_path, content)
+
+
+def test_a_sweep_goes_past_bad_records_and_odd_text(reprobot, export):
+    odd = issue(2, "NUL \0 \x1b[2J [/bold]", "half a pair \ud83d", html_url="javascript:alert(1)")
+    path = export([issue(1), {"number": "x"}, odd, issue(4, pull_request={}), issue(5, "", "")])
+    outcome = reprobot("sweep", path, "--no-run", "--json")
+    assert list(outcome.rows) == [1, 2, 5]
+    assert "issues.jsonl:2" in outcome.err and "Skipped 1 record" in outcome.err
+
+
+def test_ghs_output_with_a_script_in_the_reporters_comment(reprobot, export):
+    script = f"```python\n{samples.ABORTING_SCRIPT}```"
+    listed = issue(
+        7,
+        "Segmentation fault",
+        state="OPEN",
+        author={"login": "rui"},
+        createdAt="2026-01-02T03:04:05Z",
+        comments=[{"id": "IC_a", "author": {"login": "rui"}, "body": script}],
+    )
+    row = reprobot("sweep", export([[listed]]), "--no-run", "--json").rows[7]
+    assert "ResourceApplyMomentum" in row["script"]
+    assert (row["symptoms"], row["repro"], row["similar"]) == (["segfault"], None, [])
+
+
+def test_filters(reprobot, export):
+    path = export(
+        issue(day, labels=labels, state=state, created_at=f"2026-03-0{day}T23:00:00Z")
+        for day, labels, state in [
+            (1, ["Bug"], "open"),
+            (2, ["bug", "gpu"], "closed"),
+            (3, [], "open"),
+            (4, ["gpu", "bug"], "open"),
+        ]
+    )
+    for flags, wanted in {
+        "": [1, 2, 3, 4],
+        "--label bug --label GPU": [2, 4],
+        "--state closed": [2],
+        "--since 2026-03-02 --until 2026-03-03": [2, 3],
+        "--label bug --state open --limit 1": [4],
+    }.items():
+        assert list(reprobot("sweep", path, "--no-run", "--json", *flags.split()).rows) == wanted, flags
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--apply", "never written back"),
+        ("--since soon", "not a date"),
+        ("--since 2026-01-01", "add createdAt"),
+        ("--runtime pytorhc", "pytorch"),
+        ("--python /nowhere", "nothing at /nowhere"),
+    ],
+)
+def test_bad_usage_names_its_cause(reprobot, export, flags, cause):
+    outcome = reprobot("sweep", export([issue(1)]), *flags.split())
+    assert outcome.code == 2 and cause in outcome.err
+
+
+def test_a_repository_needs_a_token(reprobot):
+    outcome = reprobot("sweep", "acme/tensors")
+    assert outcome.code == 2 and "REPROBOT_GITHUB_TOKEN" in outcome.err
+
+
+def test_exports_never_mix(reprobot, export):
+    def sweep(reports, name):
+        return reprobot("sweep", export(numbered(*reports), name), "--no-run", "--json").rows
+
+    first = sweep([OTHERS[0], OTHERS[0]], "a/issues.jsonl")
+    second = sweep([OTHERS[1], OTHERS[0]], "b/issues.jsonl")
+    assert (first[2]["repository"], first[2]["similar"]) == ("_exports/issues", [1])
+    assert (second[2]["repository"], second[2]["similar"]) == ("_exports/issues-2", [])
+    assert sweep([OTHERS[0], OTHERS[0]], "a/issues.jsonl") == first
+
+    in_its_place = export([issue(3, *OTHERS[0])], "a/issues.jsonl")
+    assert reprobot("sweep", in_its_place, "--no-run", "--json").rows[3]["similar"] == []

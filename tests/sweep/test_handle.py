@@ -1,0 +1,156 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import samples
+from tests.sweep.backlogs import TOY_CONFIG, toy_crash
+
+ROOT = Path(__file__).parents[2]
+WORKFLOWS = "github-actions[bot]"
+AWAITING = "stat:awaiting response"
+
+
+@pytest.fixture
+def handle(github, reprobot, settings, tmp_path):
+    """Handles the newest event. Those of our own writes start no workflow."""
+    settings(**github.token_settings(WORKFLOWS))
+
+    def handle(*flags, again=False):
+        if not again:
+            (tmp_path / "event.json").write_text(json.dumps(github.take_outbox()[-1].payload))
+        return reprobot("handle", tmp_path / "event.json", *flags)
+
+    return handle
+
+
+def test_a_question_is_asked_once_and_its_label_comes_off_with_the_answer(github, repo, handle, tmp_path):
+    issue = repo.open_issue(*samples.vague_report())
+    assert "add-label type:bug" in handle().out
+    assert AWAITING in issue.labels and len(issue.assignees) == len(issue.bot_comments) == 1
+    github.writes.clear()
+    assert handle(again=True).code == 0 and not github.writes
+
+    issue.comment("It happens with float16.", "reporter")
+    handle()
+    assert AWAITING not in issue.labels and len(issue.bot_comments) == 1
+    assert not (tmp_path / "home").exists()
+
+
+def test_what_another_workflow_did_is_not_ours(repo, handle, advance):
+    issue = repo.open_issue(*samples.install_report())
+    handle()
+    advance(3600)
+    issue.label("wontfix", WORKFLOWS)
+    issue.label(AWAITING, WORKFLOWS)
+    theirs = issue.comment("This issue is stale.\n/label duplicate", WORKFLOWS)
+    assert "asks nothing" in handle().err
+    issue.edit(title="Still cannot import")
+    handle()
+    assert {"wontfix", AWAITING} <= set(issue.labels) and "duplicate" not in issue.labels
+    assert theirs["body"].startswith("This issue is stale.")
+
+
+def test_an_old_quiet_still_holds(github, repo, handle, advance):
+    issue = repo.open_issue("Hello")
+    issue.comment("/quiet", "ana")
+    handle()
+    advance(30 * 86_400)
+    issue.edit(body=samples.install_report()[1])
+    github.writes.clear()
+    assert handle().code == 0 and not github.writes
+
+
+def test_a_crash_is_run_without_the_token_and_its_verdict_outlives_later_events(github, toy_runtime, handle):
+    repo = samples.add_repo(github, config=TOY_CONFIG)
+    issue = repo.open_issue(*toy_crash("import os\nprint(dict(os.environ), flush=True)\ntoy.always()"))
+    result = handle("--json").rows[1]
+    assert result["repro"]["verdict"] == "reproduced"
+    assert "PATH" in result["repro"]["runs"][0]["output"] and "ghp_" not in json.dumps(result)
+    [comment] = issue.bot_comments
+    assert "Reproduced" in comment and "keep-open" in issue.labels
+
+    issue.comment("/label wontfix", "ana")
+    assert "Running" not in handle().err
+    assert issue.bot_comments[0] == comment and {"keep-open", "wontfix"} <= set(issue.labels)
+
+    issue.comment("/repro 1.4", "ana")
+    assert handle().code == 0
+    assert "Queued" in issue.bot_comments[2] and "1.5.0" in issue.bot_comments[0]
+    assert len(issue.bot_comments) == 3
+
+
+def test_a_pull_request_gets_its_size(repo, handle):
+    pull = repo.open_pull("A change", ["README.md"])
+    assert handle().code == 0 and pull.labels == ["size:XS"]
+
+
+def test_dry_runs(github, repo, handle, monkeypatch):
+    repo.open_issue("::error::$(reboot)", samples.crash_report()[1])
+    outcome = handle("--dry-run", "--no-run")
+    assert "would do" in outcome.out and "reboot" not in outcome.out + outcome.err and not github.writes
+
+    monkeypatch.delenv("REPROBOT_GITHUB_TOKEN")
+    github.requests.clear()
+    assert "add-label type:bug" in handle("--no-run", again=True).out and not github.requests
+
+
+@pytest.mark.parametrize(("content", "cause"), [("{", "not a GitHub event"), ("{}", "no 'repository'")])
+def test_a_file_that_is_no_event(reprobot, tmp_path, content, cause):
+    (tmp_path / "event.json").write_text(content)
+    outcome = reprobot("handle", tmp_path / "event.json")
+    assert outcome.code == 2 and cause in outcome.err
+
+
+def action_steps():
+    return yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+
+
+def test_no_expression_stands_in_the_actions_scripts():
+    scripts = [step["run"] for step in action_steps() if "run" in step]
+    assert scripts and not any("${{" in script for script in scripts)
+
+
+@pytest.mark.parametrize(
+    ("dry_run", "run", "printed"),
+    [
+        ("false", "true", "handle e.json"),
+        ("True", "false", "handle e.json --dry-run --no-run"),
+        ("ye", "true", ""),
+    ],
+)
+def test_the_actions_inputs_become_flags(tmp_path, dry_run, run, printed):
+    (tmp_path / "reprobot/bin").mkdir(parents=True)
+    (tmp_path / "reprobot/bin/reprobot").symlink_to("/bin/echo")
+    done = subprocess.run(
+        ["bash", "--norc", "-eo", "pipefail", "-c", action_steps()[-1]["run"]],
+        env={"DRY_RUN": dry_run, "RUN": run, "GITHUB_EVENT_PATH": "e.json", "RUNNER_TOOL_CACHE": tmp_path},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout.strip(), done.returncode) == (printed, 0 if printed else 2)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_workflow_and_the_action_pass_actionlint(tmp_path):
+    """actionlint reads an action only as far as a workflow uses it, so its steps are checked as a workflow too."""
+    workflows = tmp_path / ".github/workflows"
+    workflows.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(ROOT / "action.yml", tmp_path)
+    example = (ROOT / "examples/reprobot.yml").read_text()
+    (workflows / "example.yml").write_text(example)
+    (workflows / "local.yml").write_text(example.replace("OWNER/reprobot@COMMIT", "./"))
+    inputs = {
+        name: {"type": "string"} for name in yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
+    }
+    job = {"runs-on": "ubuntu-24.04", "steps": action_steps()}
+    (workflows / "steps.yml").write_text(
+        yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})
+    )
+    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,74 @@
+import pytest
+
+from bot.repro.lab import Lab
+from tests.repro import toy
+from tests.sweep.backlogs import OTHERS, issue, numbered, toy_crash
+
+pytestmark = pytest.mark.usefixtures("toy_runtime")
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The titles of the reports that were run. One called Stop is interrupted the first time."""
+    titles, reproduce = [], Lab.reproduce
+
+    def spy(lab, report, *given, **more):
+        titles.append(report.title)
+        if titles.count("Stop") == 1 and report.title == "Stop":
+            raise KeyboardInterrupt
+        return reproduce(lab, report, *given, **more)
+
+    monkeypatch.setattr(Lab, "reproduce", spy)
+    return titles
+
+
+def test_a_sweep_resumes_and_ends_with_what_to_do(reprobot, export, ran):
+    reports = numbered(
+        toy_crash("toy.always()", "First"),
+        toy_crash("toy.reshape(-1)", "Stop"),
+        toy_crash("toy.always(1, 2)", "Again"),
+        toy_crash("open('weights.bin')", "Loading"),
+        ("Segmentation fault at times", "No idea why."),
+        OTHERS[0],
+    )
+    path = export([*reports, issue(7, *toy_crash("toy.always()", "Closed"), state="closed")])
+    stopped = reprobot("sweep", path, "--runtime", "toy")
+    assert stopped.code == 130 and "same command" in stopped.err
+
+    summary = " ".join(reprobot("sweep", path, "--runtime", "toy").out.split())
+    assert ran == ["First", "Stop", "Stop", "Again", "Loading"]
+    for line in (
+        "Still crashing: 2",
+        "#1 First (segfaults on 1.5.0) #3 Again",
+        "Fixed, and ready to close: 1 #2 Stop (fails on 1.4.0, not on 1.5.0)",
+        "Likely duplicates: 1 #3 Again (crashes where #1 does)",
+        "not in the report): #4",
+        "has no script): #5",
+    ):
+        assert line in summary
+
+    rows = reprobot("sweep", path, "--runtime", "toy", "--json").rows
+    assert len(ran) == 5
+    verdicts = [row["repro"] and row["repro"]["verdict"] for row in rows.values()]
+    assert verdicts == ["reproduced", "fixed", "reproduced", "cannot-run", None, None, None]
+    assert rows[3]["similar"][0] == 1 and "#1" in rows[3]["comment"]
+
+
+def test_each_releases_reports_are_run_together(reprobot, export, ran):
+    reports = [toy_crash("toy.add(1, 2)", f"Crash {at}") for at in range(3)]
+    reports[1] = (reports[1][0], reports[1][1].replace("1.4.0", "1.0.0"))
+    path = export(numbered(*reports))
+    rows = reprobot("sweep", path, "--runtime", "toy", "--versions", "1.4", "--limit", 1, "--json").rows
+    assert [run["version"] for run in rows[3]["repro"]["runs"]] == ["1.4.0"]
+    ran.clear()
+    assert reprobot("sweep", path, "--runtime", "toy", "--versions", "1.4", "--again").code == 0
+    assert ran == ["Crash 0", "Crash 2", "Crash 1"]
+
+
+def test_an_own_build_is_run_every_time_and_never_stored(reprobot, export, tmp_path):
+    path = export(numbered(toy_crash("toy.reshape(-1)")))
+    for source, verdict in ((toy.CRASHES, "reproduced"), (toy.REFUSES, "fixed")):
+        wheel = toy.build_wheel(tmp_path, "toy", "1.4.0", toy.COMMON + source)
+        flags = ("--runtime", "toy", "--wheel", wheel, "--versions", "1.4.0", "--json")
+        assert reprobot("sweep", path, *flags).rows[1]["repro"]["verdict"] == verdict
+    assert reprobot("sweep", path, "--runtime", "toy", "--no-run", "--json").rows[1]["repro"] is None
