@@ -41,6 +41,15 @@ class Stacks(Section):
     """The runtime's fatal log lines. A group named `check` picks out the message."""
 
 
+class Native(Section):
+    """Paths start at the folder of the runtime's module."""
+
+    includes: tuple[str, ...] = ()
+    """Folders of headers. With none, C and C++ are not run."""
+    libraries: tuple[str, ...] = ()
+    """Shared libraries to link. Those that a release lacks are left out."""
+
+
 class Running(Section):
     packages: Packages
     control: str = ""
@@ -51,6 +60,8 @@ class Running(Section):
     """Variables that can decide a crash. A report may set another value, and the verdict names them."""
     fork: bool = True
     """Whether a process that has only imported the runtime can be forked."""
+    after_import: str = ""
+    """Python that runs once before the forks, to make each cheaper. It must start no thread."""
     after_fork: str = ""
     """Python that each fork runs first, such as reseeding a generator that was seeded at import."""
     deferred_calls: Patterns = ()
@@ -66,3 +77,5 @@ class Running(Section):
     message_noise: Patterns = ()
     """Boilerplate to drop from an exception's message, so that its point fits in a line."""
     stacks: Stacks = Stacks()
+    native: Native = Native()
+    """How a report's C or C++ is built."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from bot.config.profile import Profile
 from bot.findings import Run, VerdictName
@@ -125,14 +126,20 @@ class Judge:
         return failure.last_site_visits if repeatable and failure.last_site[0] == failed.python_line else 0
 
     def _refuses_the_culprit(self, error: Raised, failed: Run, failure: Trial) -> bool:
-        """A graph crashes when it is run, and a broken heap when next used, but a fix refuses the op itself."""
+        """A graph crashes when it is run, and a broken heap when next used, but a fix refuses the op itself.
+
+        That op is the one that the title names, or that the crashed kernel's file is named after.
+        """
         deferred = self.profile.running.deferred_calls
         late = failed.memory_corruption or any(
             pattern.search(file) for file, _, _ in failure.python_frames for pattern in deferred
         )
         called = [*error.functions, *(name for line in error.lines for name in self.script.calls_at(line))]
         named = {_bare(word) for word in re.findall(r"\w{3,}", self.claims.title)}
-        return late and any(_bare(name) in named for name in called)
+        kernel = re.sub(r"_ops?$", "", PurePosixPath(failed.source_path or "?").stem)
+        return late and any(
+            _bare(name) in {*named, _bare(kernel)} or f"_{kernel}_" in f"_{name}_" for name in called
+        )
 
 
 def _bare(name: str) -> str:

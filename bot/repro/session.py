@@ -89,11 +89,12 @@ class Session:
             return
         self.close()
         running = self.profile.running
+        preload = f"import {self.profile.module}\n{running.after_import}"
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(_ANSWER_SECONDS)
         with theirs:
             command = [str(self.installed.interpreter.executable), "-m", "reprobot_guest.supervisor"]
-            command += [str(theirs.fileno()), self.profile.module if running.fork else "", running.after_fork]
+            command += [str(theirs.fileno()), preload if running.fork else "", running.after_fork]
             try:
                 self._sandbox = Sandbox(command, self._view, self._caps, [theirs.fileno()])
             except BaseException:

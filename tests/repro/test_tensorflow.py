@@ -150,7 +150,7 @@ def test_forks_do_not_share_random_numbers(session):
 
 def test_a_graph_op_that_is_now_refused_as_it_is_built_is_fixed(lab):
     body = f"It aborts.\n\n```python\n{(CASES / 'irfft-graph-single-bin.txt').read_text()}```"
-    report = read_report("tf.signal.irfft aborts on one bin", body, PROFILE)
+    report = read_report("A transform of one bin aborts", body, PROFILE)
     verdict = lab.reproduce(report, PROFILE, ReproOptions(versions=("2.21.0", "2.22.0")))
     assert [(run.outcome, run.reason) for run in verdict.runs] == [("abort", None), ("exception", None)]
     assert (verdict.verdict, verdict.runs[0].signature) == ("fixed", "tensorflow::DuccFftImpl")

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
-import importlib
 import json
 import os
 import shutil
@@ -95,16 +94,15 @@ def _scratch_entries() -> set[str]:
     return {os.path.join(folder, name) for folder in folders for name in os.listdir(folder)}
 
 
-def serve(channel: socket.socket, module: str, after_fork: str) -> None:
+def serve(channel: socket.socket, preload: str, after_fork: str) -> None:
     # Undumpable, this process cannot be reached through /proc by the trials, which run as the same user.
     _libc.prctl(_PR_SET_DUMPABLE, 0)
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1)
     channel.set_inheritable(False)
-    if module:
-        gc.disable()
-        importlib.import_module(module)
-        gc.freeze()  # or each fork would copy the pages that the collector touches
-        gc.enable()
+    gc.disable()
+    exec(preload, {})
+    gc.freeze()  # or each fork would copy the pages that the collector touches
+    gc.enable()
     kept = _scratch_entries()  # what the import made, and a runtime that is mounted under /tmp
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     channel.sendall(b"{}\n")

@@ -22,6 +22,18 @@ running:
     test_matmul.test_through_python()
     test_matmul.test_through_the_c_api()
 
+  # Newer releases symbolise their own stack at a failed check, which is a third of a trial's time.
+  after_import: |
+    import contextlib, ctypes, pathlib, re
+    with contextlib.suppress(OSError, TypeError, AttributeError):
+        root = pathlib.Path(tensorflow.__file__).parent
+        lts = re.search(r"lts_\d{8}", (root / "include/absl/base/options.h").read_text())[0]
+        library = ctypes.CDLL(str(root / "libtensorflow_framework.so.2"))
+        library[f"_ZN4absl12{lts}12log_internal28EnableSymbolizeLogStackTraceEb"](False)
+  native:
+    includes: [include]
+    libraries: [libtensorflow_cc.so.2, libtensorflow_framework.so.2]
+
   after_fork: import numpy; numpy.random.seed()
   deferred_calls: [python/client/session\.py$, python/data/ops/iterator_ops\.py$]
 
@@ -67,7 +79,7 @@ running:
     - Unable to register cu\w+ factory
     - computation placer already registered
     - failed call to cuInit
-    - '^ +@ +0x[0-9a-f]+  |Check failure stack trace'  # we give the stack ourselves
+    - '^ +@ +0x[0-9a-f]+\b|Check failure stack trace'  # we give the stack ourselves
 
   message_noise:
     - '\{\{function_node \S+\}\} '
