@@ -63,7 +63,8 @@ running:
     - (?im)^[^#\n]*\bdevice\(\s*["'][^"'\n]*GPU
     - (?i)list_(physical|logical)_devices\(\s*["']GPU["']\s*\)\[
     - (?m)(Error|\bF\d* |Check failed)[^\n]*(device:GPU:\d|_gpu\.cu\.cc|gpu_launch_config|GpuLaunchKernel)
-    - '(^F\d{4} |: F )[^\]]*\b(cuda|gpu)_?\w*(/|\.cc|\.h)'  # a fatal line; the GPU's other lines appear on any machine
+    - '(\bF\d{4} |: F )[^\]]*\b(cuda|gpu)_?\w*(/|\.cc|\.h)'  # a fatal line; the GPU's other lines appear on any machine
+    - 'Check failed: cu(dnn|blas|da|fft|solver|sparse)[A-Z]'
     - CUDA_ERROR_(ILLEGAL|LAUNCH|MISALIGNED|INVALID_VALUE|OUT_OF_MEMORY)
     - CU(DNN|BLAS)_STATUS_(?!SUCCESS)
 
@@ -92,7 +93,7 @@ running:
       - ^(absl|Eigen|google::protobuf|pybind11|tsl::(internal|core|port)|tensorflow::(internal::Log|port::))
       - ^tsl::\w*(Allocat|Status)
       - '^tensorflow::(Tensor|TensorShape|TensorShapeBase|TensorShapeRep|PartialTensorShape|TensorShapeUtils)::'
-      - ^tensorflow::(GetTensor\w*Dim\w*|GetFilterDim\w*|ShapeFromFormat\w*|TypedAllocator::)
+      - ^tensorflow::(AbslHashValue|GetTensor\w*Dim\w*|GetFilterDim\w*|ShapeFromFormat\w*|TypedAllocator::)
       - '^tensorflow::(OpKernelContext|OpInputList|OpOutputList|Status|errors|core::RefCounted)::'
       - ^tensorflow::shape_inference::InferenceContext::(?!Run)
     same_code:
