@@ -3,8 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlalchemy import select
-
+from bot.comments.verdict import explain
 from bot.errors import InputError, ReprobotError
 from bot.github.account import Account
 from bot.github.repository import role_of
@@ -16,11 +15,12 @@ from bot.jobs.converge import converge
 from bot.jobs.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
 from bot.jobs.patience import Say, patiently
 from bot.jobs.repository_state import config_in_force, reach
+from bot.jobs.sweep.running import OUR_FAULTS
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import ActionRow, IssueRow, RunRow
 from bot.triage.command_text import find_commands
-from bot.triage.facts import at_least
+from bot.triage.facts import Comment, at_least
 from bot.triage.labelling import among
 from bot.triage.plan import MAIN_COMMENT
 from bot.triage.requests import MAINTAINER
@@ -35,10 +35,12 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         return None
     issue = _remember(context, payload.repository, payload, data)
     adopt = payload.comment is None
+    comments: tuple[Comment, ...] = ()
     if account := context.account:
         thread = patiently(context, lambda: _recall(context, account, issue), say)
         if thread is None:
             return None
+        comments = thread.comments
         if comment := payload.comment:
             adopt = patiently(context, lambda: _reopens_triage(account, issue, comment, thread), say)
 
@@ -51,11 +53,15 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
 
     # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again,
     # and at first only commands are answered.
-    is_fresh = adopt and (payload.action == "opened" or data.is_pull_request)
-    look(adopted=is_fresh and not _was_answered(context, issue), write=True)
-    if adopt or _runs(context, issue, "queued"):
+    was_answered = any(one.key == MAIN_COMMENT for one in comments)
+    is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
+    look(adopted=is_new, write=True)
+    if not is_new and (adopt or _runs(context, issue, "queued")):
         look(adopted=True, write=False)
-        _run_scripts(context, issue, say)
+    if _runs(context, issue, "queued"):
+        _run_scripts(context, issue, say, keep_comment=was_answered)
+        look(adopted=True, write=True)
+    elif adopt and not is_new and not (was_answered and any(map(_asks_for_a_run, comments))):
         look(adopted=True, write=True)
     return issue.id
 
@@ -117,10 +123,8 @@ def _reopens_triage(account: Account, issue: IssueRow, comment: CommentData, thr
     return not commands and any(one.key == MAIN_COMMENT for one in thread.comments)
 
 
-def _was_answered(context: Context, issue: IssueRow) -> bool:
-    """So it is when a workflow's run is repeated."""
-    with context.database.reading() as session:
-        return session.scalar(select(ActionRow.id).filter_by(issue_id=issue.id).limit(1)) is not None
+def _asks_for_a_run(comment: Comment) -> bool:
+    return not comment.key and any(name in {"repro", "test"} for name, _ in find_commands(comment.body))
 
 
 def _runs(context: Context, issue: IssueRow, state: str) -> list[RunRow]:
@@ -128,11 +132,14 @@ def _runs(context: Context, issue: IssueRow, state: str) -> list[RunRow]:
         return [run for run in runs.of_issue(session, issue.id) if run.state == state]
 
 
-def _run_scripts(context: Context, issue: IssueRow, say: Say) -> None:
+def _run_scripts(context: Context, issue: IssueRow, say: Say, *, keep_comment: bool) -> None:
     with Lab(context.settings.cache) as lab:
         while run := run_job.claim(context, "cpu", "handle"):
             say(f"Running: {runs.request_of(run).reason}")
             run_job.RunJob(context, lab, run).carry_out()
-    for run in _runs(context, issue, "failed"):
-        if not runs.request_of(run).requested_by:  # the comment tells of one that was asked for
-            raise ReprobotError(f"The script could not be run, so the comment is left as it is: {run.error}")
+    faults = [run.error for run in _runs(context, issue, "failed") if not runs.request_of(run).requested_by]
+    if keep_comment:  # an index that is down says nothing against an earlier verdict
+        reasons = ((run.verdict or {}).get("reason") for run in _runs(context, issue, "done"))
+        faults += [explain(reason) for reason in reasons if reason in OUR_FAULTS]
+    if faults:
+        raise ReprobotError(f"The script could not be run, so the comment is left as it is: {faults[0]}")

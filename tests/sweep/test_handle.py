@@ -83,6 +83,23 @@ def test_a_crash_is_run_without_the_token_and_its_verdict_outlives_later_events(
     assert len(issue.bot_comments) == 3
 
 
+def test_a_verdict_stays_when_it_cannot_be_had_again(github, toy_runtime, handle, settings, tmp_path):
+    repo = samples.add_repo(github, config=TOY_CONFIG.replace("{", "{automatic: maintainers, "))
+    issue = repo.open_issue(*toy_crash("toy.always()"))
+    issue.comment("/repro 1.5", "ana")
+    handle()
+    before = issue.bot_comments
+    assert "Reproduced" in before[-1]
+    issue.edit(title="Segmentation fault, still")
+    assert handle().code == 0 and issue.bot_comments == before
+
+    repo.push(".github/bot_config.yml", TOY_CONFIG)
+    settings(wheel_folder=tmp_path / "gone", cache=tmp_path / "cache")
+    issue.edit(title="Segmentation fault, even now")
+    outcome = handle()
+    assert outcome.code == 1 and "left as it is" in outcome.err and issue.bot_comments == before
+
+
 def test_a_pull_request_gets_its_size(repo, handle):
     pull = repo.open_pull("A change", ["README.md"])
     assert handle().code == 0 and pull.labels == ["size:XS"]

@@ -23,7 +23,7 @@ from bot.jobs.sweep.looking import look
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.jobs.work import Work
 from bot.reports.model import Report
-from bot.repro.lab import Lab, ReproOptions
+from bot.repro.lab import Lab, ReproOptions, SandboxUnavailable
 from bot.store import issues, runs
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
@@ -31,7 +31,7 @@ from bot.triage.plan import Plan
 from bot.triage.results import AUTOMATIC, digest, script_key
 
 # These speak of the machine and not of the report, so the next sweep tries again.
-_OUR_FAULTS = {"install-failed", "no-python", "broken-environment", "sandbox-lost"}
+OUR_FAULTS = {"install-failed", "no-python", "broken-environment", "sandbox-lost"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,10 @@ class Runner:
         if not (tasks := [task for task in tasks if task.entry.issue_id not in verdicts]):
             return verdicts
         with Lab(self._context.settings.cache) as lab:
-            lab.workshop.require_sandbox()
+            try:
+                lab.workshop.require_sandbox()
+            except SandboxUnavailable as error:
+                raise SandboxUnavailable(f"{error} With --no-run, a sweep needs no sandbox.") from None
             if len(tasks) > 1 and not (self._choices.versions or self._choices.own_build):
                 lab.keep_spare(self._profile)
             for task in self._watcher.track("Running", self._in_order(lab, tasks)):
@@ -119,7 +122,7 @@ class Runner:
         verdict = Verdict.model_validate(run.verdict)
         timed_out = any(one.outcome == "timeout" for one in verdict.runs)
         was_hurried = timed_out and run.work["timeout"] < task.work.timeout
-        return None if was_hurried or verdict.reason in _OUR_FAULTS else verdict
+        return None if was_hurried or verdict.reason in OUR_FAULTS else verdict
 
     def _in_order(self, lab: Lab, tasks: list[_Task]) -> list[_Task]:
         """Installed releases first, and each release's reports together, so that none is installed twice."""
