@@ -25,6 +25,7 @@ from bot.jobs.sweep.looking import triage_backlog
 from bot.jobs.sweep.running import RunChoices, Runner
 from bot.jobs.sweep.selection import Selection, State
 from bot.jobs.sweep.summary import Summary, results
+from bot.repro.index import parse_version
 from bot.settings import Settings, load_settings
 from bot.similar.embedding import load_embedder
 
@@ -177,6 +178,10 @@ def _check_runs(choices: RunChoices, *, versions_given: bool, no_run: bool, appl
         raise InputError("--no-run runs nothing, so --versions, --python and --wheel do not go with it.")
     if apply and choices.own_build:
         raise InputError("What your own build does is never posted, so --apply does not go with it.")
+    if choices.python and choices.wheel:
+        raise InputError("Give either --python or --wheel, not both.")
+    for word in sorted(set(choices.versions) - {"latest", "nightly"}):
+        parse_version(word)  # now, and not after hours of triage
     for path in (choices.python, choices.wheel):
         if path and not path.exists():
             raise InputError(f"There is nothing at {path}.")

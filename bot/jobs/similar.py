@@ -32,8 +32,9 @@ def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
         same_crash = select(IssueRow.number).filter_by(
             repository_id=issue.repository_id, signature=issue.signature
         )
-        oldest = same_crash.where(IssueRow.number < issue.number).order_by(IssueRow.number)
-        numbers = list(session.scalars(oldest.limit(_SAME_CRASH_SUGGESTIONS))) if issue.signature else []
+        # Not sorted in SQL: SQLite would then walk all the repository's issues by number.
+        every = sorted(session.scalars(same_crash)) if issue.signature else []
+        numbers = [number for number in every if number < issue.number][:_SAME_CRASH_SUGGESTIONS]
         numbers += [match["number"] for match in fingerprints.matches_of(session, issue)]
         return _issues(session, issue, list(dict.fromkeys(numbers)))[:SUGGESTIONS]
 

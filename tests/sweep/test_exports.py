@@ -121,6 +121,7 @@ def test_filters(reprobot, export):
         ("--since soon", "not a date"),
         ("--since 2026-01-01", "add createdAt"),
         ("--runtime pytorhc", "pytorch"),
+        ("--versions newest", "not a version"),
         ("--python /nowhere", "nothing at /nowhere"),
     ],
 )

@@ -41,7 +41,7 @@ def test_a_sweep_resumes_and_ends_with_what_to_do(reprobot, export, ran):
         "Still crashing: 2",
         "#1 First (segfaults on 1.5.0) #3 Again",
         "Fixed, and ready to close: 1 #2 Stop (fails on 1.4.0, not on 1.5.0)",
-        "Likely duplicates: 1 #3 Again (crashes where #1 does)",
+        "#3 Again (the same crash as #1)",
         "not in the report): #4",
         "has no script): #5",
     ):

@@ -94,14 +94,15 @@ def _require(records: list[Record], key: str, need: str, gh_name: str) -> None:
 
 def _forget_what_was_replaced(context: Context, repository: RepositoryRow, export: Export) -> None:
     """The file may now hold another repository's issues, under the same numbers."""
+    now = {
+        number: (record.issue.title, record.issue.body or "", record.issue.html_url)
+        for number, record in export.records.items()
+    }
+    stored = select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.body, IssueRow.url)
     with context.database.reading() as session:
-        stored = session.execute(
-            select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.url).filter_by(
-                repository_id=repository.id
-            )
-        ).all()
-    now = {number: (record.issue.title, record.issue.html_url) for number, record in export.records.items()}
-    for batch in _batches(row.id for row in stored if now.get(row.number) != (row.title, row.url)):
+        rows = session.execute(stored.filter_by(repository_id=repository.id))
+        replaced = [row.id for row in rows if now.get(row.number) != (row.title, row.body, row.url)]
+    for batch in _batches(replaced):
         with context.database.writing() as session:
             for issue_id in batch:
                 issues.forget(session, session.get_one(IssueRow, issue_id))

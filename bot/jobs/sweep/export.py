@@ -70,11 +70,11 @@ def read_export(path: Path, on_fault: Callable[[str], None]) -> Export:
 def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > MAX_BYTES
-            content = b"" if too_large else file.read(MAX_BYTES + 1)
+            size = path.stat().st_size  # a pipe has none
+            content = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if too_large or len(content) > MAX_BYTES:
+    if max(size, len(content)) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**9} GB. Split it.")
     return content
 

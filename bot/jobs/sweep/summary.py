@@ -53,6 +53,7 @@ class Summary:
     cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
     not_run: list[Item] = field(default_factory=list)
     security: list[Item] = field(default_factory=list)
+    _first_with_signature: dict[str, int] = field(default_factory=dict)
 
     def add(self, result: Mapping[str, Any], config: Config) -> None:
         self.issues += 1
@@ -72,11 +73,14 @@ class Summary:
 
     def _add_verdict(self, number: int, title: str, verdict: Verdict) -> None:
         failure = verdict.newest_failure
+        if failure and failure.signature:
+            first = self._first_with_signature.setdefault(failure.signature, number)
+            if first != number and not (self.duplicates and self.duplicates[-1].number == number):
+                self.duplicates.append(Item(number, title, f"the same crash as #{first}"))
         if verdict.verdict == "reproduced" and failure:
-            group = self.crashing[failure.signature or ""]
-            if failure.signature and group and not (self.duplicates and self.duplicates[-1].number == number):
-                self.duplicates.append(Item(number, title, f"crashes where #{group[0].number} does"))
-            group.append(Item(number, title, f"{describe(failure)} on {label(failure)}"))
+            doubt = "" if failure == verdict.runs[-1] else "; no later build could be judged"
+            note = f"{describe(failure)} on {label(failure)}{doubt}"
+            self.crashing[failure.signature or ""].append(Item(number, title, note))
         elif verdict.verdict == "fixed" and failure:
             later = verdict.runs[verdict.runs.index(failure) + 1 :]
             clean = next(run for run in later if not run.reason)
