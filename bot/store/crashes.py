@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from bot.store import search
 from bot.store.listing_tables import ListingRow
-from bot.store.listings import ATTENTION_SHIFT, Attention
+from bot.store.listings import ATTENTION_SHIFT, Attention, signature_tag
 from bot.store.scope import Scope
 from bot.store.search import Entry
+from bot.store.terms import Match
 
 _REPORTS_READ = 20  # of one crash, the newest
 
@@ -24,8 +25,8 @@ class Crash:
 
 
 def reports_of(session: Session, scope: Scope, signature: str) -> list[Entry]:
-    alike = (ListingRow.signature == signature) & scope.covers(ListingRow)
-    return search.entries(session, alike, limit=_REPORTS_READ)
+    alike = Match([signature_tag(signature)], any_tag=scope.audiences)
+    return search.page(session, alike, "by_created", _REPORTS_READ).entries
 
 
 def ranked(session: Session, scope: Scope, fixed: bool | None, skip: int, limit: int) -> list[Crash]:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from bot import clock
 from bot.store import listings
+from bot.store.columns import AnyText
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
@@ -18,7 +19,9 @@ def repository_by_id(session: Session, github_id: int, source: str = GITHUB) -> 
 
 def repository_by_name(session: Session, full_name: str) -> RepositoryRow | None:
     """A name can pass from one repository to another: the one that we can still reach, or met last, has it."""
-    named = select(RepositoryRow).where(func.lower(RepositoryRow.full_name) == full_name.lower())
+    named = select(RepositoryRow).where(
+        func.lower(RepositoryRow.full_name, type_=AnyText) == full_name.lower()
+    )
     return session.scalar(named.order_by(RepositoryRow.active.desc(), RepositoryRow.id.desc()).limit(1))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from typing import Any
@@ -57,6 +57,10 @@ def series(version: str) -> str:
     """2.17 for 2.17.1."""
     found = re.match(r"v?(\d+\.\d+)", version)
     return found[1] if found else version
+
+
+def signature_tag(signature: str) -> str:
+    return tag("signature", signature[:_LONGEST_SIGNATURE])
 
 
 def _place(issue: IssueRow, at: datetime) -> int:
@@ -131,7 +135,7 @@ def listing_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Seque
     tags |= {tag(name, value) for name, values in card.filters.items() for value in values}
     signature = issue.signature and issue.signature[:_LONGEST_SIGNATURE]
     if signature:
-        tags.add(tag("signature", signature))
+        tags.add(signature_tag(signature))
     texts = (
         issue.title,
         str(issue.number),
@@ -155,7 +159,7 @@ def listing_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Seque
         "by_attention": _attention(issue, plan, card, states) << ATTENTION_SHIFT | created,
         "by_created": created,
         "by_updated": _place(issue, issue.updated_at),
-        "card": asdict(card),
+        "card": vars(card),
         "tags": sorted(tags),
         "words": words_offered("\n".join(filter(None, texts))),
     }

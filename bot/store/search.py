@@ -46,9 +46,7 @@ class Page:
     after: int | None
 
 
-def entries(
-    session: Session, which: ColumnElement[bool], order: Order = "by_created", limit: int | None = None
-) -> list[Entry]:
+def entries(session: Session, which: ColumnElement[bool], order: Order = "by_created") -> list[Entry]:
     """The last in `order` comes first."""
     rows = session.execute(
         select(
@@ -64,7 +62,6 @@ def entries(
         .join(RepositoryRow, RepositoryRow.id == ListingRow.repository_id)
         .where(which)
         .order_by(getattr(ListingRow, order).desc())
-        .limit(limit)
     )
     return [_entry(**row._asdict()) for row in rows]
 

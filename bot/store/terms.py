@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, column, literal_column, select, table, text
@@ -39,14 +41,14 @@ def words_sought(query: str) -> list[str]:
     return list(dict.fromkeys(map(_plain, _spelled(query))))
 
 
+@lru_cache(maxsize=32_768)
+def _with_parts(word: str) -> tuple[str, ...]:
+    return tuple(map(_plain, {word, *_PART.findall(word)}))
+
+
 def words_offered(text: str) -> list[str]:
     """Also the parts of identifiers, so that `momentum` finds `ApplyMomentumOp`."""
-    words: dict[str, None] = {}
-    for word in _spelled(text):
-        words.update(dict.fromkeys(map(_plain, {word, *_PART.findall(word)})))
-        if len(words) >= MAX_WORDS:
-            break
-    return sorted(words)
+    return sorted({term for word in islice(_spelled(text), MAX_WORDS) for term in _with_parts(word)})
 
 
 @dataclass(frozen=True)

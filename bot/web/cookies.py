@@ -10,9 +10,7 @@ SIGNING_IN = "reprobot_signing_in"
 
 def _is_secure(request: Request) -> bool:
     public_url = request.app.state.context.settings.public_url or ""
-    # The operator may also come to the port itself, past the proxy that ends TLS.
-    is_local = request.url.hostname in {"127.0.0.1", "localhost", "::1"}
-    return request.url.scheme == "https" or (public_url.lower().startswith("https:") and not is_local)
+    return request.url.scheme == "https" or public_url.lower().startswith("https:")
 
 
 def _named(request: Request, name: str) -> str:

@@ -1,6 +1,7 @@
 """What routes ask FastAPI for."""
 
 import hmac
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Form, HTTPException, Request
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.jobs.context import Context
 from bot.store import issues, runs, sign_ins
-from bot.store.tables import IssueRow
+from bot.store.tables import IssueRow, RepositoryRow
 from bot.web import cookies
 from bot.web.viewer import Viewer, viewer_of
 
@@ -38,7 +39,7 @@ async def require_api_token(request: Request, context: AppContext) -> None:
         )
 
 
-def _identify(request: Request, context: Context, *, afresh: bool) -> Viewer:
+def _identify(request: Request, context: Context, afresh: Callable[[RepositoryRow], bool]) -> Viewer:
     login = None
     if not has_api_token(request, context):
         with context.database.reading() as session:
@@ -50,12 +51,12 @@ def _identify(request: Request, context: Context, *, afresh: bool) -> Viewer:
                 {"WWW-Authenticate": "Bearer"},
             )
         login = signed_in.login
-    viewer = request.state.viewer = viewer_of(context, login, afresh=afresh)
+    viewer = request.state.viewer = viewer_of(context, login, afresh)
     return viewer
 
 
 def _looking(request: Request, context: AppContext) -> Viewer:
-    return _identify(request, context, afresh=False)
+    return _identify(request, context, lambda _: False)
 
 
 def require_own_form(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> None:
@@ -68,7 +69,10 @@ def require_own_form(request: Request, context: AppContext, token: Annotated[str
 
 
 def _acting(request: Request, context: AppContext, _: Annotated[None, Depends(require_own_form)]) -> Viewer:
-    return _identify(request, context, afresh=True)
+    """Asks GitHub again about the repository that the path names, or about all if it names none."""
+    path = request.path_params
+    name = f"{path['owner']}/{path['repo']}".lower() if "repo" in path else None
+    return _identify(request, context, lambda repository: name in {None, repository.full_name.lower()})
 
 
 Looking = Annotated[Viewer, Depends(_looking)]

@@ -44,7 +44,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def hue(name: str) -> int:
-    return zlib.crc32(name.lower().encode(errors="replace")) % _HUES
+    return zlib.adler32(name.lower().encode(errors="replace")) % _HUES
 
 
 def natural(text: str) -> list[tuple[int, str]]:

@@ -20,7 +20,7 @@ _TYPED = re.compile(
     re.IGNORECASE,
 )
 _CLEANER = nh3.Cleaner(
-    tags={*_TYPED_TAGS.split("|"), "a", "hr", "s", "thead", "tbody", "h3", "h4"},
+    tags={*_TYPED_TAGS.split("|"), "a", "hr", "s", "thead", "tbody", "h3", "h4", "dl", "dt", "dd"},
     attributes={"a": {"href"}, "ol": {"start"}, "details": {"open"}},
     url_schemes={"http", "https"},
     attribute_filter=lambda tag, name, value: value if name != "href" else web_address(value),
@@ -31,6 +31,9 @@ _CODE = re.compile(
     r"|\b(?P<keyword>and|as|break|class|def|del|elif|else|except|finally|for|from|if|import|in|is|lambda|not|or"
     r"|pass|raise|return|try|while|with|yield|None|True|False)\b"
 )
+# An issue form's questions would otherwise push the report itself out of sight.
+_UNANSWERED = re.compile(r"<h3>[^<]*</h3>\n<p><em>No response</em></p>\n(?=<h3>|\Z)")
+_SHORT_ANSWER = re.compile(r"<h3>([^<]*)</h3>\n<p>([^<]{1,60})</p>\n(?=<h3>|\Z)")
 _TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 
 
@@ -72,7 +75,10 @@ def markdown(text: str) -> Markup:
     for token in tokens:
         if token.type.startswith("heading"):  # below the page's own
             token.tag = "h3" if token.tag <= "h3" else "h4"
-    return Markup(_CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return Markup(
+        _CLEANER.clean(_SHORT_ANSWER.sub(r"<dl><dt>\1</dt><dd>\2</dd></dl>", _UNANSWERED.sub("", html)))
+    )
 
 
 def highlighted(line: str) -> Markup:

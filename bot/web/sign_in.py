@@ -103,14 +103,19 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
         login = oauth.login_for(context.settings, context.account.transport, callback, code, verifier)
     except GitHubFault as fault:
         return _page(request, context, 502, str(fault), wanted)
-    viewer = viewer_of(context, login, afresh=True)
+    viewer = viewer_of(context, login)
     if viewer.repositories:
         return _admit(request, context, login, wanted)
     if viewer.unconfirmed:
-        return _page(request, context, 502, "GitHub did not say what your roles are. Try again soon.", wanted)
-    refusal = (
-        f"{login} has no triage or higher role in a repository that Reprobot has heard from. Ask an admin."
-    )
+        return _page(
+            request,
+            context,
+            502,
+            "GitHub did not say what your roles are. Try again in five minutes.",
+            wanted,
+        )
+    refusal = f"{login} has no triage or higher role in a repository that Reprobot has heard from. "
+        "A new role counts within five minutes."
     return _page(request, context, 403, refusal, wanted)
 
 

@@ -1,6 +1,6 @@
 """Who is looking, and what their role in each repository lets them see and do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,15 +62,20 @@ class Viewer:
         return Scope(self._with("write"), self._with("write"), everything=self.login is None)
 
 
-def viewer_of(context: Context, login: str | None, *, afresh: bool = False) -> Viewer:
+def viewer_of(
+    context: Context, login: str | None, afresh: Callable[[RepositoryRow], bool] = lambda _: False
+) -> Viewer:
+    """`afresh` picks the repositories in which a role that was stored a moment ago will not do."""
     with context.database.reading() as session:
         named = select(RepositoryRow).options(defer(RepositoryRow.files)).order_by(RepositoryRow.full_name)
         if login is None:
             return Viewer(None, session.scalars(named).all())
         repositories = session.scalars(named.filter_by(source=GITHUB, active=True)).all()
         roles = sign_ins.roles_of(session, login)
-    since = clock.ago(0 if afresh else RECHECK_SECONDS)
-    due = [one for one in repositories if one.id not in roles or roles[one.id].asked_at <= since]
+    since = clock.ago(RECHECK_SECONDS)
+    due = [
+        one for one in repositories if afresh(one) or one.id not in roles or roles[one.id].asked_at <= since
+    ]
     if due:
         answers = list(_asking.map(lambda repository: _ask(context, repository, login), due))
         with context.database.writing() as session:

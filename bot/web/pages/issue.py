@@ -13,7 +13,6 @@ from bot.findings import Run, Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
 from bot.jobs.similar import similar_reports
-from bot.jobs.suite_job import areas_of
 from bot.repro.suite.download import Download, regression_test
 from bot.store import actions, crashes, inbox, runs, search, workers
 from bot.store.listing_tables import ListingRow
@@ -23,7 +22,7 @@ from bot.triage.plan import Plan
 from bot.triage.results import digest
 from bot.web.dependencies import AppContext, Looking, visible_issue
 from bot.web.formats import natural
-from bot.web.pages.order_forms import FORMS, can_write
+from bot.web.pages.order_forms import FORMS, can_write, suite_areas
 from bot.web.rendering import render
 from bot.web.viewer import Viewer
 
@@ -100,9 +99,7 @@ def show(
             *(Event(job.row.created_at, "job", job) for job in jobs),
         ]
         alike = crashes.reports_of(session, viewer.scope, issue.signature) if issue.signature else []
-        alike = [
-            one for one in alike if (one.repository, one.number) != (issue.repository.full_name, issue.number)
-        ]
+        alike = [one for one in alike if one.id != issue.id]
         suggested = search.entries(
             session, ListingRow.issue_id.in_(similar) & viewer.scope.covers(ListingRow)
         )
@@ -129,7 +126,7 @@ def show(
         can_write=can_write(context, issue),
         people=[login for login in people if "/" not in login],
         labels=RepositoryFiles.model_validate(issue.repository.files).labels or (),
-        areas=areas_of(context.profile(issue.runtime)) if issue.runtime else (),
+        areas=suite_areas(context, issue),
     )
 
 

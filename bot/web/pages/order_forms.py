@@ -49,6 +49,13 @@ def can_write(context: Context, issue: IssueRow) -> bool:
     return context.account is not None and issue.repository.source == GITHUB
 
 
+def suite_areas(context: Context, issue: IssueRow) -> tuple[str, ...]:
+    try:
+        return areas_of(context.profile(issue.runtime)) if issue.runtime else ()
+    except InputError:  # the operator has since removed that runtime
+        return ()
+
+
 def _run_on(context: Context, issue: IssueRow, form: Filled) -> str:
     versions = arguments.words(form.value.lower())
     if len(versions) > MAX_VERSIONS or not all(map(_VERSION.fullmatch, versions)):
@@ -69,7 +76,7 @@ def _rerun(context: Context, issue: IssueRow, form: Filled) -> str:
 
 
 def _test(context: Context, issue: IssueRow, form: Filled) -> str:
-    if not issue.runtime or form.area not in areas_of(context.profile(issue.runtime)):
+    if form.area not in suite_areas(context, issue):
         raise InputError("Choose one of the suite's areas.")
     return f"/test {form.area} {_run_on(context, issue, form)}"
 
