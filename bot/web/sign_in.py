@@ -114,8 +114,10 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
             "GitHub did not say what your roles are. Try again in five minutes.",
             wanted,
         )
-    refusal = f"{login} has no triage or higher role in a repository that Reprobot has heard from. "
+    refusal = (
+        f"{login} has no triage or higher role in a repository that Reprobot has heard from. "
         "A new role counts within five minutes."
+    )
     return _page(request, context, 403, refusal, wanted)
 
 
