@@ -1,49 +1,24 @@
-import ctypes
-from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
-from pathlib import Path
+"""Also the control of every sandbox, so it asks for nothing that an old release lacks."""
 
+import numpy as np
 import tensorflow as tf
 
-PRODUCT = [7, 10, 15, 22]
-TF_FLOAT = 1
+from runtime_tests.support.c_api import c
+from runtime_tests.support.checks import same
+from runtime_tests.support.eager import execute, host_handle, value_of
+
+SQUARE = np.array([[1, 2], [3, 4]], np.float32)
+PRODUCT = np.array([[7, 10], [15, 22]], np.float32)
 
 
-def test_through_python():
-    matrix = tf.constant([[1.0, 2.0], [3.0, 4.0]])
-    product = tf.matmul(matrix, matrix).numpy().ravel().tolist()
-    assert product == PRODUCT, f"matmul gave {product}"
+def test_through_python() -> None:
+    matrix = tf.constant(SQUARE)
+    same(tf.matmul(matrix, matrix).numpy(), PRODUCT, "the product")
 
 
-def _c_library():
-    """Up to 2.11 the C API lives in the Python extension."""
-    root = Path(tf.__file__).parent
-    paths = (root / "libtensorflow_cc.so.2", root / "python" / "_pywrap_tensorflow_internal.so")
-    return ctypes.CDLL(str(next(path for path in paths if path.exists())))
-
-
-def test_through_the_c_api():
-    library = _c_library()
-
-    def call(name, *arguments, returns=c_void_p):
-        function = library[name]
-        function.restype = returns
-        result = function(*arguments)
-        return c_void_p(result) if returns is c_void_p else result
-
-    def checked(name, *arguments):
-        result = call(name, *arguments, status)
-        assert call("TF_GetCode", status, returns=c_int) == 0, call("TF_Message", status, returns=c_char_p)
-        return result
-
-    status = call("TF_NewStatus")
-    context = checked("TFE_NewContext", call("TFE_NewContextOptions"))
-    tensor = call("TF_AllocateTensor", TF_FLOAT, (c_int64 * 2)(2, 2), 2, c_size_t(16))
-    ctypes.memmove(call("TF_TensorData", tensor), (c_float * 4)(1, 2, 3, 4), 16)
-    matrix = checked("TFE_NewTensorHandle", tensor)
-    op = checked("TFE_NewOp", context, b"MatMul")
-    checked("TFE_OpAddInput", op, matrix)
-    checked("TFE_OpAddInput", op, matrix)
-    result = c_void_p()
-    checked("TFE_Execute", op, byref(result), byref(c_int(1)))
-    product = call("TF_TensorData", checked("TFE_TensorHandleResolve", result), returns=POINTER(c_float))[:4]
-    assert product == PRODUCT, f"matmul through the C API gave {product}"
+def test_through_the_c_api() -> None:
+    op = c.TFE_NewOp(c.TFE_NewContext(c.TFE_NewContextOptions()), "MatMul")
+    matrix = host_handle(SQUARE)
+    c.TFE_OpAddInput(op, matrix)
+    c.TFE_OpAddInput(op, matrix)
+    same(value_of(execute(op)[0]), PRODUCT, "the product through the C API")

@@ -1,0 +1,1 @@
+"""One module for each runtime, with the functions of `support.harness.Runtime`."""

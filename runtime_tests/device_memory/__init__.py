@@ -1,0 +1,1 @@
+"""Handles on memory that the caller owns, and copies between devices."""

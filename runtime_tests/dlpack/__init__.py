@@ -1,0 +1,1 @@
+"""Tensors lent to and borrowed from other libraries."""

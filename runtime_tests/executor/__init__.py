@@ -1,0 +1,1 @@
+"""Eager ops on sync and async executors."""

@@ -1,0 +1,1 @@
+"""Op attributes, graph import and sessions."""

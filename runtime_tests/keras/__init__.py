@@ -1,0 +1,1 @@
+"""The lazy Keras loader."""

@@ -1,0 +1,1 @@
+"""Create-and-delete loops whose heap stays flat."""

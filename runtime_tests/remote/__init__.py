@@ -1,0 +1,1 @@
+"""Workers on the sandbox's own loopback."""

@@ -1,0 +1,1 @@
+"""What the tests share. Only `harness`, `checks`, `heap` and `dlpack` are free of TensorFlow."""

@@ -1,0 +1,1 @@
+"""The C API that both traces and executes."""
