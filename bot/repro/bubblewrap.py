@@ -77,21 +77,26 @@ def isolation_flags(bwrap: str, view: View, caps: Caps) -> list[str]:
         flags += ["--uid", str(NOBODY), "--gid", str(NOBODY)]
     for path in map(Path, _SYSTEM.split()):
         link = ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind-try", str(path)]
-        flags += [*link, str(path)]
+        flags += [*_folder_above(path), *link, str(path)]
     flags += ["--proc", "/proc", "--dev", "/dev"]
-    for device in view.devices:
-        flags += ["--dev-bind", str(device), str(device)]
     # Before 0.7 there is no --size, and the watchdog alone holds the disk cap.
     size = ["--size", str(caps.disk)] if "--size" in _usage(bwrap) else []
     for folder in SCRATCH_FOLDERS:
         flags += ["--perms", "1777", *size, "--tmpfs", folder]
     flags += ["--perms", "0777", "--dir", WORK_FOLDER]
+    for device in view.devices:
+        flags += ["--dev-bind", str(device), str(device)]
     shown = [Path(path) for path in _SYSTEM.split()]
     for inside, outside in sorted(view.mounts.items()):
         if Path(inside) != outside or not any(outside.is_relative_to(folder) for folder in shown):
-            flags += ["--ro-bind", str(outside), inside]
+            flags += [*_folder_above(Path(inside)), "--ro-bind", str(outside), inside]
             shown.append(Path(inside))
     return flags
+
+
+def _folder_above(path: Path) -> list[str]:
+    """Left to itself, bubblewrap makes it for its owner alone, and access() then denies all that is below."""
+    return ["--dir", str(path.parent)]
 
 
 def launch_words(view: View, caps: Caps) -> list[str]:

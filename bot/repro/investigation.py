@@ -87,7 +87,7 @@ class Investigation:
     def _order(self, build: Build) -> Order:
         options = self._options
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
-        return Order(self._profile, build, self._extras, self._variables, python, wheel)
+        return Order(self._profile, build, self._extras, self._variables, python, wheel, options.device)
 
     def _not_run(self, build: Build, error: BuildUnavailable) -> Observation:
         run = Run(
@@ -193,7 +193,7 @@ class Investigation:
             reason=reason,
             runs=runs,
             minimized=self._minimized,
-            hardware=describe_hardware(),
+            hardware=describe_hardware(self._options.device),
             repairs=self._repairs,
             memory_corruption=any(run.memory_corruption for run in runs),
             introduced=self._changes[0],

@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from bot.config.profile import Profile
 from bot.findings import Verdict
 from bot.reports.model import Report
+from bot.repro import snippets
 from bot.repro.errors import BuildUnavailable, Cancelled, SandboxUnavailable
+from bot.repro.gpu import gpu_present
 from bot.repro.investigation import Investigation
 from bot.repro.options import IsCancelled, Progress, ReproOptions, ReproSettings, ignore, never
 from bot.repro.workshop import Workshop
@@ -17,12 +20,15 @@ from bot.settings import load_settings
 __all__ = ["Cancelled", "Lab", "ReproOptions", "SandboxUnavailable"]
 
 
-def _refusal(report: Report, options: ReproOptions) -> str | None:
+def _refusal(report: Report, profile: Profile, options: ReproOptions) -> str | None:
     if report.script is None:
         return "no-script"
     if report.script.language != "python":
-        return "unsupported-language"
-    return "needs-gpu" if options.device == "gpu" else None
+        if not profile.running.native.includes:
+            return "unsupported-language"
+        if not snippets.find_compiler():
+            return "needs-compiler"
+    return "needs-gpu" if options.device == "gpu" and not gpu_present() else None
 
 
 class Lab:
@@ -52,7 +58,7 @@ class Lab:
         Raises `InputError` for a version, Python or wheel in `options` that does not exist,
         `SandboxUnavailable`, and `Cancelled`.
         """
-        reason = _refusal(report, options)
+        reason = _refusal(report, profile, options)
         if reason or report.script is None:
             verdict = Verdict(verdict="cannot-run", reason=reason)
             on_verdict(verdict)
@@ -63,9 +69,22 @@ class Lab:
         def stopped() -> bool:
             return self.workshop.closed.is_set() or cancelled()
 
-        return Investigation(
-            self.workshop, report, report.script, profile, options, on_progress, on_verdict, stopped
-        ).run()
+        script, is_native = report.script, report.script.language != "python"
+        if is_native:
+            script = snippets.launcher(script, profile, options.timeout, self.workshop.caps)
+            options = replace(options, minimize=False)
+
+        def shown(verdict: Verdict) -> Verdict:
+            return snippets.without_launcher(verdict) if is_native else verdict
+
+        def publish(verdict: Verdict) -> None:
+            on_verdict(shown(verdict))
+
+        return shown(
+            Investigation(
+                self.workshop, report, script, profile, options, on_progress, publish, stopped
+            ).run()
+        )
 
     def keep_spare(self, profile: Profile) -> threading.Thread:
         """Readies a sandbox on the latest release, in the thread returned. Once used, it is replaced."""

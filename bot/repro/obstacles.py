@@ -6,6 +6,7 @@ from bot.config.profile import Profile
 from bot.repro.trial import Raised
 
 _LACKS = {
+    "compile-error": r"^CompileError: ",
     "disk-limit": r"No space left on device|File too large",
     "process-limit": r"can't start new thread|^BlockingIOError: \[Errno 11\]",
     "needs-network": r"^(URLError|gaierror|ConnectionError|NewConnectionError|MaxRetryError)|name resolution"

@@ -105,10 +105,11 @@ class Sandbox:
         """Returns the sandbox's root folder as seen from outside, and a pidfd of its first process."""
         bwrap = bubblewrap.find_bwrap()
         as_nobody = bubblewrap.becomes_nobody()
+        calls = compiled_filter(with_gpu=bool(view.devices))
         with ExitStack() as setup:
             info, their_info = (setup.enter_context(end) for end in _pipe())
             their_gate, gate = (setup.enter_context(end) for end in _pipe())
-            passed = [their_info.fileno(), their_gate.fileno(), _data_fd(compiled_filter(), setup)]
+            passed = [their_info.fileno(), their_gate.fileno(), _data_fd(calls, setup)]
             flags = bubblewrap.isolation_flags(bwrap, view, self._caps)
             flags += ["--info-fd", str(passed[0]), "--seccomp", str(passed[2])]
             flags += ["--userns-block-fd" if as_nobody else "--block-fd", str(passed[1])]

@@ -20,11 +20,12 @@ _ABSENT = """
     clone3 io_uring_enter io_uring_register io_uring_setup memfd_create memfd_secret mq_open msgget semget
     shmget
 """
+_FOR_CUDA = {"memfd_create", "shmget"}  # the driver shares memory through these
 _CLONE_NEWUSER = 0x10000000
 
 
 @cache
-def compiled_filter() -> bytes:
+def compiled_filter(with_gpu: bool = False) -> bytes:
     try:
         import pyseccomp  # loads libseccomp, whose absence must not break commands that run nothing
     except (ImportError, OSError, RuntimeError):
@@ -34,7 +35,7 @@ def compiled_filter() -> bytes:
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     refuse = pyseccomp.ERRNO(errno.EPERM)
     for names, action in ((_DENIED, refuse), (_ABSENT, pyseccomp.ERRNO(errno.ENOSYS))):
-        for name in names.split():
+        for name in sorted(set(names.split()) - (_FOR_CUDA if with_gpu else set())):
             if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) != -1:  # newer than this libseccomp
                 rules.add_rule(action, name)
     rules.add_rule(refuse, "clone", pyseccomp.Arg(0, pyseccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))

@@ -14,6 +14,7 @@ from packaging.version import Version
 from bot.config.profile import Profile
 from bot.errors import ReprobotError
 from bot.findings import Device
+from bot.repro import gpu
 from bot.repro.bubblewrap import View
 from bot.repro.caps import Caps
 from bot.repro.environments import Environments, Installed, own_build
@@ -28,6 +29,7 @@ from bot.repro.uv import Uv
 log = logging.getLogger(__name__)
 
 _INDEX_MEMORY_SECONDS = 3600
+_GPU_CONTROL_SECONDS = 600  # a GPU that is newer than the build first compiles its kernels
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Order:
     variables: Mapping[str, str] = field(default_factory=dict)
     python: Path | None = None
     wheel: Path | None = None
+    device: Device = "cpu"
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,9 @@ class Workshop:
         self, order: Order, on_progress: Progress = ignore, cancelled: IsCancelled = never
     ) -> Iterator[Installed]:
         """Raises `BuildUnavailable`. The build is not evicted until the block ends."""
+        named = gpu.with_cuda_versions if order.device == "gpu" else lambda installed: installed
         if order.python:
-            yield own_build(order.python, order.profile, self.uv.cache / "symbols")
+            yield named(own_build(order.python, order.profile, self.uv.cache / "symbols"))
             return
         with ExitStack() as cleanup:
 
@@ -122,7 +126,7 @@ class Workshop:
                 if not order.extras:
                     raise
                 installed = lease(())  # the run will show whether the script can do without
-            yield installed
+            yield named(installed)
 
     @contextmanager
     def open(
@@ -168,14 +172,20 @@ class Workshop:
     @contextmanager
     def _started(self, order: Order, on_progress: Progress, cancelled: IsCancelled) -> Iterator[Session]:
         self.require_sandbox()
+        view, caps = View(variables=order.variables), self.caps
+        if order.device == "gpu":
+            view, caps = gpu.with_gpu(view, caps)
         with (
             self.install(order, on_progress, cancelled) as installed,
-            Session(
-                installed, order.profile, self.caps, View(variables=order.variables), cancelled
-            ) as session,
+            Session(installed, order.profile, caps, view, cancelled) as session,
         ):
             on_progress(f"Starting a sandbox with {installed.build}")
             session.start()
+            if order.device == "gpu":
+                control = session.trial(gpu.gpu_control(order.profile), _GPU_CONTROL_SECONDS)
+                if control.outcome != "ok":
+                    cause = control.exception or control.outcome
+                    raise BuildUnavailable("broken-environment", f"The control failed on the GPU: {cause}")
             yield session
 
     def _prepare_spare(self, profile: Profile) -> None:

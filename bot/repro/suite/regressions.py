@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.config.suite import REGRESSIONS
-from bot.findings import Device, Run, TestResult, Verdict
+from bot.findings import Run, TestResult, Verdict
 from bot.reports.model import Script
 from bot.repro.errors import BuildUnavailable
 from bot.repro.obstacles import obstacle
@@ -39,10 +39,10 @@ def regression_of(issue: str, verdict: Verdict, *, issue_is_open: bool) -> Regre
 
 
 def run_regression(
-    workshop: Workshop, order: Order, regression: Regression, device: Device, cancelled: IsCancelled
+    workshop: Workshop, order: Order, regression: Regression, cancelled: IsCancelled
 ) -> TestResult:
     """It passes if the process survives: a fix usually turns the crash into an exception."""
-    profile, source, crash = order.profile, regression.source, regression.crash
+    profile, device, source, crash = order.profile, order.device, regression.source, regression.crash
     script = ScriptFacts(source)
     extras = allowed_extras(Script(source), script.imports, profile, workshop.settings)
     variables = {name: value for name, value in crash.settings.items() if name in profile.running.pinned}

@@ -56,6 +56,8 @@ class SuiteRunner:
         options = self._options
         if options.device == "gpu" and not gpu.gpu_present():
             return [self._without_gpu(word, on_result) for word in options.versions or ("latest",)]
+        self._workshop.require_sandbox()
+        self._workshop.require_cache()
         wanted = ReproOptions(options.versions, options.device, options.python, options.wheel, nightly=False)
         plan = plan_builds(self._workshop, report, self._profile, wanted)
         return [
@@ -78,8 +80,10 @@ class SuiteRunner:
     def _run_build(self, build: Build, on_result: Callable[[str, TestResult], None]) -> SuiteRun:
         options = self._options
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
-        order = Order(self._profile, build, python=python, wheel=wheel)
-        run = SuiteRun(version=build.version, device=options.device)
+        order = Order(self._profile, build, python=python, wheel=wheel, device=options.device)
+        run = SuiteRun(
+            version=build.version, device=options.device, hardware=gpu.describe_hardware(options.device)
+        )
         try:
             with self._workshop.install(order, self._on_progress, self._cancelled) as installed:
                 run = run.model_copy(update={"version": installed.version, "build": installed.build})
@@ -107,7 +111,7 @@ class SuiteRunner:
             if regression.crash.device == "gpu" and device == "cpu":
                 yield self._skipped(regression, "it crashed on a GPU")
             else:
-                yield run_regression(self._workshop, order, regression, device, self._cancelled)
+                yield run_regression(self._workshop, order, regression, self._cancelled)
 
     def _skipped(self, test: SuiteTest | Regression, reason: str) -> TestResult:
         device = self._options.device

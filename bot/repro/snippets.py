@@ -1,0 +1,33 @@
+"""Turns a report's C or C++ into Python that builds and runs it, so that it is judged like any script."""
+
+import shutil
+from dataclasses import replace
+
+from bot.config.profile import Profile
+from bot.findings import Verdict
+from bot.reports.model import Script
+from bot.repro.caps import Caps
+
+_SHARE_FOR_BUILDING = 0.75  # of a trial's time and memory
+
+
+def find_compiler() -> str | None:
+    """Among the programs that a sandbox sees."""
+    return shutil.which("g++", path="/usr/bin") or shutil.which("clang++", path="/usr/bin")
+
+
+def launcher(script: Script, profile: Profile, timeout: float, caps: Caps) -> Script:
+    native = profile.running.native
+    arguments = (
+        *(script.source, script.language, find_compiler(), profile.module),
+        *(list(native.includes), list(native.libraries)),
+        *(timeout * _SHARE_FOR_BUILDING, int(caps.memory * _SHARE_FOR_BUILDING)),
+    )
+    source = f"from reprobot_guest.snippet import Program\nprogram = Program{arguments!r}\nprogram.main()\n"
+    return replace(script, source=source, language="python", requested_packages=())
+
+
+def without_launcher(verdict: Verdict) -> Verdict:
+    """The launcher's lines are not the reporter's."""
+    runs = [run.model_copy(update={"python_line": None, "python_code": None}) for run in verdict.runs]
+    return verdict.model_copy(update={"runs": runs})
