@@ -6,9 +6,12 @@ the other. So the handler is a few instructions of x86-64, which call glibc's ba
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import faulthandler
+import functools
 import mmap
+import os
 import platform
 import signal
 import struct
@@ -53,8 +56,10 @@ _CODE_COLUMNS = 32
 
 _SA_SIGINFO, _SA_ONSTACK = 4, 0x08000000
 _SIGACTION = struct.Struct("Q128sI4xQ")  # handler, mask, flags, restorer
-_DT_PLTRELSZ, _DT_STRTAB, _DT_SYMTAB, _DT_JMPREL = 2, 5, 6, 23
-_THROW_HELPER = "__cxa_init_primary_exception"  # called by every throw, and by no rethrow
+_DT_PLTRELSZ, _DT_SYMTAB, _DT_JMPREL, _JUMP_SLOT = 2, 6, 23, 7
+_RTLD_DL_SYMENT, _RTLD_DL_LINKMAP = 1, 2
+# No rethrow calls these. The first calls the second, unless that was inlined into it.
+_THROW_HELPERS = ("__cxa_throw", "__cxa_init_primary_exception")
 
 _kept: list[object] = []  # memory that the kernel and libstdc++ now point to
 
@@ -114,31 +119,44 @@ def _words(address: int, count: int) -> tuple[int, ...]:
     return struct.unpack(f"{count}Q", ctypes.string_at(address, 8 * count))
 
 
-def _remember_throws(libc: ctypes.CDLL, buffer: int, backtrace: int) -> None:
-    """A C++ exception can kill the process far from where it was thrown, so keep the last throw's stack.
+@functools.lru_cache(maxsize=None)
+def throw_slots() -> list[tuple[int, int]]:
+    """Each loaded C++ runtime calls its own helper through its table of imports: that entry, and the helper.
 
-    libstdc++ calls its own helper through its table of imports, where one entry is ours to change.
+    A wheel may carry such a runtime inside its own library. Calling this before forking spares each fork the search.
     """
-    library = ctypes.CDLL("libstdc++.so.6")
-    base, _, dynamic = _words(library._handle, 3)  # a handle is the loader's link_map
-    tags = {}
-    while _words(dynamic, 1)[0]:
-        tag, tags[tag] = _words(dynamic, 2)
-        dynamic += 16
-    table = ctypes.string_at(tags.get(_DT_JMPREL, dynamic), tags.get(_DT_PLTRELSZ, 0))
-    for offset, _, symbol, _ in struct.iter_unpack("QIIq", table):
-        name = tags[_DT_STRTAB] + ctypes.c_uint32.from_address(tags[_DT_SYMTAB] + 24 * symbol).value
-        if ctypes.string_at(name) == _THROW_HELPER.encode():
-            slot = base + offset
-            hook = _assemble(
-                _THROW_HOOK,
-                pushes=3,
-                buffer=buffer,
-                backtrace=backtrace,
-                next=_address(library[_THROW_HELPER]),
+    libc = ctypes.CDLL(None)
+    libc.memmem.restype = ctypes.c_void_p
+    _kept.append(ctypes.CDLL("libstdc++.so.6"))
+    helpers, entry = set(), libc._handle  # a handle is the loader's link_map
+    while entry:
+        _, name, _, entry = _words(entry, 4)
+        with contextlib.suppress(OSError, AttributeError):
+            library = ctypes.CDLL(os.fsdecode(ctypes.string_at(name)), os.RTLD_NOLOAD)
+            helpers.update(_address(library[helper]) for helper in _THROW_HELPERS)
+    slots = []
+    for helper in helpers:
+        symbol, owner = ctypes.c_uint64(), ctypes.c_uint64()
+        for answer, question in ((symbol, _RTLD_DL_SYMENT), (owner, _RTLD_DL_LINKMAP)):
+            libc.dladdr1(
+                ctypes.c_void_p(helper), ctypes.create_string_buffer(32), ctypes.byref(answer), question
             )
-            if (
-                libc.mprotect(ctypes.c_void_p(slot & -mmap.PAGESIZE), 1, mmap.PROT_READ | mmap.PROT_WRITE)
-                == 0
-            ):
-                ctypes.c_uint64.from_address(slot).value = hook
+        base, _, dynamic = _words(owner.value, 3)
+        tags = {_DT_JMPREL: 0, _DT_PLTRELSZ: 0}
+        while _words(dynamic, 1)[0]:
+            tag, tags[tag] = _words(dynamic, 2)
+            dynamic += 16
+        wanted = struct.pack("II", _JUMP_SLOT, (symbol.value - tags[_DT_SYMTAB]) // 24 % 2**32)
+        table, size = ctypes.c_void_p(tags[_DT_JMPREL]), ctypes.c_size_t(tags[_DT_PLTRELSZ])
+        found = libc.memmem(table, size, wanted, ctypes.c_size_t(8))
+        if found and (found - tags[_DT_JMPREL]) % 24 == 8:
+            slots.append((base + _words(found - 8, 1)[0], helper))
+    return slots
+
+
+def _remember_throws(libc: ctypes.CDLL, buffer: int, backtrace: int) -> None:
+    """A C++ exception can kill the process far from where it was thrown, so keep the last throw's stack."""
+    for slot, helper in throw_slots():
+        hook = _assemble(_THROW_HOOK, pushes=3, buffer=buffer, backtrace=backtrace, next=helper)
+        if libc.mprotect(ctypes.c_void_p(slot & -mmap.PAGESIZE), 1, mmap.PROT_READ | mmap.PROT_WRITE) == 0:
+            ctypes.c_uint64.from_address(slot).value = hook

@@ -20,6 +20,7 @@ import traceback
 from typing import Any, NoReturn
 
 from . import trial
+from .native import throw_slots
 from .record import Record
 from .tracing import SCRIPT
 
@@ -101,6 +102,7 @@ def serve(channel: socket.socket, preload: str, after_fork: str) -> None:
     channel.set_inheritable(False)
     gc.disable()
     exec(preload, {})
+    throw_slots()
     gc.freeze()  # or each fork would copy the pages that the collector touches
     gc.enable()
     kept = _scratch_entries()  # what the import made, and a runtime that is mounted under /tmp
