@@ -22,6 +22,7 @@ from bot.triage.rules import (
     routes,
     security,
     status,
+    suite_areas,
 )
 
 # In order: a rule may read what those before it put in the draft. One that asks for runs precedes `findings`.
@@ -37,6 +38,7 @@ RULES = (
     advice.apply,
     duplicates.apply,
     automatic_runs.apply,
+    suite_areas.apply,
     findings.apply,
     status.apply,
     config_health.apply,

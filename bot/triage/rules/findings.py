@@ -13,7 +13,7 @@ from bot.triage.facts import RunRecord
 from bot.triage.results import digest
 
 RULE = "findings"
-_NOTHING_TO_RUN = {"no-script", "unsupported-language"}
+_NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -24,9 +24,10 @@ def apply(case: Case, draft: Draft) -> None:
     under_way = any(_is_under_way(record) for record in repro)
     verdict, aside = case.results.verdict, case.results.aside
     private = draft.is_memory_corruption
-    interim = _interim_mark(case, private)
+    standing = case.results.standing
+    interim = _interim_mark(standing, private) if standing and standing.state == "running" else ""
     sections = []
-    if verdict and _is_worth_saying(case.results.standing):
+    if verdict and _is_worth_saying(standing):
         text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
         sections.append(interim + text)
         sections += filter(None, [_follow_up(case, draft, verdict)])
@@ -42,10 +43,13 @@ def apply(case: Case, draft: Draft) -> None:
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
     draft.sections[:0] = sections
+    # Tests that nobody asked for are not worth a write of their own.
+    testing = any(_is_unasked_test(record) and _is_under_way(record) for record in records)
     if case.main_comment is None:  # an edit notifies nobody, so the comment waits for the first verdict
-        draft.comment_can_wait = under_way and not sections
+        draft.comment_can_wait = testing or (under_way and not sections)
     else:  # and after that for the last, not for each step between
-        draft.comment_can_wait = bool(interim) and case.main_comment.body.startswith(interim)
+        mark = _interim_mark(standing, private) if standing and (interim or testing) else ""
+        draft.comment_can_wait = bool(mark) and case.main_comment.body.startswith(mark)
     _announce_change(case, draft)
 
 
@@ -83,12 +87,15 @@ def _records(case: Case, draft: Draft) -> list[RunRecord]:
     return records
 
 
-def _interim_mark(case: Case, private: bool) -> str:
+def _interim_mark(record: RunRecord, private: bool) -> str:
     """Names a first verdict while deeper results are still to come, so that it is written only once."""
-    record = case.results.standing
-    if not (record and record.verdict and record.state == "running"):
-        return ""
-    return f"<!-- so far:{digest(record.request.key, record.verdict.verdict, private)} -->\n\n"
+    verdict = record.verdict and record.verdict.verdict
+    return f"<!-- so far:{digest(record.request.key, verdict, private)} -->\n\n"
+
+
+def _is_unasked_test(record: RunRecord) -> bool:
+    request = record.request
+    return request.kind == "suite" and request.device == "cpu" and not request.requested_by
 
 
 def _is_under_way(record: RunRecord) -> bool:
@@ -101,7 +108,7 @@ def _obstacles(records: list[RunRecord]) -> list[str]:
         render("obstacle.md", record=record)
         for record in latest.values()
         if record.state == "awaiting-approval"
-        or (record.state == "queued" and not record.has_worker)
+        or (record.state == "queued" and not record.has_worker and not _is_unasked_test(record))
         or (record.state == "failed" and record.request.requested_by and not record.verdict)
     ]
 
