@@ -93,7 +93,7 @@ def test_a_sync_error_comes_at_once_and_does_not_stay(device: str) -> None:
 def test_an_async_error_comes_late_and_stays_until_cleared() -> None:
     """Shape inference cannot foresee this error, so the op must be accepted."""
     context = Context()
-    values, index = host_handle(SQUARE), host_handle(np.int32([9]))
+    values, index = host_handle(SQUARE), host_handle(np.array([9], np.int32))
     with _executor(context, is_async=True) as executor:
         poisoned = context.run("GatherV2", values, index, host_handle(np.int32(0)))
         with fails("INVALID_ARGUMENT", "is not in"):
