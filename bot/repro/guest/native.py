@@ -128,7 +128,8 @@ def throw_slots() -> list[tuple[int, int]]:
     libc = ctypes.CDLL(None)
     libc.memmem.restype = ctypes.c_void_p
     _kept.append(ctypes.CDLL("libstdc++.so.6"))
-    helpers, entry = set(), libc._handle  # a handle is the loader's link_map
+    helpers: set[int] = set()
+    entry = libc._handle  # a handle is the loader's link_map
     while entry:
         _, name, _, entry = _words(entry, 4)
         with contextlib.suppress(OSError, AttributeError):
