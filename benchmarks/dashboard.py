@@ -41,6 +41,7 @@ PAGES = {
     "inbox, last updated": "/?sort=updated",
     "inbox, closed": "/?state=closed",
     "view: awaiting the reporter": "/?view=reporter",
+    "view: unassigned": "/?view=unassigned",
     "filters: owner and symptom": "/?owner=owner3&symptom=segfault",
     "filter: an old version": "/?version=2.4&state=any",
     "search: a word in every report": "/?q=python",

@@ -42,7 +42,25 @@ def ranked(session: Session, scope: Scope, fixed: bool | None, skip: int, limit:
     )
     if fixed is not None:
         groups = groups.having(is_fixed if fixed else ~is_fixed)
+    counted = session.execute(groups.offset(skip).limit(limit)).all()
+    reports = _newest_reports(session, scope, [str(group[0]) for group in counted])
     return [
-        Crash(str(signature), count, opened, bool(gone), reports_of(session, scope, str(signature)))
-        for signature, count, opened, gone in session.execute(groups.offset(skip).limit(limit)).all()
+        Crash(signature, count, opened, bool(gone), reports[signature])
+        for signature, count, opened, gone in counted
+        if signature in reports  # PostgreSQL shows each query what has been committed by then
     ]
+
+
+def _newest_reports(session: Session, scope: Scope, signatures: list[str]) -> dict[str, list[Entry]]:
+    opened = ListingRow.by_attention % (1 << ATTENTION_SHIFT)  # `by_created`, but from the covering index
+    rank = func.row_number().over(partition_by=ListingRow.signature, order_by=opened.desc())
+    numbered = (
+        select(ListingRow.by_attention, rank.label("rank"))
+        .where(ListingRow.signature.in_(signatures), scope.covers(ListingRow))
+        .subquery()
+    )
+    newest = select(numbered.c.by_attention).where(numbered.c.rank <= _REPORTS_READ)
+    reports: dict[str, list[Entry]] = {}
+    for entry in search.entries(session, ListingRow.by_attention.in_(session.scalars(newest).all())):
+        reports.setdefault(str(entry.signature), []).append(entry)
+    return reports

@@ -1,7 +1,6 @@
-"""Pages of listings. None of these queries reads more than a page, or counts further than `COUNT_LIMIT`."""
+"""Pages of listings. A count stops at `COUNT_LIMIT`, so that it costs no more as issues pile up."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +12,7 @@ from bot.store.listing_tables import ChoiceRow, ListingRow
 from bot.store.listings import ATTENTION_SHIFT, Attention, Card
 from bot.store.scope import Scope
 from bot.store.tables import IssueRow, RepositoryRow
-from bot.store.terms import Match, Order, matching
+from bot.store.terms import Match, Order, matching, next_places, tag
 
 COUNT_LIMIT = 1000
 _CHOICES_SHOWN = 200
@@ -80,14 +79,11 @@ def page(
     after: int | None = None,
     before: int | None = None,
 ) -> Page:
-    query, place = matching(session, match, order)
+    if order == "by_attention" and tag("is", "closed") in match.tags:
+        order = "by_created"  # the same places, with no need to pass all that is open
     backwards = before is not None
     cursor, rising = before if backwards else after, ascending != backwards
-    if cursor is not None:
-        query = query.where(place > cursor if rising else place < cursor)
-    found: Sequence[int] = session.scalars(
-        query.order_by(place if rising else place.desc()).limit(size + 1)
-    ).all()
+    found = next_places(session, match, order, cursor, rising, size + 1)
     if not found:
         return Page([], None, None)
     places = sorted(found[:size], reverse=not ascending)

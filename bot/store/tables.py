@@ -51,7 +51,7 @@ class IssueRow(Table):
     __tablename__ = "issues"
     __table_args__ = (
         UniqueConstraint("repository_id", "number"),
-        Index(None, "repository_id", "signature"),
+        Index(None, "repository_id", "signature", "number"),
         NEVER_REUSE_IDS,
     )
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, column, literal_column, select, table, text
+from sqlalchemy import ColumnElement, FromClause, Select, column, literal_column, select, table, text
 from sqlalchemy.orm import Session
 
 from bot.store.listing_tables import ListingRow
@@ -17,6 +17,8 @@ Order = Literal["by_attention", "by_created", "by_updated"]
 
 MAX_WORDS = 5000  # different ones, of one issue
 _LONGEST_WORD = 80
+_WALK = 30  # listings looked at for each one wanted
+_LISTINGS = ListingRow.__table__
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces, where each sign counts as a word
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
@@ -59,26 +61,57 @@ class Match:
     words: Sequence[str] = ()
     any_tag: Sequence[str] | None = None
 
+    @property
+    def one_of(self) -> Sequence[str]:
+        return () if self.any_tag is None else self.any_tag or [tag("nothing")]
+
+
+def _is_sqlite(session: Session) -> bool:
+    return session.get_bind().dialect.name == "sqlite"
+
+
+def _by_arrays(session: Session, match: Match, listings: FromClause) -> list[ColumnElement[bool]]:
+    # The best plan depends on how common the terms are, which a prepared statement's plan ignores.
+    session.execute(text("SET LOCAL plan_cache_mode = force_custom_plan"))
+    wanted = (("tags", "@>", match.tags), ("tags", "&&", match.one_of), ("words", "@>", match.words))
+    return [listings.c[name].bool_op(operator)(list(terms)) for name, operator, terms in wanted if terms]
+
 
 def matching(session: Session, match: Match, order: Order) -> tuple[Select[Any], ColumnElement[int]]:
-    """A query for the matches' places in `order`, and the column of those places to sort and bound it by."""
-    place: ColumnElement[int] = ListingRow.__table__.c[order]
-    any_tag = None if match.any_tag is None else [*match.any_tag] or [tag("nothing")]
-    if session.get_bind().dialect.name != "sqlite":
-        # The best plan depends on how common the terms are, which a prepared statement's plan ignores.
-        session.execute(text("SET LOCAL plan_cache_mode = force_custom_plan"))
-        wanted = (
-            (ListingRow.tags, "@>", match.tags),
-            (ListingRow.tags, "&&", any_tag),
-            (ListingRow.words, "@>", match.words),
-        )
-        conditions = (held.bool_op(operator)(list(terms)) for held, operator, terms in wanted if terms)
-        return select(place).where(*conditions), place
+    """A query for the matches' places in `order`, and the column of those places."""
+    place: ColumnElement[int] = _LISTINGS.c[order]
+    if not _is_sqlite(session):
+        return select(place).where(*_by_arrays(session, match, _LISTINGS)), place
     parts = [f'"{term}"' for term in (*match.tags, *match.words)]
-    if any_tag:
-        parts.append("(" + " OR ".join(f'"{term}"' for term in any_tag) + ")")
+    if match.one_of:
+        parts.append("(" + " OR ".join(f'"{term}"' for term in match.one_of) + ")")
     if not parts:
         return select(place), place
     index = table(f"search_{order}", column("rowid"))
     found = literal_column(index.name).bool_op("MATCH")(" AND ".join(parts))
     return select(index.c.rowid).where(found), index.c.rowid
+
+
+def next_places(
+    session: Session, match: Match, order: Order, cursor: int | None, rising: bool, limit: int
+) -> Sequence[int]:
+    """The places of the first matches beyond `cursor`."""
+
+    def first(
+        query: Select[*tuple[Any, ...]], place: ColumnElement[int], count: int
+    ) -> Select[*tuple[Any, ...]]:
+        if cursor is not None:
+            query = query.where(place > cursor if rising else place < cursor)
+        return query.order_by(place if rising else place.desc()).limit(count)
+
+    if _is_sqlite(session):
+        return session.scalars(first(*matching(session, match, order), limit)).all()
+    # GIN gives its matches in no order. Left alone, PostgreSQL expects them evenly spread, and walks most of
+    # the table when they are not. So walk a short way, and else sort them all: `+ 0` hides the order's index.
+    place = _LISTINGS.c[order]
+    near = first(select(place, _LISTINGS.c.tags, _LISTINGS.c.words), place, _WALK * limit).subquery()
+    nearby = select(near.c[order]).where(*_by_arrays(session, match, near))
+    found: Sequence[int] = session.scalars(first(nearby, near.c[order], limit)).all()
+    if len(found) == limit:
+        return found
+    return session.scalars(first(matching(session, match, order)[0], place + 0, limit)).all()

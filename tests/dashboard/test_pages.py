@@ -7,6 +7,7 @@ import pytest
 
 from bot import clock
 from bot.findings import Frame, Leak, Run, SuiteRun, TestResult, Verdict
+from bot.store import search
 from bot.web import plots
 from bot.web.markup import markdown
 from bot.web.pages import inbox
@@ -69,6 +70,8 @@ def test_paging_keeps_the_filters_and_the_export_has_every_page(site, repo, monk
         pages.append(re.findall(r'data-row href="[^"]*/(\d)"', page))
         address = re.findall(r'rel="next" href="([^"]+)"', page)
     assert pages == [["1", "2"], ["3", "4"], ["5"]]
+    monkeypatch.setattr(search, "COUNT_LIMIT", 5)
+    assert [operator.get(f"/?q={word}").text.count('class="count"') for word in ("kept", "other")] == [1, 6]
     rows = csv.DictReader(
         io.StringIO(operator.get("/export.csv?q=kept&sort=oldest").content.decode("utf-8-sig"))
     )

@@ -4,7 +4,7 @@ from datetime import timedelta
 from sqlalchemy import delete
 
 from bot.reports.model import Environment
-from bot.store import issues, runs, search
+from bot.store import issues, runs, search, terms
 from bot.store.listings import Attention
 from bot.store.scope import Scope
 from bot.store.tables import IssueRow
@@ -79,6 +79,7 @@ def test_a_runs_state_moves_its_issue_without_a_new_plan(session):
 
 
 def test_pages_both_ways_agree_with_filtering_and_sorting_by_hand(session, monkeypatch):
+    monkeypatch.setattr(terms, "_WALK", 2)  # so that PostgreSQL finds some pages nearby, and sorts for others
     chance, repositories = random.Random(6), [add_repository(session, number) for number in (1, 2)]
     stored = [
         add_issue(

@@ -60,7 +60,12 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
             after=query.after,
             before=query.before,
         )
-        counts = {name: search.count(session, match) for name, match in matches.items()}
+        counts = {query.view: search.count(session, matches[query.view])}
+        # Each view's count would read a common word's whole index again, and say little.
+        if not query.q or counts[query.view] < search.COUNT_LIMIT:
+            counts |= {
+                name: search.count(session, match) for name, match in matches.items() if name not in counts
+            }
         choices = {
             name: sorted(values, key=natural) for name, values in search.choices(session, scope).items()
         }

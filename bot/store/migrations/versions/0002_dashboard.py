@@ -52,6 +52,10 @@ def upgrade() -> None:
             op.execute(
                 f"CREATE INDEX search_{column} ON listings USING gin ({column}) WITH (fastupdate = off)"
             )
+    op.drop_index("ix_issues_repository_id_signature", "issues")
+    op.create_index(
+        "ix_issues_repository_id_signature_number", "issues", ["repository_id", "signature", "number"]
+    )
     op.create_index("ix_runs_kind_id", "runs", ["kind", "id"])
     op.create_table(
         "choices",
