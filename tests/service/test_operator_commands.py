@@ -1,4 +1,4 @@
-"""`setup`, `init`, `backup` and `restore`."""
+"""`setup`, `init`, `check-config --repo`, `backup` and `restore`."""
 
 import html
 import json
@@ -92,6 +92,24 @@ def test_init_writes_a_config_and_a_form_that_load_and_keeps_what_is_there(tmp_p
     assert parse_form((tmp_path / ".github/ISSUE_TEMPLATE/bug_report.yml").read_text(), "form")
     assert reprobot("init", tmp_path) == 0
     assert "runtime: pytorch" in config.read_text()
+
+
+def test_check_config_finds_what_the_repository_no_longer_has(github, tmp_path, monkeypatch, capsys):
+    samples.add_repo(github, files={"core/kernels/a.cc": ""})
+    for name, value in github.app_settings().items():
+        monkeypatch.setenv(f"REPROBOT_{name.upper()}", str(value))
+    config = tmp_path / "bot_config.yml"
+    config.write_text(
+        "routes:\n  ops:\n    paths: [core/kernels, core/old]\n"
+        "    assignees: [ana, gone]\n    labels: ['comp:ops', 'comp:opps']\n"
+    )
+    assert reprobot("check-config", config, "--repo", "acme/tensors", "--json") == 2
+    assert sorted(json.loads(capsys.readouterr().out)["faults"]) == [
+        f"{config}:3:27: 'core/old' is not in the repository",
+        f"{config}:4:22: 'gone' cannot be assigned in this repository",
+        f"{config}:5:26: the repository has no label 'comp:opps'. Did you mean 'comp:ops'?",
+    ]
+    assert reprobot("check-config", config, "--repo", "acme/absent") == 2
 
 
 def test_a_restored_backup_has_the_results_and_finishes_the_jobs(

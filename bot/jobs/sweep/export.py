@@ -59,7 +59,8 @@ def read_export(path: Path, on_fault: Callable[[str], None]) -> Export:
                 break
         else:
             lines_of[number], export.records[number] = line, record
-    if not export.records and (export.bad_records or not text.strip()):
+    cut_off = not text.rstrip().endswith(("]", "}"))
+    if not export.records and (export.bad_records or cut_off):
         raise InputError(
             f"{path} holds no issue that can be read. Give REST issues as JSON or JSON lines, or the output of "
             "`gh issue list --json number,title,body,labels,state,author,createdAt`."

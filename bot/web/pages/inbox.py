@@ -60,7 +60,7 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
             after=query.after,
             before=query.before,
         )
-        counts = {query.view: search.count(session, matches[query.view])}
+        counts: dict[str, int] = {query.view: search.count(session, matches[query.view])}
         # Each view's count would read a common word's whole index again, and say little.
         if not query.q or counts[query.view] < search.COUNT_LIMIT:
             counts |= {
