@@ -9,6 +9,7 @@ Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "time
 VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
+_OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
 
 
 class Finding(BaseModel):
@@ -47,6 +48,7 @@ class Run(Finding):
     detail: str | None = None  # what an installer or the control said about it
     python: str | None = None
     nightly: bool = False
+    own: bool = False  # a maintainer's build, and not a release
     settings: dict[str, str] = {}  # pinned variables that can decide a crash, as the script left them
     failed_check: str | None = None  # the runtime's last words
     swallowed: str | None = None  # an exception that the script's own `try` caught
@@ -81,6 +83,12 @@ class Verdict(Finding):
     def newest_failure(self) -> Run | None:
         return next((run for run in reversed(self.runs) if run.failed), None)
 
+    @property
+    def spoiled_by(self) -> str | None:
+        """A fault of the machine's, without which the verdict might be another."""
+        deciding = self.runs[-1:] if self.newest_failure else self.runs
+        return next(filter(_OUR_FAULTS.__contains__, [self.reason, *(run.reason for run in deciding)]), None)
+
 
 class TestResult(Finding):
     __test__ = False  # for pytest, which would collect it by its name
@@ -93,6 +101,7 @@ class TestResult(Finding):
     output: str = ""
     frames: list[Frame] = []
     seconds: float = 0
+    known_bug: str | None = None  # what excuses its failure
 
 
 class SuiteRun(Finding):
@@ -103,4 +112,6 @@ class SuiteRun(Finding):
     tests: list[TestResult] = []
     build: str | None = None
     hardware: str | None = None
-    error: str | None = None  # why the suite could not run at all
+    error: str | None = None  # why the suite could not run at all; it may name the operator's folders
+    reason: str | None = None  # the kind of that error
+    notes: list[str] = []  # as a Verdict's

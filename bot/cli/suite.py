@@ -109,14 +109,15 @@ def _run_with_progress(runner: SuiteRunner, as_json: bool) -> list[SuiteRun]:
         done: Counter[str] = Counter()
         begun: set[tuple[str, str]] = set()
 
-        def on_result(version: str, result: TestResult) -> None:
-            done[version] += 1
-            bar.update(task, description=result.area, completed=done[version])
-            if not live and (version, result.area) not in begun:
-                begun.add((version, result.area))
-                progress(f"[{done[version]}/{total}] {result.area}")
+        def on_result(run: SuiteRun, result: TestResult) -> None:
+            build = run.build or run.version
+            done[build] += 1
+            bar.update(task, description=result.area, completed=done[build])
+            if not live and (build, result.area) not in begun:
+                begun.add((build, result.area))
+                progress(f"[{done[build]}/{total}] {result.area}")
             if as_json:
-                print_json(result.model_dump(mode="json") | {"version": version})
+                print_json(result.model_dump(mode="json") | {"version": run.version, "build": run.build})
 
         runs = runner.run(on_result=on_result)
     for run in runs:

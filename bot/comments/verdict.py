@@ -33,6 +33,7 @@ _REASONS = {
     "missing-api": "the script uses an API that this version lacks",
     "earlier-error": "an error stops the script before the call that failed",
     "call-not-reached": "the script never reaches the call that failed",
+    "never-called": "the script defines functions, and calls none of them",
     "other-error": "the script raises an error other than the one reported",
     "leak-not-measured": "no loop in the script ran often enough to measure a leak",
     "time-limit": "the script did not finish within the sandbox's time limit",
@@ -54,7 +55,7 @@ def explain(reason: str) -> str:
 def label(run: Run) -> str:
     """Versions come from the index or from a maintainer's own build, so they are cut down to plain text."""
     version = re.sub(r"[^\w.+-]", "", run.version)[:60]
-    return f"nightly {version}" if run.nightly else version
+    return f"own build {version}" if run.own else f"nightly {version}" if run.nightly else version
 
 
 def _size(count: float) -> str:
@@ -73,7 +74,9 @@ def describe(run: Run) -> str:
     if run.outcome == "exception":
         return "raises the reported error" if run.failed else "raises a clean exception"
     if run.outcome == "ok" and run.swallowed:
-        return "raises a clean exception, which the script catches"
+        return (
+            f"raises {'the reported error' if run.failed else 'a clean exception'}, which the script catches"
+        )
     if run.heap_flat and not run.failed:
         return f"{'runs to the end' if run.outcome == 'ok' else 'keeps running'}, and the heap stays flat"
     return _OUTCOMES[run.outcome]
@@ -91,16 +94,20 @@ def _listed(runs: list[Run]) -> str:
 def _summary(verdict: Verdict) -> tuple[str, str]:
     judged = [run for run in verdict.runs if not run.reason]
     failure = verdict.newest_failure
-    if failure is None:
+    if failure is None or verdict.verdict == "cannot-run":
         if verdict.verdict == "not-reproduced" and judged:
             return "Not reproduced", f"the script does not fail on {_listed(judged)}."
         name = "Could not run" if verdict.verdict == "cannot-run" else "Not reproduced"
         return name, f"{explain(verdict.reason or 'no version fails')}."
     alike = [run for run in judged if run.failed and run.outcome == failure.outcome]
-    does = "raises the reported error" if failure.outcome == "exception" else _OUTCOMES[failure.outcome]
+    does = (
+        "raises the reported error" if failure.outcome in {"exception", "ok"} else _OUTCOMES[failure.outcome]
+    )
     fails = f"the script {does} on {_listed(alike)}"
     if verdict.verdict == "fixed":
-        return "Fixed", f"{fails}, but not on {_listed(judged[judged.index(failure) + 1 :])}."
+        newer = verdict.runs[verdict.runs.index(judged[-1]) + 1 :]
+        doubt = f" It could not be judged on {_listed(newer)}." if newer else ""
+        return "Fixed", f"{fails}, but not on {_listed(judged[judged.index(failure) + 1 :])}.{doubt}"
     flaky = f" ({trials(failure)} trials)" if failure.hits < failure.attempts else ""
     return "Reproduced", f"{fails}{flaky}."
 

@@ -1,7 +1,7 @@
 """The part of a runtime's profile that lists its test suite, and says which reports start which area."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -60,6 +60,8 @@ class Area(Section):
 class KnownBug(Section):
     what: str
     """What the runtime does wrong."""
+    outcome: Literal["crashed", "failed"] = "crashed"
+    """How the test ends because of it. Any other failure is not excused."""
     versions: Annotated[str, AfterValidator(_specifier)] = ""
     """The releases that have it, such as `<2.17`. By default, all."""
 

@@ -15,7 +15,6 @@ from bot.jobs.converge import converge
 from bot.jobs.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
 from bot.jobs.patience import Say, patiently
 from bot.jobs.repository_state import config_in_force, reach
-from bot.jobs.sweep.running import OUR_FAULTS
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import ActionRow, IssueRow, RunRow
@@ -139,7 +138,7 @@ def _run_scripts(context: Context, issue: IssueRow, say: Say, *, keep_comment: b
             run_job.RunJob(context, lab, run).carry_out()
     faults = [run.error for run in _runs(context, issue, "failed") if not runs.request_of(run).requested_by]
     if keep_comment:  # an index that is down says nothing against an earlier verdict
-        reasons = ((run.verdict or {}).get("reason") for run in _runs(context, issue, "done"))
-        faults += [explain(reason) for reason in reasons if reason in OUR_FAULTS]
+        verdicts = (runs.record_of(run).verdict for run in _runs(context, issue, "done"))
+        faults += [explain(verdict.spoiled_by) for verdict in verdicts if verdict and verdict.spoiled_by]
     if faults:
         raise ReprobotError(f"The script could not be run, so the comment is left as it is: {faults[0]}")

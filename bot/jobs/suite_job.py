@@ -31,8 +31,8 @@ def run_suite_request(
     """Raises `InputError` for an area or a version that does not exist, `SandboxUnavailable` and `Cancelled`."""
     begun: set[str] = set()
 
-    def note_area(version: str, result: TestResult) -> None:
-        message = f"Testing {result.area} on {version}"
+    def note_area(run: SuiteRun, result: TestResult) -> None:
+        message = f"Testing {result.area} on {run.version}"
         if message not in begun:  # each message is a write to the database
             begun.add(message)
             on_progress(message)

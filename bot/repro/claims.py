@@ -14,12 +14,17 @@ _CRASH = re.compile(
     re.IGNORECASE,
 )
 _HANG = re.compile(
-    r"\bhang(s|ing|ed)?\b|\bhung\b|dead-?lock|\bstuck\b|\bstall(s|ed)?\b|\bfor ?ever\b"
+    r"\bhang(s|ing|ed)?\b|\bhung\b|dead-?lock|\bstuck\b|\bstall(s|ed)?\b"
     r"|\b(freez\w+|frozen)\b(?![^.\n]{0,20}(weight|layer|graph|model|variable))"
-    r"|indefinitely|(infinite|endless)[ -]loop|never (return|finish|end|complete|terminate|exit|stop)"
+    r"|never (return|finish|complete|terminate|exit)"
     r"|(not|n't) (return|finish|terminate|exit|respond)\w*( at all)?\s*([.,]|$)|unresponsive|\btimes? out\b",
     re.IGNORECASE | re.MULTILINE,
 )
+# Beside a leak these describe the growth or the script's own loop, and beside a crash "killed" is the crash.
+_ENDLESS = re.compile(
+    r"\bfor ?ever\b|indefinitely|(infinite|endless)[ -]loop|never (end|stop)", re.IGNORECASE
+)
+_KILLED = re.compile(r"\bkill(s|ed)\b", re.IGNORECASE)
 _MEMORY = r"\b(memory|ram|rss|heap)\b"
 _GROWS = (
     r"\b(grow|grew|increas|ris(e|ing)|climb|accumulat|creep|balloon|go(es|ing) up"
@@ -28,7 +33,7 @@ _GROWS = (
 _LEAK = re.compile(rf"\bleak|{_MEMORY}[^.\n]{{0,60}}{_GROWS}|{_GROWS}[^.\n]{{0,30}}{_MEMORY}", re.IGNORECASE)
 _GROWTH_SETTING = re.compile(r"(allow|enabl|disabl|set)\w* (\w+ )?memory growth", re.IGNORECASE)
 _OUT_OF_MEMORY = re.compile(
-    rf"\boom\b|out[ -]of[ -]memory|\bkill(s|ed)\b|MemoryError|bad_alloc|ResourceExhausted"
+    rf"\boom\b|out[ -]of[ -]memory|MemoryError|bad_alloc|ResourceExhausted"
     rf"|\b(exhaust|consum|eat|us(es?|ing) (up|all)|huge|excessive|too much)[^.\n]{{0,40}}{_MEMORY}"
     rf"|{_MEMORY} (exhaustion|explo|blow)",
     re.IGNORECASE,
@@ -72,13 +77,14 @@ class Claims:
         words = "" if bare and " " not in report.title else f"{report.title}\n{report.prose}"
         seen = f"{_WISH.sub('', words)}\n{report.log}"
         crash = bool(_CRASH.search(f"{words}\n{report.log}"))
+        leak = bool(_LEAK.search(_GROWTH_SETTING.sub("", words)))
         evidence = [line[:1000] for line in f"{source}\n{report.log}".splitlines()]
         return cls(
             title=report.title,
             crash=crash,
-            hang=bool(_HANG.search(words)),
-            leak=bool(_LEAK.search(_GROWTH_SETTING.sub("", words))),
-            out_of_memory=bool(_OUT_OF_MEMORY.search(seen)),
+            hang=bool(_HANG.search(words) or (not leak and _ENDLESS.search(words))),
+            leak=leak,
+            out_of_memory=bool(_OUT_OF_MEMORY.search(seen) or (not crash and _KILLED.search(seen))),
             gpu=_names_the_gpu(words)
             or any(pattern.search(line) for pattern in running.gpu_evidence for line in evidence),
             # Beside a crash, an exception is what the reporter hoped for, or saw on another path.

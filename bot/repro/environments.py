@@ -10,6 +10,7 @@ import json
 import re
 import shutil
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ class Installed:
     build: str  # the package and its exact version
     symbols: Path  # where indexes of its libraries are kept
     nightly: bool = False
+    own: bool = False
 
 
 def own_build(python: Path, profile: Profile, symbols: Path) -> Installed:
@@ -56,8 +58,10 @@ def own_build(python: Path, profile: Profile, symbols: Path) -> Installed:
     folders = [str(folder) for folder in interpreter.mounts if folder.is_dir()]
     for name in (Requirement(name).name for name in names):
         for found in metadata.distributions(name=name, path=folders):
-            return Installed(interpreter, found.version, f"{name} {found.version} (own build)", symbols)
-    return Installed(interpreter, "local", f"{profile.module} (own build)", symbols)
+            return Installed(
+                interpreter, found.version, f"{name} {found.version} (own build)", symbols, own=True
+            )
+    return Installed(interpreter, "local", f"{profile.module} (own build)", symbols, own=True)
 
 
 def wheel_build(wheel: Path) -> Build:
@@ -67,6 +71,8 @@ def wheel_build(wheel: Path) -> Build:
         name, version, _, tags = parse_wheel_filename(wheel.name)
     except InvalidWheelFilename as error:
         raise InputError(f"{wheel.name} is not a wheel's name: {error}") from None
+    if not zipfile.is_zipfile(wheel):
+        raise InputError(f"{wheel} is not a wheel: it is no zip file, or was cut short.")
     exact = {int(tag.interpreter[3:]) for tag in tags if tag.interpreter.startswith("cp3")}
     portable = any(tag.abi in {"abi3", "none"} for tag in tags)
     pythons = [minor for minor in MINORS if minor >= min(exact, default=0)] if portable else sorted(exact)
@@ -139,7 +145,7 @@ class Environments:
                 raise BuildUnavailable("broken-environment", str(error)) from None
             title = f"{build} (own wheel)" if wheel else str(build)
             yield Installed(
-                interpreter, build.version, title, folder / "symbols", build.nightly and not wheel
+                interpreter, build.version, title, folder / "symbols", build.nightly and not wheel, build.own
             )
 
     def evict(self) -> None:

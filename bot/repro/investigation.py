@@ -93,6 +93,7 @@ class Investigation:
         run = Run(
             version=build.version,
             build=f"{build.name} {build.version}",
+            own=build.own,
             device=self._options.device,
             outcome="error",
             hits=0,

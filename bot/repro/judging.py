@@ -12,7 +12,7 @@ from bot.repro.obstacles import obstacle
 from bot.repro.scripts import ScriptFacts
 from bot.repro.trial import Raised, Site, Trial
 
-_HOPELESS = frozenset({"script-error", "missing-api"})  # a GPU would not help
+_HOPELESS = frozenset({"script-error", "missing-api", "never-called"})  # a GPU would not help
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Judge:
     def verdict(self, runs: list[Run]) -> tuple[VerdictName, str | None]:
         judged = [run for run in runs if not run.reason]
         if any(run.failed for run in judged):
+            if (
+                runs[-1].own and runs[-1].reason and not judged[-1].failed
+            ):  # "does my fix work?" has no answer
+                return "cannot-run", runs[-1].reason
             return ("reproduced" if judged[-1].failed else "fixed"), None
         reasons = [run.reason for run in reversed(runs) if run.reason]
         lacks = [reason for reason in reasons if reason.startswith("needs-")]
@@ -54,7 +58,7 @@ class Judge:
             return None
         if trial.outcome in {"timeout", "oom"}:
             return "time-limit" if trial.outcome == "timeout" else "memory-limit"
-        if trial.outcome == "exception" and not trial.exception:
+        if trial.outcome == "exception" and (not trial.exception or self._wants_input(trial.exception)):
             return "script-error"
         if failure and failure.trial and failure.run.python_line and not failure.run.leak:
             return self._why_no_fix(trial, failure.run, failure.trial)
@@ -62,6 +66,8 @@ class Judge:
             return reason
         if reason := self._swallowed_obstacle(trial):
             return reason
+        if trial.outcome == "ok" and self.script.only_defines and not failure:
+            return "never-called"
         if trial.exception and failure and failure.trial and failure.trial.crashed:
             return "earlier-error"  # it crashed at exit, or at least nowhere known
         if (self.claims.leak and not self.claims.crash) or (failure and failure.run.leak):
@@ -70,8 +76,18 @@ class Judge:
 
     def _swallowed_obstacle(self, trial: Trial) -> str | None:
         """Catching a failed import is how a script does without an optional package."""
-        reasons = (obstacle(raised, self.profile) for raised in trial.caught if "Module" not in raised.type)
+        reasons = (
+            obstacle(raised, self.profile)
+            for raised in trial.caught
+            if "Module" not in raised.type
+            or self.script.error_skips_a_call(raised.site[0], self.profile.module)
+        )
         return next(filter(None, reasons), None)
+
+    def _wants_input(self, error: Raised) -> bool:
+        """It was meant to be given arguments or variables."""
+        code = self.script.code_at(error.site[0]) or ""
+        return error.type in {"IndexError", "KeyError"} and bool(re.search(r"\b(argv|environ)\[", code))
 
     def _why_no_fix(self, trial: Trial, failed: Run, failure: Trial) -> str | None:
         line = failure.script_lines[-1]
@@ -86,10 +102,9 @@ class Judge:
             return "earlier-error"
         if at_the_call:
             reason = next(filter(None, (obstacle(error, self.profile) for error in at_the_call)), None)
-            changed = failed.outcome == "exception" and trial.exception in at_the_call
-            early = trial.exception in at_the_call and self._visits(trial, site) < self._needed(
-                failed, failure
-            )
+            changed = failure.outcome == "exception"
+            counted = trial.reached is not None
+            early = counted and self._visits(trial, site) < self._needed(failed, failure)
             return reason or ("other-error" if changed else "earlier-error" if early else None)
         ended_later = not trial.exception or (
             trial.exception.lines

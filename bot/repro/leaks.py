@@ -21,7 +21,11 @@ _LONGEST_WATCH_SECONDS = 8
 class Growth:
     rate: float  # bytes an iteration
     total: int
-    steady: bool
+    rising: bool  # in each quarter, and faster than a clean loop drifts
+
+    @property
+    def steady(self) -> bool:
+        return self.rising and self.total >= _LEAST_GROWTH
 
 
 def first_watch(timeout: float) -> HeapWatch:
@@ -45,7 +49,7 @@ def growth(samples: list[tuple[int, int]]) -> Growth:
     marks = [later[round(quarter * (len(later) - 1) / 4)] for quarter in range(5)]
     slopes = [(after[1] - before[1]) / max(after[0] - before[0], 1) for before, after in pairwise(marks)]
     rate, total = median(slopes), later[-1][1] - later[0][1]
-    return Growth(rate, total, rate >= _LEAST_RATE and total >= _LEAST_GROWTH and min(slopes) >= rate / 4)
+    return Growth(rate, total, rate >= _LEAST_RATE and min(slopes) >= rate / 4)
 
 
 def confirm_leak(
@@ -53,7 +57,7 @@ def confirm_leak(
 ) -> tuple[Leak | None, Trial | None]:
     """Measures again in a fresh process, and there lets go of what the script itself has gathered.
 
-    The trial is None if the first measurement was flat already.
+    The trial is None if the first measurement showed no leak already.
     """
     if not growth(loop.samples).steady:
         return None, None

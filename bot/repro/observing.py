@@ -11,7 +11,7 @@ from bot.repro.obstacles import lack
 from bot.repro.scripts import ScriptFacts
 from bot.repro.session import Session
 from bot.repro.stacks import Crash, Symboliser
-from bot.repro.trial import Trial
+from bot.repro.trial import Raised, Trial
 
 _TRIALS = 5
 _TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
@@ -49,7 +49,7 @@ class Observer:
             leak, again = leaks.confirm_leak(self.session, source, loop, self.timeout)
             if leak and again:
                 return self._summarise([trials[0], again], leak=leak)
-            heap_flat = again is None or again.stopped_early
+            heap_flat = again.stopped_early if again else not leaks.growth(loop.samples).rising
         if trials[0].stopped_early:
             trials = [self.session.trial(source, self.timeout, fresh=True, trace=True)]
         on_first(self._summarise(trials, heap_flat=heap_flat))
@@ -60,7 +60,8 @@ class Observer:
 
     def _confirm(self, forked: Trial, in_time: Callable[[], bool]) -> list[Trial]:
         """A fresh process overrules a fork, unless the crash is one that comes and goes anyway."""
-        fresh = self.session.trial(self.script.source, self.timeout, fresh=True)
+        caught_one = self._reported_and_caught(forked) is not None  # which only a trace shows
+        fresh = self.session.trial(self.script.source, self.timeout, fresh=True, trace=caught_one)
         if fresh.outcome == forked.outcome or (forked.crashed and self._crash(forked).memory_corruption):
             return [forked, fresh]
         if not in_time():
@@ -99,15 +100,23 @@ class Observer:
         if crash.site and not crash.broken_heap:
             return crash.site
         calls = script.calls_at(trial.script_lines[-1]) if trial.script_lines else []
+        names = script.names_for(self.session.profile.module)
+        calls.sort(key=lambda call: call.partition(".")[0] not in names)  # not the `results.append` around it
         what = "heap corruption" if crash.broken_heap else trial.outcome
         return f"{what} in {calls[0].rpartition('.')[2][:100]}" if calls else None
 
+    def _is_reported(self, error: Raised) -> bool:
+        return self.claims.describes(error) and not lack(error, self.session.profile)
+
+    def _reported_and_caught(self, trial: Trial) -> Raised | None:
+        return next(filter(self._is_reported, trial.caught), None) if trial.outcome == "ok" else None
+
     def _fails(self, trial: Trial) -> bool:
         if trial.outcome == "exception" and trial.exception:
-            lacking = lack(trial.exception, self.session.profile)
-            return self.claims.describes(trial.exception) and not lacking
+            return self._is_reported(trial.exception)
         return (
             trial.crashed
+            or self._reported_and_caught(trial) is not None
             or (trial.outcome == "timeout" and self.claims.hang)
             or (trial.outcome == "oom" and (self.claims.out_of_memory or self.claims.leak))
         )
@@ -121,13 +130,17 @@ class Observer:
         trial = alike[0]
         outcome: Outcome = "leak" if leak else commonest
         crash = self._crash(trial) if trial.crashed or (failing and trial.timed_out) else Crash()
-        line = trial.script_lines[-1] if trial.script_lines else None
         exception = trial.exception or (f"exit status {trial.exit_code}" if outcome == "exception" else None)
+        swallowed = trial.caught[-1] if trial.caught else None
+        if not leak and (reported := self._reported_and_caught(trial)):  # judged as if it had escaped
+            trial, swallowed = trial.model_copy(update={"exception": reported, "exit_code": 1}), reported
+        line = trial.script_lines[-1] if trial.script_lines else None
         installed = self.session.installed
         run = Run(
             version=installed.version,
             build=installed.build,
             nightly=installed.nightly,
+            own=installed.own,
             python=installed.interpreter.version,
             device=self.device,
             settings={name: self.session.variables[name] for name in self.session.profile.running.pinned},
@@ -137,7 +150,7 @@ class Observer:
             attempts=len(trials),
             output=trial.output,
             exception=str(exception) if exception else None,
-            swallowed=str(trial.caught[-1]) if trial.caught else None,
+            swallowed=str(swallowed) if swallowed else None,
             python_line=line,
             python_code=self.script.code_at(line) if line else None,
             signature=self.signature(trial, self.script),

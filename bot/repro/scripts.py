@@ -48,6 +48,34 @@ class ScriptFacts:
     def has_loop(self) -> bool:
         return any(isinstance(node, ast.For | ast.While) for node in ast.walk(self._tree))
 
+    @cached_property
+    def only_defines(self) -> bool:
+        """As a test file does: it has functions, and nothing outside them calls anything."""
+        definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+        others = [node for node in self._tree.body if not isinstance(node, definitions)]
+        calls = any(isinstance(node, ast.Call) for other in others for node in ast.walk(other))
+        return not calls and len(others) < len(self._tree.body)
+
+    def names_for(self, module: str) -> set[str]:
+        """The names that importing a module, or parts of it, has bound."""
+        return {
+            alias.asname or alias.name.partition(".")[0]
+            for node in ast.walk(self._tree)
+            if isinstance(node, ast.Import | ast.ImportFrom)
+            for alias in node.names
+            if module
+            in (_imported(node) if isinstance(node, ast.ImportFrom) else [alias.name.partition(".")[0]])
+        }
+
+    def error_skips_a_call(self, line: int, module: str) -> bool:
+        """Whether the `try` that catches an error on this line goes on to call the module."""
+        tries = [node for node in self._statements_around(line) if isinstance(node, ast.Try)]
+        rest = [node for attempt in tries[-1:] for node in attempt.body if node.lineno > line]
+        called = (
+            _dotted(node.func) or "" for one in rest for node in ast.walk(one) if isinstance(node, ast.Call)
+        )
+        return not self.names_for(module).isdisjoint(name.partition(".")[0] for name in called)
+
     def sets_variables_before(self, module: str) -> bool:
         """A fork has done the import already, so such a script would find its settings ignored."""
         imports = (node for node in ast.walk(self._tree) if module in _imported(node))

@@ -28,6 +28,9 @@ def launcher(script: Script, profile: Profile, timeout: float, caps: Caps) -> Sc
 
 
 def without_launcher(verdict: Verdict) -> Verdict:
-    """The launcher's lines are not the reporter's."""
-    runs = [run.model_copy(update={"python_line": None, "python_code": None}) for run in verdict.runs]
+    """The launcher's lines are not the reporter's, and its one call tells no crash from another."""
+    runs = []
+    for run in verdict.runs:
+        signature = None if (run.signature or "").endswith(" in main") else run.signature
+        runs.append(run.model_copy(update={"python_line": None, "python_code": None, "signature": signature}))
     return verdict.model_copy(update={"runs": runs})

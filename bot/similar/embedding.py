@@ -27,7 +27,9 @@ class Embedder:
             options.intra_op_num_threads = 1  # its idle threads spin, and take cores from the runs
             self._model = onnxruntime.InferenceSession(_model_file(name, "onnx/model.onnx"), options)
         except ImportError:
-            raise InputError(f"{_SETTING} needs an extra: pip install 'reprobot[embeddings]'") from None
+            raise InputError(
+                f"{_SETTING} needs an extra. In Reprobot's clone: pip install '.[embeddings]'"
+            ) from None
         except Exception as error:  # each of the three libraries has errors of its own
             raise InputError(
                 f"{_SETTING}: cannot load {name!r}. It should be a folder or a model on the hub, with "

@@ -4,9 +4,12 @@ import dataclasses
 
 import pytest
 
+from bot.comments.verdict import headline
 from bot.errors import InputError
+from bot.findings import Run, Verdict
 from bot.reports.model import Script
 from bot.repro.lab import ReproOptions
+from bot.repro.workshop import Order
 from tests.repro import toy
 
 CRASH = "toy.reshape(toy.scale(-1))"
@@ -96,6 +99,13 @@ def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
         ("try:\n    open('model.bin')\nexcept OSError:\n    pass", "ok", "needs-file"),
         ("import socket; socket.getaddrinfo('example.invalid', 80)", "exception", "needs-network"),
         ("import stranger", "exception", "needs-package"),
+        (
+            "try:\n    import stranger\n    toy.reshape(-1)\nexcept Exception:\n    pass",
+            "ok",
+            "needs-package",
+        ),
+        ("import sys\ntoy.reshape(int(sys.argv[1]))", "exception", "script-error"),
+        ("def test_it():\n    toy.reshape(-1)", "ok", "never-called"),
         ("toy.reshape(size)", "exception", "script-error"),
         ("toy.reshape(", "exception", "script-error"),
         ("import sys; sys.exit(139)", "exception", "script-error"),
@@ -182,3 +192,75 @@ def test_a_spent_budget_still_gives_a_first_verdict(judge):
         [],
     )
     assert len(verdict.notes) == 3 and all("time budget" in note for note in verdict.notes)
+
+
+def test_our_own_abort_of_a_hang_is_never_the_scripts(toy_lab):
+    build = toy_lab.workshop.find(toy.PROFILE, "cpu", "1.4.0")
+    with toy_lab.workshop.open(Order(toy.PROFILE, build)) as session:
+        assert {session.trial("import toy; toy.hang()", 0.03).outcome for _ in range(40)} == {"timeout"}
+
+
+def test_a_loop_that_a_caught_error_ends_before_the_crashing_turn_is_no_fix(judge, tmp_path):
+    stricter = "def reshape(x):\n    if x == 7: raise ValueError('odd')\n    if x < 0: segfault()\n"
+    wheel = toy.build_wheel(tmp_path, "toy", "2.0", toy.COMMON + stricter)
+    verdict = judge(
+        "try:\n    for x in (7, 1, -1):\n        toy.reshape(x)\nexcept Exception:\n    pass", wheel=wheel
+    )
+    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+
+
+def test_a_script_may_do_without_an_optional_package(judge):
+    verdict = judge(
+        "try:\n    import stranger\n    stranger.x()\nexcept ImportError:\n    pass\ntoy.reshape(1)"
+    )
+    assert verdict.verdict == "not-reproduced"
+
+
+@pytest.mark.parametrize(
+    ("source", "says", "verdict"),
+    [
+        (
+            "block = b'x' * 10**9; toy.hang()",
+            "The process is killed with a segmentation fault.",
+            "memory-limit",
+        ),
+        ("while True:\n    toy.add(1, 2)", "Memory grows forever, it leaks.", "not-reproduced"),
+        ("for _ in range(20):\n    toy.leak(8000)", "It leaks memory.", "leak-not-measured"),
+    ],
+)
+def test_stray_words_and_short_loops_prove_nothing(judge, source, says, verdict):
+    found = judge(source, says, timeout=2 if "forever" in says else 30)
+    assert (found.reason or found.verdict) == verdict
+
+
+def test_the_reported_exception_counts_when_the_script_catches_it(judge):
+    verdict = judge(CAUGHT, "This is refused.", on="1.5.0", log="ValueError: a size cannot be negative")
+    (run,) = verdict.runs
+    assert (run.outcome, run.hits, run.python_line) == ("ok", run.attempts, 3)
+    assert headline(verdict) == "Reproduced: the script raises the reported error on 1.5.0."
+
+
+def test_a_crash_with_no_named_frame_is_known_by_the_runtimes_call(judge):
+    assert judge("results = []\nresults.append(toy.always())").runs[0].signature == "segfault in always"
+
+
+def test_an_own_build_is_named_so_and_is_no_fix_unless_it_was_judged(judge, tmp_path):
+    mended = toy.build_wheel(tmp_path, "toy", "1.4.0", toy.COMMON + toy.REFUSES)
+    assert headline(judge(CRASH, wheel=mended)).endswith("on 1.4.0, but not on own build 1.4.0.")
+    verdict = judge(CRASH, on="1.4.0 1.5.0", wheel=toy.build_wheel(tmp_path, "toy", "2.0", toy.COMMON))
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "missing-api")
+    mended.write_text("not a zip")
+    with pytest.raises(InputError, match="is not a wheel"):
+        judge(CRASH, wheel=mended)
+
+
+def test_a_fix_names_a_newer_release_that_the_machine_could_not_judge():
+    runs = [
+        Run(version="1", outcome="segfault", failed=True),
+        Run(version="2", outcome="ok"),
+        Run(version="3", outcome="error", reason="install-failed"),
+    ]
+    verdict = Verdict(verdict="fixed", runs=runs)
+    assert headline(verdict).endswith("but not on 2. It could not be judged on 3.")
+    assert verdict.spoiled_by == "install-failed"
+    assert Verdict(verdict="reproduced", runs=runs[::-1]).spoiled_by is None

@@ -1,12 +1,16 @@
 """`reprobot suite`, in a real sandbox, on a runtime that is quick to start."""
 
 import ast
+import os
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from bot import resources
+from bot.comments.suite import render_suite
 from bot.config.profile import load_profile
+from bot.findings import SuiteRun
 from bot.repro.suite import catalogue
 
 TESTS = """
@@ -97,13 +101,27 @@ def test_a_known_bug_is_skipped_with_its_reason_only_where_it_is_known(install, 
     assert "expected to fail" in mended["reason"]
     code, (older,), _ = suite(*words, "1.3.0")
     assert (code, older["outcome"]) == (1, "crashed")
+    comment = render_suite([SuiteRun(version="1.4.0", tests=[known])], "Toy")
+    assert "shows a known bug: `negative sizes`" in comment
+
+
+def test_a_known_bug_excuses_no_other_failure(install, suite):
+    install(known_bugs={"shapes/reshape/refuses": {"what": "a wrong value", "outcome": "failed"}})
+    code, (test,), _ = suite("--runtime", "toy", "--area", "shapes", "--json", "--version", "1.4.0")
+    assert (code, test["outcome"]) == (1, "crashed")
+
+
+def test_a_comment_does_not_quote_the_installer():
+    run = SuiteRun(version="1", error="no /srv/mirror", reason="install-failed", notes=["Left out."])
+    comment = render_suite([run], "Toy")
+    assert "mirror" not in comment and "could not be installed" in comment and "Left out." in comment
 
 
 def test_own_builds(install, suite, tmp_path):
     wheel = install() / "toy-1.4.0-py3-none-any.whl"
     words = ("--runtime", "toy", "--area", "shapes", "--json")
     _, (from_wheel,), _ = suite(*words, "--wheel", wheel)
-    environment = next(wheel.parent.parent.glob("cache*/environments/toy-1.4.0-*"))
+    environment = next(Path(os.environ["REPROBOT_CACHE"]).glob("environments/toy-1.4.0-*"))
     _, (from_python,), _ = suite(*words, "--python", environment)
     assert {(test["version"], test["outcome"]) for test in (from_wheel, from_python)} == {
         ("1.4.0", "crashed")

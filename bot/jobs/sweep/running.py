@@ -31,7 +31,6 @@ from bot.triage.plan import Plan
 from bot.triage.results import AUTOMATIC, digest, script_key
 
 # These speak of the machine and not of the report, so the next sweep tries again.
-OUR_FAULTS = {"install-failed", "no-python", "broken-environment", "sandbox-lost"}
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ class Runner:
         verdict = Verdict.model_validate(run.verdict)
         timed_out = any(one.outcome == "timeout" for one in verdict.runs)
         was_hurried = timed_out and run.work["timeout"] < task.work.timeout
-        return None if was_hurried or verdict.reason in OUR_FAULTS else verdict
+        return None if was_hurried or verdict.spoiled_by else verdict
 
     def _in_order(self, lab: Lab, tasks: list[_Task]) -> list[_Task]:
         """Installed releases first, and each release's reports together, so that none is installed twice."""

@@ -63,8 +63,9 @@ def _await_end(pid: int, record: Record, timeout: float) -> dict[str, Any]:
             signal.sigtimedwait([signal.SIGCHLD], 0.02)
         else:
             # An abort first, to learn where it hangs.
-            os.kill(pid, signal.SIGKILL if timed_out or record.signal else signal.SIGABRT)
-            timed_out = timed_out or not record.signal
+            dying = record.signal  # read before our own signal can set it
+            os.kill(pid, signal.SIGKILL if timed_out or dying else signal.SIGABRT)
+            timed_out = timed_out or not dying
             deadline = time.monotonic() + _GRACE_SECONDS
     signalled = os.WIFSIGNALED(status)
     return {

@@ -2,6 +2,7 @@
 
 import signal
 
+from bot.config.suite import KnownBug
 from bot.findings import Device, TestResult
 from bot.repro.session import Session
 from bot.repro.stacks import Symboliser
@@ -43,6 +44,13 @@ def result_of(trial: Trial, session: Session, test_id: str, area: str, device: D
             "seconds": round(trial.seconds, 3),
         }
     )
+
+
+def excusing(bug: KnownBug, trial: Trial, result: TestResult) -> TestResult:
+    if result.outcome not in {"passed", bug.outcome} or trial.timed_out or trial.limit:
+        return result
+    excused = expecting_failure(result, f"known bug: {bug.what}")
+    return excused if result.outcome == "passed" else excused.model_copy(update={"known_bug": bug.what})
 
 
 def expecting_failure(result: TestResult, why: str) -> TestResult:

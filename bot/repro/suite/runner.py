@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config.profile import Profile
+from bot.errors import InputError
 from bot.findings import Device, SuiteRun, TestResult
 from bot.reports.model import Report
 from bot.repro import gpu
@@ -13,13 +14,15 @@ from bot.repro.index import Build, parse_version
 from bot.repro.options import IsCancelled, Progress, ReproOptions, ignore, never
 from bot.repro.planning import plan_builds
 from bot.repro.suite.catalogue import SuiteTest, tests_in
-from bot.repro.suite.outcomes import expecting_failure, result_of
+from bot.repro.suite.outcomes import excusing, result_of
 from bot.repro.suite.regressions import Regression, run_regression
 from bot.repro.workshop import Order, Workshop
 
 NO_GPU = "this machine has no NVIDIA GPU"
 CPU_ONLY = "it runs on the CPU only"
 _NO_REPORT = Report("", "")
+
+OnResult = Callable[[SuiteRun, TestResult], None]
 
 
 @dataclass(frozen=True)
@@ -49,35 +52,35 @@ class SuiteRunner:
         self._tests = tests_in(profile, options.areas)
         self.tests_a_build = len(self._tests) + len(options.regressions)
 
-    def run(
-        self, report: Report = _NO_REPORT, on_result: Callable[[str, TestResult], None] = lambda *_: None
-    ) -> list[SuiteRun]:
-        """Oldest build first. `on_result` gets each result as it comes, after its build's version."""
+    def run(self, report: Report = _NO_REPORT, on_result: OnResult = lambda *_: None) -> list[SuiteRun]:
+        """Oldest build first. `on_result` gets each result as it comes, after the run that it is part of."""
         options = self._options
         if options.device == "gpu" and not gpu.gpu_present():
+            if (own := options.python or options.wheel) and not own.exists():
+                raise InputError(f"There is nothing at {own}.")
             return [self._without_gpu(word, on_result) for word in options.versions or ("latest",)]
         self._workshop.require_sandbox()
         self._workshop.require_cache()
         wanted = ReproOptions(options.versions, options.device, options.python, options.wheel, nightly=False)
         plan = plan_builds(self._workshop, report, self._profile, wanted)
-        return [
-            *(self._run_build(build, on_result) for build in plan.builds),
-            *(
-                SuiteRun(version=build.version, device=options.device, error=str(error))
-                for build, error in plan.unreachable.items()
-            ),
-        ]
+        runs = [self._run_build(build, on_result) for build in plan.builds]
+        runs += (
+            SuiteRun(version=build.version, device=options.device, error=str(error), reason=error.reason)
+            for build, error in plan.unreachable.items()
+        )
+        return [run.model_copy(update={"notes": plan.notes}) for run in runs]
 
-    def _without_gpu(self, word: str, on_result: Callable[[str, TestResult], None]) -> SuiteRun:
+    def _without_gpu(self, word: str, on_result: OnResult) -> SuiteRun:
         """Spares the download of a CUDA build that could run nothing."""
         version = word if word in {"latest", "nightly"} else str(parse_version(word))
         everything: list[SuiteTest | Regression] = [*self._tests, *self._options.regressions]
         results = [self._skipped(test, NO_GPU) for test in everything]
+        run = SuiteRun(version=version, device="gpu", tests=results)
         for result in results:
-            on_result(version, result)
-        return SuiteRun(version=version, device="gpu", tests=results)
+            on_result(run, result)
+        return run
 
-    def _run_build(self, build: Build, on_result: Callable[[str, TestResult], None]) -> SuiteRun:
+    def _run_build(self, build: Build, on_result: OnResult) -> SuiteRun:
         options = self._options
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
         order = Order(self._profile, build, python=python, wheel=wheel, device=options.device)
@@ -89,9 +92,9 @@ class SuiteRunner:
                 run = run.model_copy(update={"version": installed.version, "build": installed.build})
                 for result in self._results(order):
                     run.tests.append(result)
-                    on_result(run.version, result)
+                    on_result(run, result)
         except BuildUnavailable as error:
-            return run.model_copy(update={"error": str(error)})
+            return run.model_copy(update={"error": str(error), "reason": error.reason})
         return run
 
     def _results(self, order: Order) -> Iterator[TestResult]:
@@ -105,8 +108,11 @@ class SuiteRunner:
                     trial = session.trial(test.source(suite.adapter, device), suite.timeout, fresh=test.fresh)
                     result = result_of(trial, session, test.id, test.area, device)
                     bug = suite.known_bugs.get(test.id)
-                    known = bug and bug.is_in(session.installed.version)
-                    yield expecting_failure(result, f"known bug: {bug.what}") if bug and known else result
+                    yield (
+                        excusing(bug, trial, result)
+                        if bug and bug.is_in(session.installed.version)
+                        else result
+                    )
         for regression in self._options.regressions:
             if regression.crash.device == "gpu" and device == "cpu":
                 yield self._skipped(regression, "it crashed on a GPU")

@@ -133,4 +133,5 @@ suite:
       versions: ">=2.18"
     leaks/loops/refused_ops:
       what: each eager op that its kernel refuses leaks about 700 bytes
+      outcome: failed
       versions: ">=2.14"
