@@ -37,7 +37,8 @@ def command(
         # Never a service's database, nor a link to its dashboard.
         apart = {"home": Path(scratch), "database_url": None, "public_url": None}
         settings = load_settings(Settings).model_copy(update=apart)
-        context = replace(open_context(settings, config_file=config, dry_run=dry_run), standalone=no_run)
+        context = open_context(settings, config_file=config, dry_run=dry_run)
+        context = replace(context, standalone=no_run, gpu_runs=False)
         if context.account is None:
             progress("REPROBOT_GITHUB_TOKEN is not set, so this is a dry run on the payload alone.")
         with closing(context.database):

@@ -70,6 +70,7 @@ class RepositoryReader:
         return Repository(
             full_name=self.data.full_name,
             url=self.data.html_url,
+            private=self.data.private,
             labels=files.labels,
             codeowners=files.codeowners,
             forms=files.forms,

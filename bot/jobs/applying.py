@@ -16,7 +16,7 @@ from bot.store import actions as action_log
 from bot.store import budget
 from bot.store.tables import ActionRow, ActionState, IssueRow
 from bot.triage.facts import Facts
-from bot.triage.plan import Action
+from bot.triage.plan import COMMAND_RULE, Action
 
 _UNDOING = {"add-label": "unlabeled", "assign": "unassigned", "request-review": "review_request_removed"}
 
@@ -46,7 +46,10 @@ def apply(
     """Returns the actions that GitHub took. One that it refuses does not hold up the others."""
     taken: list[Action] = []
     refusals: list[Refused] = []
+    missed: list[Action] = []
     for batch in batches(actions):
+        if any(_depends_on(batch[0], action) for action in missed):
+            continue
         rows = _reserve(context, issue, account, batch)
         try:
             dropped = writer.write(batch)
@@ -57,16 +60,27 @@ def apply(
                 raise
             if not (thread.issue.locked and fault.status == 403):
                 refusals.append(fault)
+                missed += batch
             continue
         with context.database.writing() as session:
             for row in rows:
                 action_log.settle(session, row.id, "dropped" if row.value in dropped else "done")
         taken += [action for action in batch if action.value not in dropped]
+        missed += [action for action in batch if action.value in dropped and action.kind == "assign"]
     if refusals:
         raise refusals[0]
     if any(action.kind == "assign" and action not in taken for action in actions):
         raise NotYet("GitHub would not take the assignee, so another is chosen.", clock.now())
     return taken
+
+
+def _depends_on(action: Action, earlier: Action) -> bool:
+    """Nobody makes way for someone who did not arrive, and no reply says that it is done."""
+    if action.kind == "unassign":
+        return earlier.kind == "assign"
+    return (
+        action.kind == "comment" and earlier.kind != "comment" and action.rule == earlier.rule == COMMAND_RULE
+    )
 
 
 def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Action]) -> list[ActionRow]:

@@ -39,6 +39,7 @@ class Context:
     config_text: str | None = None
     # For a command that must set no service going: it queues no run, wakes no job and leaves orders alone.
     standalone: bool = False
+    gpu_runs: bool = True  # whether a run on the GPU queue could ever be taken
 
     def profile(self, runtime: str) -> Profile:
         return load_profile(runtime, self.settings.runtimes)

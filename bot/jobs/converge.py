@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from bot import clock
@@ -90,7 +89,7 @@ def _converge_on_github(
             stored.assignees = _after(stored.assignees, taken, "assign", "unassign")
             pending = len(allowed) < len(plan.actions)
             issues.save_plan(session, stored, plan, standing, pending=pending)
-            _close_orders(session, look)
+            orders.close(session, look.orders)
     return plan
 
 
@@ -123,9 +122,10 @@ def _decide(
         if issue.signature and issue.signature != known_signature:
             for later in issues.later_with_signature(session, issue, issue.signature):
                 inbox.wake(session, later, "same-crash")
-        _start_runs(session, issue, plan, Work.of(report, config))
-        if not plan.actions:
-            _close_orders(session, look)
+        if facts.can_run:
+            _start_runs(session, issue, plan, Work.of(report, config))
+        # An order for a run needs no write, so a dry run does not keep it open.
+        orders.close(session, [one for one in look.orders if not plan.actions or orders.is_for_a_run(one)])
     return plan, standing
 
 
@@ -136,13 +136,6 @@ def _start_runs(session: Session, issue: IssueRow, plan: Plan, work: Work) -> No
     for run in runs.of_issue(session, issue.id) if plan.approved_runs else ():
         if run.key in plan.approved_runs:
             runs.approve(run, None)
-
-
-def _close_orders(session: Session, look: _Look) -> None:
-    if look.orders:
-        session.execute(
-            update(OrderRow).where(OrderRow.id.in_([order.id for order in look.orders])).values(done=True)
-        )
 
 
 def _after(values: list[str], taken: Sequence[Action], adding: str, removing: str) -> list[str]:

@@ -16,6 +16,7 @@ from bot.jobs.similar import likely_duplicate
 from bot.store import issues, runs, workers
 from bot.store.tables import ActionRow, IssueRow, OrderRow, RepositoryRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
+from bot.triage.plan import Plan
 
 CHANGE_BY_ACTION = {
     "add-label": "labeled",
@@ -97,6 +98,7 @@ def _ours_by_log(history: Sequence[Change], log: Sequence[ActionRow]) -> tuple[C
 def with_stored(
     context: Context, facts: Facts, issue: IssueRow, log: Sequence[ActionRow], reader: RepositoryReader | None
 ) -> Facts:
+    last = Plan.from_json(issue.plan) if issue.plan else None
     with context.database.reading() as session:
         alive = workers.alive(session, context.limits.worker_timeout)
         served = {queue for worker in alive for queue in worker.queues}
@@ -115,6 +117,9 @@ def with_stored(
                 for order in orders
                 if is_command(order)
             ),
+            commanded=last.commanded if last else (),
+            # A sweep can be run again under another config, and nobody could `/retriage` there.
+            was_security_report=bool(last and last.security_report) and not context.standalone,
             runs=records,
             # A worker that is only away will find the run waiting. One with no sandbox never will.
             can_run=not context.standalone and ("cpu" in served or not any(worker.fault for worker in alive)),

@@ -53,6 +53,7 @@ def facts_of(row: IssueRow) -> Facts:
         repository=Repository(
             full_name=row.repository.full_name,
             url=row.repository.url,
+            private=row.repository.private,
             labels=files.labels,
             codeowners=files.codeowners,
             forms=files.forms,

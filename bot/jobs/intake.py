@@ -1,7 +1,5 @@
 """Reads new deliveries, in order, and finds the issue that each is about."""
 
-import re
-
 from pydantic import ValidationError
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -13,12 +11,12 @@ from bot.jobs.context import Context
 from bot.logs import log
 from bot.store import inbox, issues
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
+from bot.triage.command_text import find_commands
 
 _BATCH = 50  # on SQLite the webhook waits while a batch is written
 _ISSUE_EVENTS = {"issues", "issue_comment", "pull_request"}
 _READ_EVENTS = _ISSUE_EVENTS | {"label", "push", "repository", "installation", "installation_repositories"}
 ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
-_LOOKS_LIKE_A_COMMAND = re.compile(r"^ {0,3}/\w", re.MULTILINE)
 
 
 def sort_new_deliveries(context: Context) -> int:
@@ -83,8 +81,8 @@ def _note_interest(issue: IssueRow, event: str, payload: Payload) -> None:
     comment = payload.comment
     if event != "issue_comment":
         issue.adopted |= payload.action in ADOPTING_ACTIONS
-    elif comment and payload.action == "created" and _LOOKS_LIKE_A_COMMAND.search(comment.body or ""):
-        issue.adopted = True
+    elif comment and payload.action == "created" and (commands := find_commands(comment.body or "")):
+        issue.adopted |= any(name != "help" for name, _ in commands)
         issue.commands_since = min(issue.commands_since, comment.created_at)
 
 

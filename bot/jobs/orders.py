@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from bot.store import inbox, runs
@@ -22,6 +22,15 @@ def place(session: Session, issue: IssueRow, by: str, role: Role, text: str) -> 
 
 def is_command(order: OrderRow) -> bool:
     return order.text.startswith("/")
+
+
+def is_for_a_run(order: OrderRow) -> bool:
+    return order.text.partition(" ")[0] in {"/repro", "/test"}
+
+
+def close(session: Session, orders: Sequence[OrderRow]) -> None:
+    if orders:
+        session.execute(update(OrderRow).where(OrderRow.id.in_([one.id for one in orders])).values(done=True))
 
 
 def open_orders(session: Session, issue_id: int) -> Sequence[OrderRow]:

@@ -70,9 +70,11 @@ def _config_change(context: Context, repository: RepositoryRow, text: str | None
 
 
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:
-    return context.config or load_config(
-        repository.config_text, CONFIG_PATH, runtimes=context.settings.runtimes
-    )
+    runtimes = context.settings.runtimes
+    config = context.config or load_config(repository.config_text, CONFIG_PATH, runtimes=runtimes)
+    if context.gpu_runs:
+        return config
+    return config.model_copy(update={"repro": config.repro.model_copy(update={"gpu": "never"})})
 
 
 def likely_runtime(context: Context) -> str | None:

@@ -139,11 +139,6 @@ def put_back(
                 row.state = "failed"
 
 
-def failed(session: Session, limit: int = 100) -> Sequence[DeliveryRow]:
-    newest = select(DeliveryRow).where(DeliveryRow.state == "failed").order_by(DeliveryRow.id.desc())
-    return session.scalars(newest.limit(limit)).all()
-
-
 def retry(session: Session, delivery_id: int) -> bool:
     """Returns whether there was such a failed delivery."""
     row = session.get(DeliveryRow, delivery_id)

@@ -27,11 +27,15 @@ def request_of(run: RunRow) -> RunRequest:
 
 
 def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
+    verdict = Verdict.model_validate(run.verdict) if run.verdict else None
+    if verdict and verdict.pending and run.state not in UNFINISHED:
+        notes = [*verdict.notes, "The run was stopped before its end."]
+        verdict = verdict.model_copy(update={"pending": [], "notes": notes})
     return RunRecord(
         request=request_of(run),
         state=run.state,
         at=run.created_at,
-        verdict=Verdict.model_validate(run.verdict) if run.verdict else None,
+        verdict=verdict,
         suite=tuple(SuiteRun.model_validate(suite) for suite in run.suite or ()),
         has_worker=has_worker,
     )
@@ -79,8 +83,13 @@ def ask(
 
 def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
     if newer.requested_by is None and run.request["requested_by"] is None:
-        # The report was edited. Deleting the run frees its key, in case the edit is taken back.
-        session.delete(run)
+        # The report was edited. The run gives up its key, in case the edit is taken back.
+        if run.started_at is None:
+            session.delete(run)
+        else:  # it has had its asker's turn, and counts against their limit
+            run.key, run.verdict = f"{run.key}:replaced:{run.id}", None
+            run.request = run.request | {"key": run.key}
+            cancel(run, None)
     elif run.state == "awaiting-approval" and not newer.needs_approval:
         cancel(run, newer.requested_by)
 

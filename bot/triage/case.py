@@ -44,6 +44,10 @@ class Case:
     def main_comment(self) -> Comment | None:
         return next((comment for comment in self.facts.comments if comment.key == MAIN_COMMENT), None)
 
+    @property
+    def main_comment_was_deleted(self) -> bool:
+        return self.main_comment is None and MAIN_COMMENT in self.facts.posted_keys
+
     @cached_property
     def statements(self) -> Text:
         """Where symptoms are looked for. In a wish, only the title and the log say what did happen."""

@@ -7,6 +7,7 @@ from bot.triage.case import open_case
 from bot.triage.draft import Draft
 from bot.triage.facts import Facts
 from bot.triage.plan import Plan
+from bot.triage.requests import to_remember
 from bot.triage.rules import (
     advice,
     assignee,
@@ -67,9 +68,11 @@ def triage(facts: Facts, config: Config, profile: Profile) -> Plan:
         repairs=report.script.repairs if report.script else (),
         comment=comment,
         security=is_private,
+        security_report=draft.is_security_report,
         security_owners=config.security_owners if is_private else (),
         awaiting_reporter=draft.awaiting_reporter,
         duplicate_of=case.decisions.duplicate_of,
+        commanded=to_remember(case.requests),
         actions=difference.actions(case, draft, comment),
         runs=tuple(draft.runs),
         approved_runs=tuple(draft.approved_runs),

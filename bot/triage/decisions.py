@@ -7,8 +7,9 @@ from bot.config.schema import Config
 from bot.triage import arguments
 from bot.triage.facts import Change, Facts
 from bot.triage.label_names import label_names, plain
-from bot.triage.requests import REPLY, Request
+from bot.triage.requests import Request
 
+MAX_ASSIGNEES = 10  # GitHub's limit
 MAX_LABEL_LENGTH = 50
 
 Said = list[tuple[Request, str, str]]  # maintainers' commands, oldest first
@@ -40,15 +41,7 @@ def decisions_in(facts: Facts, config: Config, requests: tuple[Request, ...]) ->
         labels.add(plain(label))
         if request.pending and not overtaken(request, label, label_history):
             commanded[label] = (add, request.by)
-    people = _by_people(issue.assignees, assignee_history) | {
-        login.lower()
-        for request, name, argument in said
-        if name in {"assign", "unassign"}
-        for login in arguments.logins(argument, request.by) or ()
-    }
-    if _command_was_deleted(facts):  # what it said is lost, so any of our writes may have been its doing
-        labels |= {plain(change.value) for change in label_history}
-        people |= {change.value.lower() for change in assignee_history}
+    people = _by_people(issue.assignees, assignee_history) | set(_people_named(said, facts, assignee_history))
 
     named = {label.lower() for label in commanded}
     staying = [label for label in issue.labels if plain(label) in labels and label.lower() not in named]
@@ -109,9 +102,14 @@ def _labels_named(said: Said, facts: Facts, config: Config) -> Iterator[tuple[Re
             yield request, label, True
 
 
-def _command_was_deleted(facts: Facts) -> bool:
-    replies = {key for key in facts.posted_keys if key.startswith(REPLY)}
-    return bool(replies - {f"{REPLY}{comment.id}" for comment in facts.comments})
+def _people_named(said: Said, facts: Facts, history: list[Change]) -> Iterator[str]:
+    """In lower case. An `/assign` that had to be refused has decided nothing."""
+    once_assigned = {change.value.lower() for change in history}
+    for request, name, argument in said:
+        logins = arguments.logins(argument, request.by) if name in {"assign", "unassign"} else None
+        for login in (logins or ())[:MAX_ASSIGNEES]:
+            if name == "unassign" or login.lower() in once_assigned or facts.repository.is_assignable(login):
+                yield login.lower()
 
 
 def _is_quiet(said: Said) -> bool:

@@ -44,7 +44,7 @@ def actions(case: Case, draft: Draft, comment: str | None) -> tuple[Action, ...]
 
 
 def _is_silenced(case: Case) -> bool:
-    if case.main_comment is None and MAIN_COMMENT in case.facts.posted_keys:  # somebody deleted it
+    if case.main_comment_was_deleted:
         return True
     if not case.hands_off:
         return False

@@ -53,6 +53,7 @@ class Repository:
 
     full_name: str = ""
     url: str = ""
+    private: bool = False
     labels: tuple[str, ...] | None = None
     codeowners: str | None = None
     forms: tuple[str, ...] = ()  # the YAML text of its issue forms
@@ -97,6 +98,16 @@ class Order:
 
 
 @dataclass(frozen=True)
+class Commanded:
+    """A maintainer's commands as they were answered. The comment may since have been edited or deleted."""
+
+    comment_id: int
+    by: str
+    at: datetime
+    commands: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
 class RunRequest:
     key: str  # asking again under the same key starts nothing
     kind: Literal["repro", "suite"] = "repro"
@@ -126,6 +137,8 @@ class Facts:
     comments: tuple[Comment, ...] = ()
     posted_keys: frozenset[str] = frozenset()  # of every comment we ever posted here, deleted ones too
     orders: tuple[Order, ...] = ()
+    commanded: tuple[Commanded, ...] = ()  # from the last Plan, as is the next
+    was_security_report: bool = False
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
     same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature

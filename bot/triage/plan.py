@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from bot.reports.model import Environment
-from bot.triage.facts import RunRequest
+from bot.triage.facts import Commanded, RunRequest
 
 ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "comment"]
 MAIN_COMMENT = "main"
@@ -47,10 +47,12 @@ class Plan:
     script: str | None = None
     repairs: tuple[str, ...] = ()
     comment: str | None = None
-    security: bool = False  # its details are for maintainers and `security_owners` alone
+    security: bool = False  # its details are for maintainers and the security route's owners alone
+    security_report: bool = False  # the reporter said so, and not a run alone
     security_owners: tuple[str, ...] = ()
     awaiting_reporter: bool = False
     duplicate_of: int | None = None
+    commanded: tuple[Commanded, ...] = ()
     actions: tuple[Action, ...] = ()
     runs: tuple[RunRequest, ...] = ()  # to start, before the actions: a command is done once it is answered
     approved_runs: tuple[str, ...] = ()  # keys of runs that awaited approval, also to start

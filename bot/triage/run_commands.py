@@ -58,7 +58,7 @@ def _read(argument: str) -> tuple[tuple[str, ...], Device, tuple[str, ...]]:
 
 def _unavailable(case: Case, device: Device) -> str | None:
     if device == "gpu" and case.config.repro.gpu == "never":
-        return "This repository's config turns GPU runs off."
+        return "GPU runs are turned off here."
     return None if case.facts.can_run else _RUNS_ARE_OFF
 
 
@@ -80,13 +80,15 @@ def _start(case: Case, draft: Draft, request: Request, run: RunRequest, what: st
     on_versions = f" on {', '.join(map(code, run.versions))}" if run.versions else ""
     with_gpu = " with a GPU" if run.device == "gpu" else ""
     promise = f"Queued {what}{on_versions}{with_gpu}."
+    if case.main_comment_was_deleted:
+        promise += " Reprobot's comment here was deleted, so the result will be in the dashboard only."
     same = [record for record in case.facts.runs if _same_work(record.request, run)]
+    key = _key(request, run, case, draft)
+    if any(record.request.key == key for record in same):  # started already, but not yet answered
+        return promise
     waiting = [record.request.key for record in same if record.state == "awaiting-approval"]
     if waiting:
-        draft.approved_runs += [key for key in waiting[-1:] if key not in draft.approved_runs]
-        return promise
-    key = _key(request, run, case, draft)
-    if any(record.request.key == key for record in same):  # started already, but the reply was cut off
+        draft.approved_runs += [other for other in waiting[-1:] if other not in draft.approved_runs]
         return promise
     if any(record.state in {"queued", "running"} for record in same) or any(
         _same_work(other, run) for other in draft.runs

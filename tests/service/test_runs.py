@@ -2,12 +2,13 @@
 
 import pytest
 
+from bot import clock
 from bot.findings import Run, Verdict
 from bot.jobs.run_job import RunJob, claim
 from bot.jobs.watch import watch
 from bot.repro.lab import Lab
 from bot.store import runs
-from bot.store.tables import RunRow
+from bot.store.tables import RunRow, WorkerRow
 from tests.support import samples
 
 NO_EXTRAS = "repro: {nightly: false, minimize: false, bisect: false}\n"
@@ -50,6 +51,58 @@ def test_repositories_and_reporters_take_turns(bot, github, repo):
     bot.settle()
     order = [next_repro(bot, f"workflow {number}").issue_id for number in range(3)]
     assert order == [bot.row(issue).id for issue in (busy[0], elsewhere, neighbour)]
+
+
+def test_editing_a_running_script_wins_no_turn_and_no_further_run(bot, repo):
+    issue = repo.open_issue(*samples.crash_report())
+    for number in range(6):
+        bot.settle()
+        next_repro(bot, f"workflow {number}")
+        issue.edit(body=samples.crash_report(f"{samples.ABORTING_SCRIPT}print({number})")[1])
+    bot.settle()
+    assert [run.state for run in repro_runs(bot, issue) if run.started_at] == [*["cancelled"] * 3, "running"]
+    assert len(repro_runs(bot, issue)) == 4
+
+
+def test_a_verdict_on_an_earlier_script_says_so(bot, github):
+    issue = samples.add_repo(github, config="repro: {reruns: 0}").open_issue(*samples.crash_report())
+    bot.settle()
+    bot.finish_run(issue, samples.verdict())
+    assert "edited since" not in issue.bot_comments[0]
+    issue.edit(body=samples.crash_report("import tensorflow as tf\nprint(tf.add(1, 2))")[1])
+    bot.settle()
+    assert "edited since this run" in issue.bot_comments[0]
+
+
+def test_a_cancelled_run_promises_nothing_more(bot, repo):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    run = next_repro(bot)
+    with bot.database.writing() as session:
+        session.get_one(RunRow, run.id).verdict = samples.verdict(pending=["bisecting"]).model_dump(
+            mode="json"
+        )
+    bot.order(issue, f"cancel {run.id}")
+    assert "stopped before its end" in issue.bot_comments[0] and "Still to come" not in issue.bot_comments[0]
+
+
+def test_in_a_dry_run_an_order_for_a_run_is_carried_out_once(github, repo, make_bot):
+    bot = make_bot(dry_run=True, **github.app_settings())
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    bot.finish_run(issue, Verdict(verdict="cannot-run", reason="needs-gpu"))
+    bot.order(issue, "/repro gpu")
+    bot.finish_run(issue, samples.verdict())
+    assert [(run.device, run.state) for run in repro_runs(bot, issue)] == [("cpu", "done"), ("gpu", "done")]
+
+
+def test_with_no_sandbox_anywhere_nothing_is_queued(bot, repo):
+    with bot.database.writing() as session:
+        now = clock.now()
+        session.add(WorkerRow(id="w", queues=["issues"], fault="no sandbox", started_at=now, seen_at=now))
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    assert issue.labels and not bot.runs(issue) and bot.result(issue)["settled"]
 
 
 def test_a_run_that_keeps_killing_its_worker_is_set_aside_and_can_be_retried(bot, repo, lab):

@@ -171,3 +171,10 @@ def test_the_workflow_and_the_action_pass_actionlint(tmp_path):
     )
     done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_no_gpu_run_is_promised(github, toy_runtime, handle):
+    title, body = toy_crash("toy.add(1, 2)")
+    issue = samples.add_repo(github, config=TOY_CONFIG).open_issue(f"{title} on the GPU", body)
+    handle()
+    assert "needs a GPU" in issue.bot_comments[0] and "approve" not in issue.bot_comments[0]

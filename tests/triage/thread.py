@@ -86,7 +86,11 @@ class Thread:
         started = [
             RunRecord(run, "awaiting-approval" if run.needs_approval else "queued") for run in plan.runs
         ]
-        self.set(runs=(*self.facts.runs, *started))
+        self.set(
+            runs=(*self.facts.runs, *started),
+            commanded=plan.commanded,
+            was_security_report=plan.security_report,
+        )
         for key in plan.approved_runs:
             self.update_run(key, state="queued")
         kinds = [action.kind for action in plan.actions[:first]]

@@ -47,5 +47,6 @@ def _needs_gpu(case: Case, draft: Draft) -> bool:
     if any(request.kind == "repro" and request.device == "gpu" for request in requests):
         return False
     # While the run of an edited script is under way, the verdict that stands is the old script's.
-    is_stale = any(record.request.key.startswith(AUTOMATIC) and not record.verdict for record in later)
+    unjudged = (record for record in later if not record.verdict and record.state != "cancelled")
+    is_stale = any(record.request.key.startswith(AUTOMATIC) for record in unjudged)
     return standing.verdict.reason == "needs-gpu" and not is_stale

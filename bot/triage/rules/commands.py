@@ -7,13 +7,12 @@ from bot.comments.render import render
 from bot.config.layers import suggestion
 from bot.triage import arguments, run_commands
 from bot.triage.case import Case
-from bot.triage.decisions import existing_label, original, overtaken
+from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.label_names import label_names
 from bot.triage.plan import COMMAND_RULE
 from bot.triage.requests import Request
-
-MAX_ASSIGNEES = 10  # GitHub's limit
+from bot.triage.results import digest
 
 Handler = Callable[[Case, Draft, Request, str], str]
 
@@ -101,10 +100,13 @@ def _label(case: Case, draft: Draft, request: Request, argument: str) -> str:
 
 def _duplicate(case: Case, draft: Draft, request: Request, argument: str) -> str:
     number = original(argument, case.facts)
-    # GitHub itself marks an issue as a duplicate on these very words.
-    return (
-        f"Duplicate of #{number}" if number else "Name another issue of this repository: `/duplicate #123`."
-    )
+    if not number:
+        return "Name another issue of this repository: `/duplicate #123`."
+    answer = f"Duplicate of #{number}"  # GitHub itself marks an issue as a duplicate on these very words
+    if not request.reply_key:
+        why = Why(COMMAND_RULE, f"/duplicate by {request.by}")
+        draft.replies.append(Message(f"duplicate:{digest(request.key)}", answer, why))
+    return answer
 
 
 def _quiet(case: Case, draft: Draft, request: Request, argument: str) -> str:

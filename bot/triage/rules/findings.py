@@ -10,7 +10,7 @@ from bot.reports.versions import series
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
-from bot.triage.results import digest
+from bot.triage.results import AUTOMATIC, digest, script_key
 
 RULE = "findings"
 _NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
@@ -30,7 +30,7 @@ def apply(case: Case, draft: Draft) -> None:
     if verdict and _is_worth_saying(standing):
         text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
         sections.append(interim + text)
-        sections += filter(None, [_follow_up(case, draft, verdict)])
+        sections += filter(None, [_follow_up(case, draft, verdict, under_way)])
     if aside and aside.verdict:
         sections.append(
             render(
@@ -60,7 +60,7 @@ def _is_worth_saying(record: RunRecord | None) -> bool:
     return record.verdict.reason not in _NOTHING_TO_RUN or bool(record.request.requested_by)
 
 
-def _follow_up(case: Case, draft: Draft, verdict: Verdict) -> str:
+def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> str:
     """What the reporter can do next, and where a clean run differs from what they reported."""
     needs_file = verdict.reason == "needs-file"
     draft.asks_reporter |= needs_file
@@ -71,7 +71,15 @@ def _follow_up(case: Case, draft: Draft, verdict: Verdict) -> str:
         judged = {series(run.version) for run in verdict.runs if not run.reason}
         if environment.version and not environment.nightly and series(environment.version) not in judged:
             version = environment.version
-    return render("follow_up.md", needs_file=needs_file, version=version, system=system)
+    outdated = not under_way and _is_of_an_earlier_script(case)
+    return render("follow_up.md", needs_file=needs_file, version=version, system=system, outdated=outdated)
+
+
+def _is_of_an_earlier_script(case: Case) -> bool:
+    key = case.results.standing.request.key if case.results.standing else ""
+    return (
+        bool(case.report.script) and key.startswith(AUTOMATIC) and key != AUTOMATIC + script_key(case.report)
+    )
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:

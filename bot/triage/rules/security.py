@@ -3,11 +3,12 @@
 from bot.comments.render import render
 from bot.config.patterns import compile_paths
 from bot.triage.case import Case
-from bot.triage.draft import Claim, Draft, Why
+from bot.triage.draft import Claim, Draft, Message, Why
 from bot.triage.signs import lines_in
 
 ROUTE = "security"
 _MARK = "<!-- for private reporting -->\n"
+_BY_EDIT = "<!-- since an edit -->\n"
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -21,14 +22,22 @@ def apply(case: Case, draft: Draft) -> None:
     draft.routes[ROUTE] = reason
     draft.claims.append(Claim(case.config.security_owners, Why(ROUTE, f"security route: {reason}"), True))
     if draft.is_security_report:
-        today = case.facts.now.date()
-        pointer = render(
-            "security.md",
-            report_to=case.config.security.report_to,
-            repository=case.facts.repository,
-            owners=[login for login in case.config.security_owners if not case.config.is_away(login, today)],
-        )
-        draft.sections.append(_MARK + pointer)
+        _tell(case, draft)
+
+
+def _tell(case: Case, draft: Draft) -> None:
+    today = case.facts.now.date()
+    pointer = render(
+        "security.md",
+        report_to=case.config.security.report_to,
+        repository=case.facts.repository,
+        owners=[login for login in case.config.security_owners if not case.config.is_away(login, today)],
+    )
+    posted = case.main_comment
+    by_edit = posted is not None and (not posted.body.startswith(_MARK) or _BY_EDIT in posted.body)
+    draft.sections.append(_MARK + (_BY_EDIT if by_edit else "") + pointer)
+    if by_edit:  # which notifies nobody
+        draft.news.append(Message(ROUTE, pointer, Why(ROUTE, "it has become a security report")))
 
 
 def _by_path(case: Case) -> str | None:
@@ -46,6 +55,7 @@ def _by_words(case: Case) -> str | None:
 
 def _as_before(case: Case) -> str | None:
     """A reporter who takes the details out, as we asked, has not made it safe to publish ours."""
-    if case.main_comment and case.main_comment.body.startswith(_MARK) and not case.asked_to_retriage:
+    said_so = case.main_comment and case.main_comment.body.startswith(_MARK)
+    if (said_so or case.facts.was_security_report) and not case.asked_to_retriage:
         return "it was a security report before an edit"
     return None
