@@ -19,7 +19,9 @@ def endless_report():
 
 
 def sandboxes(process):
-    return [child for child in psutil.Process(process.process.pid).children(True) if child.name() == "bwrap"]
+    children = set(psutil.Process(process.process.pid).children(recursive=True))
+    # process_iter passes over a process that ends while it is read.
+    return [one for one in psutil.process_iter(["name"]) if one.info["name"] == "bwrap" and one in children]
 
 
 def repro_state(service, issue):
