@@ -1,3 +1,4 @@
+import gc
 import signal
 import socket
 import sys
@@ -57,6 +58,7 @@ def command(
             local = address.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
             link = one_time_link(context.database, settings.public_url or local)
             print(f"Open the dashboard (the link works once): {link}", flush=True)
+        gc.freeze()  # what start-up built stays, so collections need not walk it
         server.run([listener])
 
 

@@ -10,11 +10,11 @@ from sqlalchemy import func, or_, select, update
 from sqlalchemy.orm import Session, undefer
 
 from bot import clock
-from bot.store.database import insert_into
 from bot.store.tables import DeliveryRow, IssueRow
 
 _UNFINISHED = ("waiting", "queued", "failed")
 _MOST_FOR_ONE_JOB = 500
+_ROWS_A_STATEMENT = 200  # databases limit a statement's parameters
 _CANDIDATES = 400  # how far into one repository's backlog we look for other people's deliveries
 
 
@@ -33,8 +33,22 @@ class Turn(NamedTuple):
 
 
 def add(session: Session, arrivals: Sequence[Arrival]) -> None:
-    statement = insert_into(session, DeliveryRow).on_conflict_do_nothing(index_elements=["guid"])
-    session.connection().execute(statement, [arrival._asdict() for arrival in arrivals])
+    """Many rows to a statement, since the driver waits for the interpreter's lock after each.
+
+    SQLAlchemy would compile such a statement anew each time, which costs more than it saves.
+    """
+    connection = session.connection()
+    row = "(?, ?, ?, ?, 'new', 0, 0)"
+    if connection.dialect.paramstyle != "qmark":
+        row = row.replace("?", "%s")
+    now = f"{clock.now():%Y-%m-%d %H:%M:%S.%f}"
+    for start in range(0, len(arrivals), _ROWS_A_STATEMENT):
+        some = arrivals[start : start + _ROWS_A_STATEMENT]
+        connection.exec_driver_sql(
+            "INSERT INTO deliveries (guid, event, payload, received_at, state, round, failures) "
+            f"VALUES {', '.join([row] * len(some))} ON CONFLICT (guid) DO NOTHING",
+            tuple(value for arrival in some for value in (*arrival, now)),
+        )
 
 
 def wake(session: Session, issue: IssueRow, why: str) -> None:

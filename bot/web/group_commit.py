@@ -8,11 +8,17 @@ from bot.store import inbox
 from bot.store.database import Database
 from bot.store.inbox import Arrival
 
+_Group = list[tuple[Arrival, asyncio.Future[None]]]
+
+
+def _still_awaited(group: _Group) -> list[asyncio.Future[None]]:
+    return [committed for _, committed in group if not committed.cancelled()]
+
 
 class GroupCommit:
     def __init__(self, database: Database, on_commit: Callable[[], None]) -> None:
         self._database, self._on_commit = database, on_commit
-        self._waiting: list[tuple[Arrival, asyncio.Future[None]]] = []
+        self._waiting: _Group = []
         self._writer: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "inbox")
 
@@ -22,7 +28,7 @@ class GroupCommit:
         self._waiting.append((arrival, committed))
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write_waiting())
-        await asyncio.shield(committed)
+        await committed
 
     async def _write_waiting(self) -> None:
         while self._waiting:
@@ -30,10 +36,10 @@ class GroupCommit:
             try:
                 await asyncio.wrap_future(self._thread.submit(self._write, [arrival for arrival, _ in group]))
             except Exception as error:
-                for _, committed in group:
+                for committed in _still_awaited(group):
                     committed.set_exception(error)
             else:
-                for _, committed in group:
+                for committed in _still_awaited(group):
                     committed.set_result(None)
                 self._on_commit()
 

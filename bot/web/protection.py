@@ -21,7 +21,7 @@ class Protection:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] == "/webhook":
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
         async def send_protected(message: Message) -> None:

@@ -5,7 +5,7 @@ import hmac
 import re
 from urllib.parse import parse_qsl
 
-from pydantic_core import from_json
+from pydantic import BaseModel, ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -21,6 +21,10 @@ _UNVERIFIED_LIMIT = 8 * BODY_LIMIT  # bytes held at once for requests that anyon
 _READ_SECONDS = 30
 _HEADER_VALUE = re.compile(r"[\w.:-]{1,100}", re.ASCII)
 _SIGNATURE = re.compile(r"sha256=[0-9a-f]{64}")
+
+
+class _AnyObject(BaseModel):
+    """Checks JSON, and its depth, without building its values."""
 
 
 class _Refusal(Exception):
@@ -98,9 +102,7 @@ def _payload(body: bytes, content_type: str) -> bytes:
         except (KeyError, ValueError):
             raise _Refusal(400, "A form needs its JSON in the field `payload`.") from None
     try:
-        payload = from_json(body)  # it refuses deep nesting by itself
-    except ValueError as error:
-        raise _Refusal(400, f"The payload is not JSON: {error}.") from None
-    if not isinstance(payload, dict):
-        raise _Refusal(400, "The payload is not a JSON object.")
+        _AnyObject.model_validate_json(body)
+    except ValidationError as error:
+        raise _Refusal(400, f"The payload is not a JSON object. {error.errors()[0]['msg']}.") from None
     return body

@@ -65,7 +65,7 @@ def test_a_bad_signature_is_refused(bot, client, signature):
 def test_githubs_documented_signature_is_taken(client):
     digest = "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
     answer = post(client, b"Hello, World!", **{"X-Hub-Signature-256": f"sha256={digest}"})
-    assert (answer.status_code, "not JSON" in answer.text) == (400, True)
+    assert (answer.status_code, "Invalid JSON" in answer.text) == (400, True)
 
 
 @pytest.mark.parametrize("body", [b"[]", b"\xff", b'{"a":' * 100_000], ids=["list", "binary", "deep"])

@@ -1,0 +1,40 @@
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import select
+
+from bot import clock
+from bot.store import inbox
+from bot.store.inbox import Arrival
+from bot.store.tables import DeliveryRow
+from bot.web.group_commit import GroupCommit
+
+
+def test_a_large_group_is_stored_in_order_and_its_repeats_once(session, monkeypatch):
+    moment = datetime(2026, 3, 1, 12, 0, 0, tzinfo=UTC)
+    monkeypatch.setattr(clock, "now", lambda: moment)
+    arrivals = [Arrival(f"guid-{number}", "issues", b"'%s?\0" + b"%d" % number) for number in range(20_000)]
+    inbox.add(session, [arrivals[0], *arrivals, *arrivals[:3]])
+    columns = select(DeliveryRow.guid, DeliveryRow.event, DeliveryRow.payload).order_by(DeliveryRow.id)
+    assert [Arrival(*row) for row in session.execute(columns)] == arrivals
+    assert len(session.scalars(select(DeliveryRow.id).filter_by(received_at=moment)).all()) == len(arrivals)
+    (first,) = inbox.oldest_new(session, 1)
+    assert (first.received_at, first.round, first.failures) == (moment, 0, 0)
+
+
+def test_a_request_that_gave_up_does_not_keep_its_group_waiting(database):
+    async def commit_two():
+        commits = GroupCommit(database, lambda: None)
+        impatient, patient = (
+            asyncio.create_task(commits.commit(Arrival(guid, "ping", b"{}"))) for guid in ("a", "b")
+        )
+        await asyncio.sleep(0)
+        impatient.cancel()
+        await asyncio.wait_for(patient, 30)
+        with pytest.raises(asyncio.CancelledError):
+            await impatient
+
+    asyncio.run(commit_two())
+    with database.reading() as session:
+        assert inbox.has_guid(session, "b")
