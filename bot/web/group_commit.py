@@ -8,39 +8,55 @@ from bot.store import inbox
 from bot.store.database import Database
 from bot.store.inbox import Arrival
 
-_Group = list[tuple[Arrival, asyncio.Future[None]]]
+_ANSWER_SECONDS = 9  # GitHub waits 10
 
 
-def _still_awaited(group: _Group) -> list[asyncio.Future[None]]:
-    return [committed for _, committed in group if not committed.cancelled()]
+class _Group:
+    """Its deliveries share one deadline and one outcome."""
+
+    def __init__(self, seconds: float) -> None:
+        self.arrivals: list[Arrival] = []
+        self.ended = asyncio.Event()
+        self.error: Exception | None = None
+        self._deadline = asyncio.get_running_loop().call_later(seconds, self.end, TimeoutError())
+
+    def end(self, error: Exception | None = None) -> None:
+        if not self.ended.is_set():
+            self.error = error
+            self._deadline.cancel()
+            self.ended.set()
 
 
 class GroupCommit:
-    def __init__(self, database: Database, on_commit: Callable[[], None]) -> None:
-        self._database, self._on_commit = database, on_commit
-        self._waiting: _Group = []
+    def __init__(
+        self, database: Database, on_commit: Callable[[], None], seconds: float = _ANSWER_SECONDS
+    ) -> None:
+        self._database, self._on_commit, self._seconds = database, on_commit, seconds
+        self._next: _Group | None = None
         self._writer: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "inbox")
 
     async def commit(self, arrival: Arrival) -> None:
-        """Returns once the delivery is on disk, and raises if it is not."""
-        committed = asyncio.get_running_loop().create_future()
-        self._waiting.append((arrival, committed))
+        """Returns once the delivery is on disk, and raises if that is not known in time."""
+        if self._next is None or self._next.ended.is_set():
+            self._next = _Group(self._seconds)
+        group = self._next
+        group.arrivals.append(arrival)
         if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write_waiting())
-        await committed
+            self._writer = asyncio.create_task(self._write_groups())
+        await group.ended.wait()
+        if group.error:
+            raise group.error
 
-    async def _write_waiting(self) -> None:
-        while self._waiting:
-            group, self._waiting = self._waiting, []
+    async def _write_groups(self) -> None:
+        while group := self._next:
+            self._next = None
             try:
-                await asyncio.wrap_future(self._thread.submit(self._write, [arrival for arrival, _ in group]))
+                await asyncio.wrap_future(self._thread.submit(self._write, group.arrivals))
             except Exception as error:
-                for committed in _still_awaited(group):
-                    committed.set_exception(error)
+                group.end(error)
             else:
-                for committed in _still_awaited(group):
-                    committed.set_result(None)
+                group.end()
                 self._on_commit()
 
     def _write(self, arrivals: list[Arrival]) -> None:

@@ -16,7 +16,6 @@ from bot.store.inbox import Arrival
 from bot.web.group_commit import GroupCommit
 
 BODY_LIMIT = 25 * 1024 * 1024  # GitHub sends nothing larger
-_ANSWER_SECONDS = 9  # GitHub waits 10
 _UNVERIFIED_LIMIT = 8 * BODY_LIMIT  # bytes held at once for requests that anyone could have sent
 _READ_SECONDS = 30
 _HEADER_VALUE = re.compile(r"[\w.:-]{1,100}", re.ASCII)
@@ -87,8 +86,7 @@ class Webhook:
 
     async def _store(self, arrival: Arrival) -> None:
         try:
-            async with asyncio.timeout(_ANSWER_SECONDS):
-                await self._commits.commit(arrival)
+            await self._commits.commit(arrival)
         except (SQLAlchemyError, TimeoutError) as error:
             cause = str(getattr(error, "orig", None) or type(error).__name__)
             log.error("cannot store a delivery", extra={"delivery": arrival.guid, "cause": cause})

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -38,3 +39,23 @@ def test_a_request_that_gave_up_does_not_keep_its_group_waiting(database):
     asyncio.run(commit_two())
     with database.reading() as session:
         assert inbox.has_guid(session, "b")
+
+
+def test_behind_a_stuck_write_every_request_is_refused_in_time_and_later_ones_pass(database, monkeypatch):
+    unstuck, add = threading.Event(), inbox.add
+    monkeypatch.setattr(inbox, "add", lambda *arguments: unstuck.wait(30) and add(*arguments))
+
+    async def commit_in_turn():
+        stored = asyncio.Event()
+        commits = GroupCommit(database, stored.set, seconds=0.05)
+        for guid in ("stuck", "behind", "further behind"):
+            with pytest.raises(TimeoutError):
+                await commits.commit(Arrival(guid, "ping", b"{}"))
+        unstuck.set()
+        await stored.wait()
+        commits._seconds = 30
+        await commits.commit(Arrival("later", "ping", b"{}"))
+
+    asyncio.run(commit_in_turn())
+    with database.reading() as session:
+        assert inbox.has_guid(session, "later")
