@@ -1,6 +1,7 @@
 """Commits deliveries that arrive together in one transaction. The disk's sync is most of a commit's cost."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,32 +34,32 @@ class GroupCommit:
     ) -> None:
         self._database, self._on_commit, self._seconds = database, on_commit, seconds
         self._next: _Group | None = None
-        self._writer: asyncio.Task[None] | None = None
+        self._taking = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "inbox")
 
     async def commit(self, arrival: Arrival) -> None:
         """Returns once the delivery is on disk, and raises if that is not known in time."""
-        if self._next is None or self._next.ended.is_set():
-            self._next = _Group(self._seconds)
-        group = self._next
-        group.arrivals.append(arrival)
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write_groups())
+        with self._taking:
+            if self._next is None or self._next.ended.is_set():
+                self._next = _Group(self._seconds)
+                self._thread.submit(self._write_next, asyncio.get_running_loop())
+            group = self._next
+            group.arrivals.append(arrival)
         await group.ended.wait()
         if group.error:
             raise group.error
 
-    async def _write_groups(self) -> None:
-        while group := self._next:
-            self._next = None
-            try:
-                await asyncio.wrap_future(self._thread.submit(self._write, group.arrivals))
-            except Exception as error:
-                group.end(error)
-            else:
-                group.end()
-                self._on_commit()
-
-    def _write(self, arrivals: list[Arrival]) -> None:
-        with self._database.writing() as session:
-            inbox.add(session, arrivals)
+    def _write_next(self, loop: asyncio.AbstractEventLoop) -> None:
+        """The thread takes its own next group, so that it writes while the loop reads more requests."""
+        with self._taking:
+            group, self._next = self._next, None
+        if group is None:  # it ran out of time, and an earlier call took its successor
+            return
+        try:
+            with self._database.writing() as session:
+                inbox.add(session, group.arrivals)
+        except Exception as error:
+            loop.call_soon_threadsafe(group.end, error)
+        else:
+            loop.call_soon_threadsafe(group.end)
+            self._on_commit()

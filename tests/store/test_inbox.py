@@ -46,13 +46,13 @@ def test_behind_a_stuck_write_every_request_is_refused_in_time_and_later_ones_pa
     monkeypatch.setattr(inbox, "add", lambda *arguments: unstuck.wait(30) and add(*arguments))
 
     async def commit_in_turn():
-        stored = asyncio.Event()
+        stored = threading.Event()
         commits = GroupCommit(database, stored.set, seconds=0.05)
         for guid in ("stuck", "behind", "further behind"):
             with pytest.raises(TimeoutError):
                 await commits.commit(Arrival(guid, "ping", b"{}"))
         unstuck.set()
-        await stored.wait()
+        assert await asyncio.to_thread(stored.wait, 30)
         commits._seconds = 30
         await commits.commit(Arrival("later", "ping", b"{}"))
 
