@@ -13,7 +13,7 @@ from bot.reports.model import MAX_BODY_CHARACTERS
 MAX_FILE_BYTES = 25_000_000  # the largest payload that GitHub delivers
 _SCRIPT_SUFFIXES = {".py", ".c", ".cc", ".cpp", ".cxx"}
 _MARKDOWN_SUFFIXES = {".md", ".markdown"}
-_TITLE = re.compile(r"#[ \t]")
+_TITLE = re.compile(r"#\s")
 _SCRIPT_START = re.compile(r"#!|#include\b|(?:import|from) [A-Za-z_]")
 
 

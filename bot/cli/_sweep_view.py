@@ -12,6 +12,7 @@ from bot.cli._output import err, printable, progress
 from bot.comments.verdict import explain
 from bot.jobs.sweep.summary import Item, Summary
 from bot.jobs.sweep.writing import Pending
+from bot.words import counted
 
 Step = TypeVar("Step")
 
@@ -24,10 +25,6 @@ _ACTIONS = {
     "unassign": ("assignee to remove", "assignees to remove"),
     "comment": ("comment", "comments"),
 }
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def duration(seconds: float) -> str:

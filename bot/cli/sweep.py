@@ -12,7 +12,7 @@ import typer
 
 from bot.cli._output import JsonFlag, err, out, print_json
 from bot.cli._service import ConfigOption
-from bot.cli._sweep_view import TerminalWatcher, counted, describe_pending, duration, show_summary
+from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, show_summary
 from bot.config.load import load_config
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
@@ -28,6 +28,7 @@ from bot.jobs.sweep.summary import Summary, results
 from bot.repro.index import parse_version
 from bot.settings import Settings, load_settings
 from bot.similar.embedding import load_embedder
+from bot.words import counted
 
 _REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 _INTERRUPTED = 130

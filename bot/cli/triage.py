@@ -15,6 +15,7 @@ from bot.settings import Settings, load_settings
 from bot.triage.decide import triage
 from bot.triage.facts import Facts, Issue, Repository
 from bot.triage.plan import Plan
+from bot.words import counted
 
 
 def command(
@@ -92,7 +93,7 @@ def _show(issue: Issue, plan: Plan) -> None:
             f"{hit.checklist}: {hit.item}, {f'line {hit.line}' if hit.line else 'title'}: {hit.text[:80]}"
             for hit in plan.checklist
         ],
-        "Script": [f"{len(plan.script.splitlines())} lines", *plan.repairs] if plan.script else [],
+        "Script": [counted(len(plan.script.splitlines()), "line"), *plan.repairs] if plan.script else [],
         "Diagnosis": [plan.diagnosis] if plan.diagnosis else [],
         "Routes": list(plan.routes),
         **{

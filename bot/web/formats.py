@@ -39,10 +39,6 @@ def capped(count: int) -> str:
     return f"{COUNT_LIMIT - 1}+" if count >= COUNT_LIMIT else str(count)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def hue(name: str) -> int:
     return zlib.adler32(name.lower().encode(errors="replace")) % _HUES
 

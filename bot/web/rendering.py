@@ -4,7 +4,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bot import resources
+from bot import resources, words
 from bot.comments import verdict
 from bot.web import cookies, formats, markup, plots
 
@@ -18,7 +18,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _FILTERS = (
-    *(formats.when, formats.duration, formats.size, formats.capped, formats.counted, formats.hue),
+    *(formats.when, formats.duration, formats.size, formats.capped, words.counted, formats.hue),
     *(markup.markdown, markup.highlighted, markup.without_colours, markup.web_address),
 )
 _TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}

@@ -17,7 +17,7 @@ def saved(tmp_path):
     return saved
 
 
-@pytest.mark.parametrize("text", ["# Dies\n\nText\n", "\ufeff\r\n# Dies \r\n\r\nText\r\n"])
+@pytest.mark.parametrize("text", ["# Dies\n\nText\n", "\ufeff\r\n# Dies \r\n\r\nText\r\n", "#\xa0Dies\nText"])
 def test_markdown(saved, text):
     issue = saved("a.MD", text)
     assert (issue.title, issue.body, issue.is_script) == ("Dies", "Text", False)
