@@ -1,12 +1,17 @@
 """The part of a runtime's profile that says how to install and run it."""
 
 import re
+from typing import Annotated
 
-from pydantic import Field
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from pydantic import AfterValidator, Field
 
 from bot.config.base import Section
 
 Patterns = tuple[re.Pattern[str], ...]
+Versions = Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))]
+Dependency = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
 
 
 class Packages(Section):
@@ -26,6 +31,16 @@ class Packages(Section):
     """What a script may import besides, as `module: distribution`. Nothing else is ever installed."""
     oldest: str = "0"
     """Bisecting goes no further back than this release."""
+    overrides: dict[Versions, tuple[Dependency, ...]] = Field(default_factory=dict)
+    """For a range of versions, requirements that replace the ones which those releases state."""
+
+    def overrides_for(self, version: str) -> list[str]:
+        return [
+            requirement
+            for versions, requirements in self.overrides.items()
+            if SpecifierSet(versions).contains(version, prereleases=True)
+            for requirement in requirements
+        ]
 
 
 class Stacks(Section):

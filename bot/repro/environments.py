@@ -123,7 +123,8 @@ class Environments:
         """Installs the build if need be, and keeps it from eviction meanwhile."""
         runtime = str(wheel.resolve()) if wheel else f"{build.package}=={build.version}"
         requirements = [runtime, *sorted({*profile.running.packages.companions, *extras})]
-        identity = hashlib.sha256(" ".join(requirements).encode())
+        overrides = profile.running.packages.overrides_for(build.version)
+        identity = hashlib.sha256(" ".join([*requirements, *overrides]).encode())
         if wheel:
             with wheel.open("rb") as file:
                 identity.update(hashlib.file_digest(file, "sha256").digest())
@@ -199,7 +200,8 @@ class Environments:
         # An add-on may depend on another distribution of the runtime, which would overwrite this one.
         packages = profile.running.packages
         rivals = {Requirement(name).name for name in (*packages.cpu, *packages.gpu)} - {build.name}
-        (folder / "overrides.txt").write_text("".join(f"{name}; python_version < '0'\n" for name in rivals))
+        overrides = [f"{name}; python_version < '0'" for name in rivals]
+        (folder / "overrides.txt").write_text("\n".join(overrides + packages.overrides_for(build.version)))
         downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
         install = partial(
             run_uv,

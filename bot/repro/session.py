@@ -57,6 +57,12 @@ def view_of(installed: Installed, profile: Profile, extra: View | None = None) -
     return View({**mounts, **extra.mounts}, extra.devices, {**variables, **extra.variables})
 
 
+def _last_error(output: str) -> str:
+    """An exception's message may run over many lines, of which the first says most."""
+    lines = re.findall(r"(?m)^[\w.]+(?:Error|Exception): .*", output) or output.strip().splitlines()
+    return "".join(lines[-1:])[:300]
+
+
 class Session:
     """Not for several threads at once. A sandbox that is killed for a cap is replaced at the next trial."""
 
@@ -106,7 +112,7 @@ class Session:
             control = self._ask(f"import {self.profile.module}\n{running.control}", _SETUP_SECONDS)
         if control.outcome != "ok":
             self.close()
-            last_words = control.exception or "".join(control.output.strip().splitlines()[-1:])[:300]
+            last_words = control.exception or _last_error(control.output)
             cause = f"it met the sandbox's {control.limit} limit" if control.limit else last_words
             raise BuildUnavailable("broken-environment", f"The control failed: {cause or control.outcome}")
         self._import_seconds = time.monotonic() - started

@@ -4,9 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from pydantic import ValidationError
 
+from bot.config.profile import Profile
+from bot.config.running import Packages
 from bot.errors import InputError
 from bot.repro.environments import _install_as_of
+from bot.repro.errors import BuildUnavailable
 from bot.repro.lab import Lab, ReproOptions
 from bot.repro.options import ReproSettings
 from bot.repro.pythons import choose_python
@@ -75,6 +79,31 @@ def test_a_source_distribution_is_never_built(tmp_path):
     toy.build_wheel(tmp_path, "toy", "1.0.0", "")
     with Lab(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None)) as lab:
         assert lab.newest_builds(toy.PROFILE) == ("1.0.0",)
+
+
+def test_overrides_mend_the_requirements_of_the_releases_that_they_name(tmp_path):
+    toy.build_wheel(tmp_path, "helper", "1.0", "")
+    toy.build_wheel(tmp_path, "helper", "2.0", "raise TypeError('too new\\nMore information: elsewhere')")
+    source = toy.COMMON + "import helper"
+    toy.build_wheel(tmp_path, "toy", "1.0.0", source, requires=["helper", "unpublished"])
+    toy.build_wheel(tmp_path, "toy", "1.1.0", source, requires=["helper"])
+    data = toy.PROFILE.model_dump()
+    data["running"]["packages"]["overrides"] = {"<1.1": ["helper<2", "unpublished; python_version < '0'"]}
+    profile = Profile.model_validate(data)
+    workshop = Workshop(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None))
+    with workshop.open(Order(profile, workshop.find(profile, "cpu", "1.0.0"))) as session:
+        assert session.trial("import toy; print(toy.add(2, 2))", 30).output == "4\n"
+    with (
+        pytest.raises(BuildUnavailable, match=r"The control failed: TypeError: too new$"),
+        workshop.open(Order(profile, workshop.find(profile, "cpu", "1.1.0"))),
+    ):
+        pass
+
+
+@pytest.mark.parametrize("overrides", [{"1.0 to 2.0": ["helper"]}, {"<2": ["--index-url elsewhere"]}])
+def test_a_malformed_override_is_refused(overrides):
+    with pytest.raises(ValidationError, match="overrides"):
+        Packages(cpu=("toy",), overrides=overrides)
 
 
 def test_newest_builds_sees_a_new_release(tmp_path):

@@ -39,12 +39,14 @@ RELEASES = {
 }
 
 
-def build_wheel(folder, name, version, source, module=None):
+def build_wheel(folder, name, version, source, module=None, requires=()):
     path = folder / f"{name}-{version}-py3-none-any.whl"
     about = f"{name}-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{module or name}/__init__.py", source)
-        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        fields += [f"Requires-Dist: {requirement}" for requirement in requires]
+        wheel.writestr(f"{about}/METADATA", "\n".join(fields) + "\n")
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{about}/RECORD", "")
     return path
