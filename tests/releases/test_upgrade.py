@@ -37,10 +37,17 @@ def test_a_released_database_keeps_its_results_and_finishes_its_jobs(release, da
     repo = stage.add_repo(github)
     issues = stage.open_issues(repo)
     issues.pop("judged").updated_at = "2020-01-01T00:00:00Z"  # so that catching up leaves it alone
+    settings = {"database_url": database_url, **github.app_settings(), **stage.QUICK}
 
-    with Service(tmp_path, database_url=database_url, **github.app_settings(), **stage.QUICK) as service:
-        wait_for(lambda: all(issue.bot_comments for issue in issues.values()), 500, lambda: service.log)
+    # With no worker yet: one would rightly rerun the crash on any TensorFlow newer than the database.
+    with Service(tmp_path, "--queue", "none", **settings) as service:
         assert as_far_as(service.result(repo.full_name, judged["number"]), judged) == judged
         assert service.get(f"/issues/{repo.full_name}/{judged['number']}").status_code == 200
-        assert service.result(repo.full_name, issues["running"].number)["repro"]["verdict"] == "reproduced"
+
+    with Service(tmp_path, **settings) as service:
+        wait_for(lambda: all(issue.bot_comments for issue in issues.values()), 500, lambda: service.log)
+        finished = service.result(repo.full_name, judged["number"])["jobs"][:1]
+        assert as_far_as(finished, judged["jobs"]) == judged["jobs"]
+        resumed = service.result(repo.full_name, issues["running"].number)["repro"]["runs"][0]
+        assert (resumed["version"], resumed["outcome"]) == ("2.22.0", "abort")
     assert [len(issue.bot_comments) for issue in issues.values()] == [1, 1, 1]
