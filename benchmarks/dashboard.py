@@ -20,8 +20,9 @@ from bot import clock
 from bot.jobs.context import open_context
 from bot.reports.model import Environment
 from bot.settings import Settings
-from bot.store import listings, sign_ins
-from bot.store.listing_tables import ChoiceRow, ListingRow
+from bot.store import sign_ins
+from bot.store.dashboard import listings
+from bot.store.dashboard.listing_tables import ChoiceRow, ListingRow
 from bot.store.tables import ActionRow, IssueRow, RepositoryRow, RunRow
 from bot.triage.plan import Plan
 from bot.web.app import create_app

@@ -19,8 +19,8 @@ from statistics import median
 from bot.config.profile import load_profile
 from bot.reports.read import report_from_script
 from bot.repro.lab import Lab, ReproOptions
-from bot.repro.workshop import Order
 from bot.settings import Settings, load_settings
+from bot.trials.pool import SessionSpec
 
 # 33 lines that abort on every release. It is the project's own, so it may run outside the sandbox.
 SCRIPT = Path(__file__).resolve().parent.parent / "tests/repro/cases/sparseadadelta-dtype-mismatch.txt"
@@ -53,8 +53,8 @@ def command_line(script: Path, version: str, *flags: str) -> None:
 def measure_round(lab: Lab, script: Path) -> list[float]:
     """The bare time, then one for each target."""
     profile, source = load_profile("tensorflow"), script.read_text()
-    build = lab.workshop.find(profile, "cpu", "latest")
-    with lab.workshop.open(Order(profile, build)) as session:
+    build = lab.pool.find(profile, "cpu", "latest")
+    with lab.pool.open(SessionSpec(profile, build)) as session:
         python = session.installed.interpreter.executable
 
         def bare() -> None:

@@ -14,10 +14,10 @@ from collections import Counter
 from statistics import median
 
 from bot.config.profile import load_profile
-from bot.repro.gpu import describe_hardware
 from bot.repro.lab import Lab
-from bot.repro.workshop import Order
 from bot.settings import Settings, load_settings
+from bot.trials.gpu import describe_hardware
+from bot.trials.pool import SessionSpec
 
 TARGET = 25
 IMPORTS = 2  # before the suite and again after it, so that a change in the machine's load shows in both
@@ -34,8 +34,8 @@ def main() -> int:
     parser.add_argument("--version", default="latest")
     profile = load_profile("tensorflow")
     with Lab(load_settings(Settings).cache) as lab:
-        build = lab.workshop.find(profile, "cpu", parser.parse_args().version)
-        with lab.workshop.install(Order(profile, build)) as installed:
+        build = lab.pool.find(profile, "cpu", parser.parse_args().version)
+        with lab.pool.install(SessionSpec(profile, build)) as installed:
             bare = (installed.interpreter.executable, "-c", f"import {profile.module}")
             timed(*bare)[1].check_returncode()  # also warms the disk's cache
             imports = [timed(*bare)[0] for _ in range(IMPORTS)]

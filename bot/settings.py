@@ -4,8 +4,16 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import platformdirs
-from pydantic import AfterValidator, Field, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import InputError
 
@@ -48,6 +56,21 @@ class Settings(SettingsGroup):
     @property
     def has_credentials(self) -> bool:
         return bool(self.github_token or self.app_id or self.private_key)
+
+
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class ReproSettings(SettingsGroup):
+    sandbox_memory_mb: PositiveInt = 2048
+    sandbox_processes: PositiveInt = 1024  # threads count too
+    sandbox_disk_mb: PositiveInt = 512
+    sandbox_output_kb: PositiveInt = 32
+    cache_gb: PositiveFloat = 30
+    index_url: str | None = None
+    wheel_folder: Folder | None = None
+    allowed_packages: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
 
 
 Group = TypeVar("Group", bound=SettingsGroup)

@@ -22,7 +22,7 @@ import httpx
 
 from bot.cli._output import out, printable, progress
 from bot.errors import ReprobotError
-from bot.repro.sandbox import check_sandbox
+from bot.sandbox.process import check_sandbox
 
 HERE = Path(__file__).resolve().parent
 REPOSITORY = "demo/tensorflow"

@@ -7,7 +7,7 @@ from bot.cli._output import JsonFlag, out, print_json, printable
 from bot.config.layers import read_text
 from bot.errors import InputError
 from bot.settings import Settings, load_settings
-from bot.triage.checkup import check_config
+from bot.triage.config_check import check_config
 
 
 def command(

@@ -9,7 +9,7 @@ from rich.text import Text
 from bot.cli._output import JsonFlag, out, print_json, printable
 from bot.config.load import load_config
 from bot.config.profile import load_profile
-from bot.repro.checkup import Check, check_machine
+from bot.repro.doctor import Check, check_machine
 from bot.repro.lab import Lab
 from bot.settings import Settings, load_settings
 
@@ -34,7 +34,7 @@ def command(
     profile = load_profile(runtime or load_config(None, "").runtime, settings.runtimes)
     statuses = set()
     with Lab(settings.cache) as lab:
-        for check in itertools.chain(check_machine(lab.workshop, profile), map(_credentials, [settings])):
+        for check in itertools.chain(check_machine(lab.pool, profile), map(_credentials, [settings])):
             statuses.add(check.status)
             if as_json:
                 print_json({"check": check.name, "status": check.status, "detail": check.detail})

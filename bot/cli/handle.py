@@ -15,8 +15,8 @@ from bot.cli._service import ConfigOption
 from bot.errors import InputError
 from bot.github.shapes import Payload
 from bot.jobs.context import open_context
-from bot.jobs.one_event import handle_event
-from bot.jobs.results import issue_result
+from bot.jobs.issue.one_event import handle_event
+from bot.jobs.issue.results import issue_result
 from bot.settings import Settings, load_settings
 from bot.store import actions
 from bot.store.tables import IssueRow

@@ -10,10 +10,10 @@ import uvicorn
 
 from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
 from bot.errors import InputError, ReprobotError
-from bot.jobs.capacity import choose_queues
 from bot.jobs.context import open_context
-from bot.jobs.worker import Worker
-from bot.jobs.workflows import QUEUES
+from bot.jobs.service.capacity import choose_queues
+from bot.jobs.service.queues import QUEUES
+from bot.jobs.service.worker import Worker
 from bot.logs import log, start_logging
 from bot.settings import Settings, load_settings
 from bot.web.app import create_app

@@ -19,10 +19,10 @@ from bot.config.suite import REGRESSIONS
 from bot.errors import InputError, ReprobotError
 from bot.findings import SuiteRun, TestResult
 from bot.repro.lab import Lab
-from bot.repro.suite.junit import junit_xml
-from bot.repro.suite.regressions import Regression
-from bot.repro.suite.runner import SuiteOptions, SuiteRunner
 from bot.settings import Settings, load_settings
+from bot.suite.junit import junit_xml
+from bot.suite.regressions import Regression
+from bot.suite.runner import SuiteOptions, SuiteRunner
 
 _COLOURS = {"passed": "green", "failed": "red", "crashed": "bold red", "skipped": "yellow"}
 _BAD = {"failed", "crashed"}
@@ -57,7 +57,7 @@ def command(
     regressions = _stored(settings, profile) if REGRESSIONS in areas else []
     options = SuiteOptions(areas, versions, device, python, wheel, regressions)
     with Lab(settings.cache) as lab:
-        runner = SuiteRunner(lab.workshop, profile, options, progress)
+        runner = SuiteRunner(lab.pool, profile, options, progress)
         if junit:
             _write(junit, "", "a")  # a bad path is refused now, and not after the run
         runs = _run_with_progress(runner, as_json)
@@ -81,7 +81,7 @@ def _words(flag: str, values: list[str] | None) -> tuple[str, ...]:
 
 def _stored(settings: Settings, profile: Profile) -> list[Regression]:
     # The database's libraries take a second to load, and no other area needs them.
-    from bot.jobs.suite_job import stored_regressions
+    from bot.jobs.runs.suite_job import stored_regressions
     from bot.store.database import open_database
 
     with closing(open_database(settings)) as database, database.reading() as session:

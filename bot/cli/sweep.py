@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from bot.builds.index import parse_version
 from bot.cli._output import JsonFlag, err, out, print_json
 from bot.cli._service import ConfigOption
 from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, show_summary
@@ -17,15 +18,14 @@ from bot.config.load import load_config
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.jobs.context import Context, open_context
-from bot.jobs.repository_state import config_in_force
+from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.sweep import writing
 from bot.jobs.sweep.backlog import Backlog, from_export, from_github
 from bot.jobs.sweep.export import read_export
-from bot.jobs.sweep.looking import triage_backlog
 from bot.jobs.sweep.running import RunChoices, Runner
 from bot.jobs.sweep.selection import Selection, State
 from bot.jobs.sweep.summary import Summary, results
-from bot.repro.index import parse_version
+from bot.jobs.sweep.triaging import triage_backlog
 from bot.settings import Settings, load_settings
 from bot.similar.embedding import load_embedder
 from bot.words import counted

@@ -3,10 +3,10 @@ import threading
 
 from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
 from bot.errors import InputError
-from bot.jobs.capacity import choose_queues
 from bot.jobs.context import open_context
-from bot.jobs.worker import Worker
-from bot.jobs.workflows import DEVICES, QUEUES
+from bot.jobs.service.capacity import choose_queues
+from bot.jobs.service.queues import DEVICES, QUEUES
+from bot.jobs.service.worker import Worker
 from bot.logs import start_logging
 from bot.settings import Settings, load_settings
 

@@ -28,7 +28,7 @@ Regex = Annotated[str, AfterValidator(_compiles)]
 Dotted = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")]
 
 
-class Build(Section):
+class TestedBuild(Section):
     """What one release series was built and tested with."""
 
     python: tuple[Dotted, Dotted]
@@ -104,7 +104,7 @@ class Reading(Section):
     """For each name that scripts use without importing it, the statement that imports it."""
     source_folders: dict[str, str] = Field(default={})
     """How paths in a log start, and what that start is in the repository. By default, the module."""
-    builds: dict[Dotted, Build] = Field(default={})
+    builds: dict[Dotted, TestedBuild] = Field(default={})
     """The tested builds, by release series."""
     problems: tuple[Problem, ...] = ()
     """Known problems, the most certain first."""

@@ -1,25 +1,25 @@
 """Compares a report's environment with the tested builds."""
 
 from bot.config.profile import Profile
-from bot.config.reading import Build
+from bot.config.reading import TestedBuild
 from bot.reports.model import Environment, Report
 from bot.reports.versions import numbers, series
 
 _ABOUT_A_GPU = ("gpu", "cuda", "cudnn")
 
 
-def tested_build(environment: Environment, profile: Profile) -> Build | None:
+def tested_build(environment: Environment, profile: Profile) -> TestedBuild | None:
     """A nightly has none: its requirements move during the cycle."""
     if environment.version is None or environment.nightly:
         return None
     return profile.reading.builds.get(series(environment.version))
 
 
-def python_range(build: Build) -> str:
+def python_range(build: TestedBuild) -> str:
     return f"{build.python[0]} to {build.python[1]}"
 
 
-def python_untested(environment: Environment, build: Build) -> bool:
+def python_untested(environment: Environment, build: TestedBuild) -> bool:
     oldest, newest = map(numbers, build.python)
     return environment.python is not None and not oldest <= numbers(series(environment.python)) <= newest
 

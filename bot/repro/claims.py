@@ -6,7 +6,7 @@ from typing import Self
 
 from bot.config.running import Running
 from bot.reports.model import Report
-from bot.repro.trial import Raised
+from bot.trials.trial import Raised
 
 _CRASH = re.compile(
     r"seg(mentation)?[ -]?fault|sig(segv|abrt|fpe|bus|ill)\b|\babort(s|ed|ing)?\b|core[ -]?dump|dump\w* core"

@@ -4,29 +4,30 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
+from bot.builds.index import Build
+from bot.callbacks import IsCancelled, Progress
 from bot.comments.verdict import describe, label
 from bot.config.profile import Profile
+from bot.errors import BuildUnavailable
 from bot.findings import Change, Run, Verdict
 from bot.reports.model import Report, Script
+from bot.repro.bisect import bisect, release_order
 from bot.repro.claims import Claims, variables_set_by
-from bot.repro.errors import BuildUnavailable
-from bot.repro.gpu import describe_hardware
-from bot.repro.history import bisect, release_order
-from bot.repro.index import Build
 from bot.repro.judging import Judge
-from bot.repro.minimizing import minimize
+from bot.repro.minimize.shrinker import minimize
 from bot.repro.observing import Observation, Observer
-from bot.repro.options import IsCancelled, Progress, ReproOptions
+from bot.repro.options import ReproOptions
 from bot.repro.planning import allowed_extras, plan_builds
-from bot.repro.scripts import ScriptFacts
-from bot.repro.stacks import Symboliser
-from bot.repro.workshop import Order, Workshop
+from bot.repro.script_facts import ScriptFacts
+from bot.trials.gpu import describe_hardware
+from bot.trials.pool import Pool, SessionSpec
+from bot.trials.stacks import Symboliser
 
 
 class Investigation:
     def __init__(
         self,
-        workshop: Workshop,
+        pool: Pool,
         report: Report,
         script: Script,
         profile: Profile,
@@ -35,16 +36,16 @@ class Investigation:
         on_verdict: Callable[[Verdict], None],
         cancelled: IsCancelled,
     ) -> None:
-        self._workshop, self._profile, self._options = workshop, profile, options
+        self._pool, self._profile, self._options = pool, profile, options
         self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
         self._deadline = time.monotonic() + options.budget
         self._repairs = list(script.repairs)
         self._script = ScriptFacts(script.source)
         self._claims = Claims.of(report, profile.running)
         self._judge = Judge(self._script, self._claims, profile)
-        self._extras = allowed_extras(script, self._script.imports, profile, workshop.settings)
+        self._extras = allowed_extras(script, self._script.imports, profile, pool.settings)
         self._variables = variables_set_by(report, profile.running.pinned)
-        self._plan = plan_builds(workshop, report, profile, options)
+        self._plan = plan_builds(pool, report, profile, options)
         self._seen = {build: self._not_run(build, error) for build, error in self._plan.unreachable.items()}
         self._kept: tuple[Build, Observer] | None = None
         self._kept_open = ExitStack()
@@ -56,7 +57,7 @@ class Investigation:
 
     def run(self) -> Verdict:
         # A ready sandbox gives the first outcome in a moment, so its build goes first.
-        builds = sorted(self._plan.builds, key=lambda build: not self._workshop.has_spare(self._order(build)))
+        builds = sorted(self._plan.builds, key=lambda build: not self._pool.has_spare(self._spec(build)))
         try:
             for position, build in enumerate(builds):
                 if position and not self._in_time():
@@ -84,10 +85,10 @@ class Investigation:
     def _in_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _order(self, build: Build) -> Order:
+    def _spec(self, build: Build) -> SessionSpec:
         options = self._options
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
-        return Order(self._profile, build, self._extras, self._variables, python, wheel, options.device)
+        return SessionSpec(self._profile, build, self._extras, self._variables, python, wheel, options.device)
 
     def _not_run(self, build: Build, error: BuildUnavailable) -> Observation:
         run = Run(
@@ -105,7 +106,7 @@ class Investigation:
 
     def _open(self, build: Build, cleanup: ExitStack) -> Observer:
         session = cleanup.enter_context(
-            self._workshop.open(self._order(build), self._on_progress, self._cancelled)
+            self._pool.open(self._spec(build), self._on_progress, self._cancelled)
         )
         symboliser = Symboliser(session.installed, self._profile.running.stacks)
         return Observer(
@@ -180,7 +181,7 @@ class Investigation:
 
         self._on_progress("Bisecting over releases")
         try:
-            releases = self._workshop.series(self._profile, self._options.device)
+            releases = self._pool.series(self._profile, self._options.device)
         except BuildUnavailable:
             self._notes.append("The package index did not answer, so there was no bisecting.")
             return

@@ -9,8 +9,8 @@ from bot.findings import Run, VerdictName
 from bot.repro.claims import Claims
 from bot.repro.observing import Observation
 from bot.repro.obstacles import obstacle
-from bot.repro.scripts import ScriptFacts
-from bot.repro.trial import Raised, Site, Trial
+from bot.repro.script_facts import ScriptFacts
+from bot.trials.trial import Raised, Site, Trial
 
 _HOPELESS = frozenset({"script-error", "missing-api", "never-called"})  # a GPU would not help
 

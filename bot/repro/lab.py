@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
+from bot.errors import BuildUnavailable, Cancelled, SandboxUnavailable
 from bot.findings import Verdict
 from bot.reports.model import Report
 from bot.repro import snippets
-from bot.repro.errors import BuildUnavailable, Cancelled, SandboxUnavailable
-from bot.repro.gpu import gpu_present
 from bot.repro.investigation import Investigation
-from bot.repro.options import IsCancelled, Progress, ReproOptions, ReproSettings, ignore, never
-from bot.repro.workshop import Workshop
-from bot.settings import load_settings
+from bot.repro.options import ReproOptions
+from bot.settings import ReproSettings, load_settings
+from bot.trials.gpu import gpu_present
+from bot.trials.pool import Pool
 
 __all__ = ["Cancelled", "Lab", "ReproOptions", "SandboxUnavailable"]
 
@@ -35,7 +36,8 @@ class Lab:
     """Safe to share between threads. Closing it ends the runs in progress."""
 
     def __init__(self, cache: Path, settings: ReproSettings | None = None) -> None:
-        self.workshop = Workshop(cache, settings or load_settings(ReproSettings))
+        self.pool = Pool(cache, settings or load_settings(ReproSettings))
+        self.workshop = self.pool  # its name in 0.1.0
 
     def __enter__(self) -> Self:
         return self
@@ -63,15 +65,15 @@ class Lab:
             verdict = Verdict(verdict="cannot-run", reason=reason)
             on_verdict(verdict)
             return verdict
-        self.workshop.require_sandbox()
-        self.workshop.require_cache()
+        self.pool.require_sandbox()
+        self.pool.require_cache()
 
         def stopped() -> bool:
-            return self.workshop.closed.is_set() or cancelled()
+            return self.pool.closed.is_set() or cancelled()
 
         script, is_native = report.script, report.script.language != "python"
         if is_native:
-            script = snippets.launcher(script, profile, options.timeout, self.workshop.caps)
+            script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
             options = replace(options, minimize=False)
 
         def shown(verdict: Verdict) -> Verdict:
@@ -81,25 +83,23 @@ class Lab:
             on_verdict(shown(verdict))
 
         return shown(
-            Investigation(
-                self.workshop, report, script, profile, options, on_progress, publish, stopped
-            ).run()
+            Investigation(self.pool, report, script, profile, options, on_progress, publish, stopped).run()
         )
 
     def keep_spare(self, profile: Profile) -> threading.Thread:
         """Readies a sandbox on the latest release, in the thread returned. Once used, it is replaced."""
-        return self.workshop.keep_spare(profile)
+        return self.pool.keep_spare(profile)
 
     def newest_builds(self, profile: Profile) -> tuple[str, ...]:
         """The versions of the latest release and nightly. Raises `BuildUnavailable` if the index is down."""
         versions = []
         for word in ("latest", "nightly"):
             try:
-                versions.append(self.workshop.find(profile, "cpu", word, refresh=True).version)
+                versions.append(self.pool.find(profile, "cpu", word, refresh=True).version)
             except BuildUnavailable as error:
                 if error.reason != "no-such-version":
                     raise
         return tuple(versions)
 
     def close(self) -> None:
-        self.workshop.close()
+        self.pool.close()

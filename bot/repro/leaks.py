@@ -5,8 +5,8 @@ from itertools import pairwise
 from statistics import median
 
 from bot.findings import Leak
-from bot.repro.session import HeapWatch, Session
-from bot.repro.trial import Loop, Trial
+from bot.trials.session import HeapWatch, Session
+from bot.trials.trial import Loop, Trial
 
 # Clean loops drift by about 10 bytes an iteration, and a cache that warms up late by some tens of kB in all.
 _LEAST_RATE = 64

@@ -8,10 +8,10 @@ from bot.findings import Device, Leak, Outcome, Run
 from bot.repro import leaks
 from bot.repro.claims import Claims
 from bot.repro.obstacles import lack
-from bot.repro.scripts import ScriptFacts
-from bot.repro.session import Session
-from bot.repro.stacks import Crash, Symboliser
-from bot.repro.trial import Raised, Trial
+from bot.repro.script_facts import ScriptFacts
+from bot.trials.session import Session
+from bot.trials.stacks import Crash, Symboliser
+from bot.trials.trial import Raised, Trial
 
 _TRIALS = 5
 _TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300

@@ -3,7 +3,7 @@
 import re
 
 from bot.config.profile import Profile
-from bot.repro.trial import Raised
+from bot.trials.trial import Raised
 
 _LACKS = {
     "compile-error": r"^CompileError: ",

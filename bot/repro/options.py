@@ -1,26 +1,9 @@
-"""What a caller asks for, and what the operator allows."""
+"""What a caller asks of a reproduction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import BeforeValidator, PositiveFloat, PositiveInt
-from pydantic_settings import NoDecode
 
 from bot.findings import Device
-from bot.settings import Folder, SettingsGroup
-
-Progress = Callable[[str], None]
-IsCancelled = Callable[[], bool]
-
-
-def ignore(_: object) -> None:
-    """The callback of a caller who does not listen."""
-
-
-def never() -> bool:
-    return False
 
 
 @dataclass(frozen=True)
@@ -34,18 +17,3 @@ class ReproOptions:
     bisect: bool = False
     budget: float = 1800  # seconds for the whole report, after which no further step starts
     nightly: bool = True
-
-
-def _words(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-class ReproSettings(SettingsGroup):
-    sandbox_memory_mb: PositiveInt = 2048
-    sandbox_processes: PositiveInt = 1024  # threads count too
-    sandbox_disk_mb: PositiveInt = 512
-    sandbox_output_kb: PositiveInt = 32
-    cache_gb: PositiveFloat = 30
-    index_url: str | None = None
-    wheel_folder: Folder | None = None
-    allowed_packages: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from bot.builds.cache import wheel_build
+from bot.builds.index import Build
 from bot.config.profile import Profile
-from bot.errors import InputError
+from bot.errors import BuildUnavailable, InputError
 from bot.reports.model import Report, Script
-from bot.repro.environments import wheel_build
-from bot.repro.errors import BuildUnavailable
-from bot.repro.index import Build
-from bot.repro.options import ReproOptions, ReproSettings
-from bot.repro.workshop import Workshop
+from bot.repro.options import ReproOptions
+from bot.settings import ReproSettings
+from bot.trials.pool import Pool
 
 MOST_VERSIONS = 20
 
@@ -33,7 +33,7 @@ def _default_words(report: Report, profile: Profile, options: ReproOptions) -> l
     return [*words, "latest", *(["nightly"] if options.nightly and profile.running.packages.nightly else [])]
 
 
-def plan_builds(workshop: Workshop, report: Report, profile: Profile, options: ReproOptions) -> BuildPlan:
+def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOptions) -> BuildPlan:
     """A version that the caller names must exist. One that the report names may not."""
     if options.python and options.wheel:
         raise InputError("Give either a Python or a wheel, not both.")
@@ -44,7 +44,7 @@ def plan_builds(workshop: Workshop, report: Report, profile: Profile, options: R
     plan, found = BuildPlan(), {}
     for word in options.versions or ([] if own else _default_words(report, profile, options)):
         try:
-            build = workshop.find(profile, options.device, word)
+            build = pool.find(profile, options.device, word)
             found[Version(build.version)] = build
         except BuildUnavailable as error:
             if error.reason == "no-such-version" and options.versions:

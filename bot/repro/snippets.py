@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.config.profile import Profile
 from bot.findings import Verdict
 from bot.reports.model import Script
-from bot.repro.caps import Caps
+from bot.sandbox.caps import Caps
 
 _SHARE_FOR_BUILDING = 0.75  # of a trial's time and memory
 

@@ -4,8 +4,8 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store import listings
 from bot.store.columns import AnyText
+from bot.store.dashboard import listings
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan

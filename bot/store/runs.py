@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, aliased, object_session
 
 from bot import clock
 from bot.findings import SuiteRun, Verdict
-from bot.store import listings
+from bot.store.dashboard import listings
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRecord, RunRequest
 

@@ -5,15 +5,15 @@ from functools import cached_property
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
+from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
+from bot.triage.commands.requests import Request, requests_in
 from bot.triage.decisions import Decisions, decisions_in
 from bot.triage.facts import Comment, Facts, Issue
 from bot.triage.label_names import plain
 from bot.triage.plan import MAIN_COMMENT
 from bot.triage.reading import report_of
-from bot.triage.requests import Request, requests_in
 from bot.triage.results import Results, results_of
-from bot.triage.signs import Text, statements
 
 
 @dataclass(frozen=True)

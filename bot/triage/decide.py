@@ -4,16 +4,16 @@ from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.triage import difference
 from bot.triage.case import open_case
+from bot.triage.commands import handlers
+from bot.triage.commands.requests import to_remember
 from bot.triage.draft import Draft
 from bot.triage.facts import Facts
 from bot.triage.plan import Plan
-from bot.triage.requests import to_remember
 from bot.triage.rules import (
     advice,
     assignee,
     automatic_runs,
     checklists,
-    commands,
     components,
     config_health,
     duplicates,
@@ -31,7 +31,7 @@ RULES = (
     checklists.apply,
     security.apply,
     routes.apply,
-    commands.apply,
+    handlers.apply,
     assignee.apply,
     reviewers.apply,
     labels.apply,

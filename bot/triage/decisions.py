@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.config.schema import Config
-from bot.triage import arguments
+from bot.triage.commands import arguments
+from bot.triage.commands.requests import Request
 from bot.triage.facts import Change, Facts
 from bot.triage.label_names import label_names, plain
-from bot.triage.requests import Request
 
 MAX_ASSIGNEES = 10  # GitHub's limit
 MAX_LABEL_LENGTH = 50

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from bot.jobs.results import issue_result
+from bot.jobs.issue.results import issue_result
 from bot.web.dependencies import AppContext, Looking, visible_issue
 
 router = APIRouter(prefix="/api")

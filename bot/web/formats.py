@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from markupsafe import Markup
 
 from bot import clock
-from bot.store.search import COUNT_LIMIT
+from bot.store.dashboard.search import COUNT_LIMIT
 
 _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60))
 _HUES = 6

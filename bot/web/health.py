@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.jobs.context import Context
-from bot.jobs.workflows import QUEUES
+from bot.jobs.service.queues import QUEUES
 from bot.store import inbox, runs, workers
 from bot.store.tables import QuotaRow
 from bot.web.dependencies import AppContext, require_api_token

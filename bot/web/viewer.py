@@ -13,14 +13,14 @@ from bot.errors import InputError
 from bot.github.faults import AccessLost, GitHubFault, Refused
 from bot.github.repository import RepositoryReader, role_of
 from bot.jobs.context import Context
-from bot.jobs.repository_state import config_in_force
+from bot.jobs.issue.repository_state import config_in_force
 from bot.logs import log
 from bot.store import sign_ins
-from bot.store.scope import Scope
+from bot.store.dashboard.scope import Scope
 from bot.store.sign_ins import RoleRow
 from bot.store.tables import GITHUB, RepositoryRow
+from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Role, at_least
-from bot.triage.requests import MAINTAINER
 
 OPERATOR = "the operator"  # no login has a space
 RECHECK_SECONDS = 300

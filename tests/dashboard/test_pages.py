@@ -7,7 +7,7 @@ import pytest
 
 from bot import clock
 from bot.findings import Frame, Leak, Run, SuiteRun, TestResult, Verdict
-from bot.store import search
+from bot.store.dashboard import search
 from bot.web import plots
 from bot.web.markup import markdown
 from bot.web.pages import inbox

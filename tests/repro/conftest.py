@@ -1,7 +1,7 @@
 import pytest
 
 from bot.repro.lab import Lab, ReproOptions
-from bot.repro.options import ReproSettings
+from bot.settings import ReproSettings
 from tests.repro import toy
 
 

@@ -6,31 +6,30 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
+from bot.builds.cache import _install_as_of
+from bot.builds.pythons import choose_python
+from bot.builds.uv import UvFailed, uv_variables
 from bot.config.profile import Profile
 from bot.config.running import Packages
-from bot.errors import InputError
-from bot.repro.environments import _install_as_of
-from bot.repro.errors import BuildUnavailable
+from bot.errors import BuildUnavailable, InputError
 from bot.repro.lab import Lab, ReproOptions
-from bot.repro.options import ReproSettings
-from bot.repro.pythons import choose_python
-from bot.repro.uv import UvFailed, uv_variables
-from bot.repro.workshop import Order, Workshop
+from bot.settings import ReproSettings
+from bot.trials.pool import Pool, SessionSpec
 from tests.repro import toy
 
 
-def order(workshop, version):
-    return Order(toy.PROFILE, workshop.find(toy.PROFILE, "cpu", version))
+def order(pool, version):
+    return SessionSpec(toy.PROFILE, pool.find(toy.PROFILE, "cpu", version))
 
 
-def installed_versions(workshop):
-    return sorted(build.version for build in workshop.environments.installed())
+def installed_versions(pool):
+    return sorted(build.version for build in pool.environments.installed())
 
 
 def test_several_users_of_one_cache_get_one_whole_install(tmp_path, toy_settings):
     def use(_):
-        workshop = Workshop(tmp_path, toy_settings)
-        with workshop.open(order(workshop, "1.4.0")) as session:
+        pool = Pool(tmp_path, toy_settings)
+        with pool.open(order(pool, "1.4.0")) as session:
             return session.trial("import toy; print(toy.add(2, 2))", 30).output
 
     with ThreadPoolExecutor(3) as pool:
@@ -39,31 +38,29 @@ def test_several_users_of_one_cache_get_one_whole_install(tmp_path, toy_settings
 
 
 def test_the_cache_evicts_the_least_recently_used_but_never_one_in_use(tmp_path, toy_settings):
-    workshop = Workshop(tmp_path, toy_settings)
-    with workshop.install(order(workshop, "1.0.0")):
-        room_for_three = toy_settings.model_copy(
-            update={"cache_gb": 3.5 * workshop.environments.size() / 1e9}
-        )
-        other = Workshop(tmp_path, room_for_three)
+    pool = Pool(tmp_path, toy_settings)
+    with pool.install(order(pool, "1.0.0")):
+        room_for_three = toy_settings.model_copy(update={"cache_gb": 3.5 * pool.environments.size() / 1e9})
+        other = Pool(tmp_path, room_for_three)
         for version in ("1.1.0", "1.3.0", "1.1.0", "1.4.0"):
             with other.install(order(other, version)):
                 pass
-    assert installed_versions(workshop) == ["1.0.0", "1.1.0", "1.4.0"]
+    assert installed_versions(pool) == ["1.0.0", "1.1.0", "1.4.0"]
 
 
 def test_an_interrupted_install_is_done_again(tmp_path, toy_settings):
-    workshop = Workshop(tmp_path, toy_settings)
-    with workshop.install(order(workshop, "1.4.0")) as installed:
+    pool = Pool(tmp_path, toy_settings)
+    with pool.install(order(pool, "1.4.0")) as installed:
         pass
     (installed.interpreter.module_folder / "__init__.py").unlink()
     next(tmp_path.glob("environments/*/reprobot.json")).unlink()
-    with workshop.install(order(workshop, "1.4.0")) as installed:
+    with pool.install(order(pool, "1.4.0")) as installed:
         assert (installed.interpreter.module_folder / "__init__.py").exists()
 
 
 def test_an_installed_version_needs_no_index_and_a_lost_index_is_no_verdict(judge, toy_lab, tmp_path):
     judge("toy.always()")
-    with Lab(toy_lab.workshop.uv.cache, ReproSettings(wheel_folder=tmp_path / "gone", index_url=None)) as lab:
+    with Lab(toy_lab.pool.uv.cache, ReproSettings(wheel_folder=tmp_path / "gone", index_url=None)) as lab:
         verdict = lab.reproduce(
             toy.report("toy.always()", version="1.4.0"), toy.PROFILE, ReproOptions(nightly=False)
         )
@@ -90,12 +87,12 @@ def test_overrides_mend_the_requirements_of_the_releases_that_they_name(tmp_path
     data = toy.PROFILE.model_dump()
     data["running"]["packages"]["overrides"] = {"<1.1": ["helper<2", "unpublished; python_version < '0'"]}
     profile = Profile.model_validate(data)
-    workshop = Workshop(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None))
-    with workshop.open(Order(profile, workshop.find(profile, "cpu", "1.0.0"))) as session:
+    pool = Pool(tmp_path / "cache", ReproSettings(wheel_folder=tmp_path, index_url=None))
+    with pool.open(SessionSpec(profile, pool.find(profile, "cpu", "1.0.0"))) as session:
         assert session.trial("import toy; print(toy.add(2, 2))", 30).output == "4\n"
     with (
         pytest.raises(BuildUnavailable, match=r"The control failed: TypeError: too new$"),
-        workshop.open(Order(profile, workshop.find(profile, "cpu", "1.1.0"))),
+        pool.open(SessionSpec(profile, pool.find(profile, "cpu", "1.1.0"))),
     ):
         pass
 
@@ -123,8 +120,8 @@ def test_a_maintainers_wheel_is_the_newest_build_and_each_rebuild_counts(judge, 
 
 
 def test_a_maintainers_environment_runs_without_showing_what_lies_beside_it(judge, tmp_path, toy_settings):
-    workshop = Workshop(tmp_path, toy_settings)
-    with workshop.install(order(workshop, "1.3.0")) as installed:
+    pool = Pool(tmp_path, toy_settings)
+    with pool.install(order(pool, "1.3.0")) as installed:
         folder = installed.interpreter.executable.parents[1]
         (folder / ".env").write_text("canary")
         source = f"import os; print(os.path.exists('{folder}/.env')); toy.reshape(-1)"

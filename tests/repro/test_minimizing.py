@@ -5,7 +5,7 @@ import ast
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.repro.minimizing import Shrinker, readable
+from bot.repro.minimize.shrinker import Shrinker, readable
 
 LONG = """
 import math, sys

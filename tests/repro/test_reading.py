@@ -5,9 +5,9 @@ import pytest
 from bot.config.profile import load_profile
 from bot.reports.read import read_report, report_from_script
 from bot.repro.claims import Claims, variables_set_by
-from bot.repro.stacks import plain_name
-from bot.repro.symbols import demangle
-from bot.repro.trial import Raised
+from bot.trials.elf_symbols import demangle
+from bot.trials.stacks import plain_name
+from bot.trials.trial import Raised
 
 PROFILE = load_profile("tensorflow")
 

@@ -16,12 +16,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.repro import bubblewrap
-from bot.repro.bubblewrap import View
-from bot.repro.caps import CappedOutput, Caps
-from bot.repro.errors import Cancelled, SandboxUnavailable
-from bot.repro.sandbox import Sandbox, check_sandbox, run_command
-from bot.repro.seccomp import compiled_filter
+from bot.errors import Cancelled, SandboxUnavailable
+from bot.sandbox import bubblewrap
+from bot.sandbox.bubblewrap import View
+from bot.sandbox.caps import CappedOutput, Caps
+from bot.sandbox.process import Sandbox, check_sandbox, run_command
+from bot.sandbox.seccomp import compiled_filter
 
 MB = 1 << 20
 CAPS = Caps(memory=100 * MB, processes=30, disk=8 * MB, output=4096)

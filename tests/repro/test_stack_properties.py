@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.builds.cache import own_build
 from bot.config.profile import load_profile
-from bot.repro.environments import own_build
-from bot.repro.guest.tracing import SCRIPT
-from bot.repro.stacks import Symboliser, plain_name
-from bot.repro.trial import Fault, Trial
+from bot.trials.guest.tracing import SCRIPT
+from bot.trials.stacks import Symboliser, plain_name
+from bot.trials.trial import Fault, Trial
 
 PROFILE = load_profile("tensorflow")
 NAMES = st.lists(st.sampled_from(["ns", "Op", "Compute", "foo_1", "operators"]), min_size=1, max_size=4)

@@ -11,9 +11,9 @@ from bot.reports.read import read_report
 from bot.repro import leaks
 from bot.repro.lab import Lab, ReproOptions
 from bot.repro.obstacles import obstacle
-from bot.repro.stacks import Symboliser
-from bot.repro.workshop import Order
 from bot.settings import Settings
+from bot.trials.pool import SessionSpec
+from bot.trials.stacks import Symboliser
 
 CASES = Path(__file__).parent / "cases"
 PROFILE = load_profile("tensorflow")
@@ -28,7 +28,7 @@ def lab():
 
 @pytest.fixture(scope="module")
 def session(lab):
-    with lab.workshop.open(Order(PROFILE, lab.workshop.find(PROFILE, "cpu", "2.17.0"))) as session:
+    with lab.pool.open(SessionSpec(PROFILE, lab.pool.find(PROFILE, "cpu", "2.17.0"))) as session:
         yield session
 
 

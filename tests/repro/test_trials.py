@@ -6,7 +6,7 @@ import pytest
 
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.repro.leaks import growth
-from bot.repro.workshop import Order
+from bot.trials.pool import SessionSpec
 from tests.repro import toy
 
 LEAKS = "Memory grows with each call."
@@ -25,8 +25,8 @@ UNTOUCHED = "[] [] False False\n"
 
 @pytest.fixture
 def session(toy_lab):
-    with toy_lab.workshop.open(
-        Order(toy.PROFILE, toy_lab.workshop.find(toy.PROFILE, "cpu", "1.4.0"))
+    with toy_lab.pool.open(
+        SessionSpec(toy.PROFILE, toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0"))
     ) as session:
         yield session
 
@@ -37,7 +37,7 @@ def test_a_trial_leaves_nothing_for_the_next(session):
 
 def test_a_report_leaves_nothing_for_the_next_in_the_spare_sandbox(toy_lab, toy_settings):
     namespace = "import os; print(os.stat('/proc/1').st_dev, open('/proc/1/stat').read().split()[21])"
-    with Lab(toy_lab.workshop.uv.cache, toy_settings) as lab:
+    with Lab(toy_lab.pool.uv.cache, toy_settings) as lab:
         outputs, progress = [], []
         for _ in range(2):
             lab.keep_spare(toy.PROFILE).join()

@@ -9,7 +9,7 @@ from bot.errors import InputError
 from bot.findings import Run, Verdict
 from bot.reports.model import Script
 from bot.repro.lab import ReproOptions
-from bot.repro.workshop import Order
+from bot.trials.pool import SessionSpec
 from tests.repro import toy
 
 CRASH = "toy.reshape(toy.scale(-1))"
@@ -195,8 +195,8 @@ def test_a_spent_budget_still_gives_a_first_verdict(judge):
 
 
 def test_our_own_abort_of_a_hang_is_never_the_scripts(toy_lab):
-    build = toy_lab.workshop.find(toy.PROFILE, "cpu", "1.4.0")
-    with toy_lab.workshop.open(Order(toy.PROFILE, build)) as session:
+    build = toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0")
+    with toy_lab.pool.open(SessionSpec(toy.PROFILE, build)) as session:
         assert {session.trial("import toy; toy.hang()", 0.03).outcome for _ in range(40)} == {"timeout"}
 
 

@@ -114,7 +114,7 @@ def reprobot(tmp_path, monkeypatch, capsys, toy_lab, wheels):
     monkeypatch.delenv("REPROBOT_INDEX_URL", raising=False)
     for name, value in {
         "RUNTIMES": "runtimes",
-        "CACHE": toy_lab.workshop.uv.cache,
+        "CACHE": toy_lab.pool.uv.cache,
         "WHEEL_FOLDER": wheels,
     }.items():
         monkeypatch.setenv(f"REPROBOT_{name}", str(value))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.jobs.catch_up import catch_up
-from bot.jobs.intake import sort_new_deliveries
+from bot.jobs.issue.intake import sort_new_deliveries
+from bot.jobs.service.catch_up import catch_up
 from bot.store import inbox
 from bot.store.tables import IssueRow
 from tests.support import samples

@@ -4,8 +4,8 @@ import pytest
 
 from bot import clock
 from bot.findings import Run, Verdict
-from bot.jobs.run_job import RunJob, claim
-from bot.jobs.watch import watch
+from bot.jobs.runs.release_watch import watch
+from bot.jobs.runs.repro_job import RunJob, claim
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import RunRow, WorkerRow

@@ -9,8 +9,9 @@ from bot.store.columns import Table
 
 
 def test_the_migrations_make_the_tables_that_the_code_describes(session):
-    for module in pkgutil.iter_modules(bot.store.__path__):
-        importlib.import_module(f"bot.store.{module.name}")
+    for module in pkgutil.walk_packages(bot.store.__path__, "bot.store."):
+        if "migrations" not in module.name:
+            importlib.import_module(module.name)
     # The search indexes differ between the databases, so only the migrations know them.
     options = {"include_name": lambda name, *_: not (name or "").startswith("search_"), "compare_type": True}
     assert (

@@ -4,11 +4,12 @@ from datetime import timedelta
 from sqlalchemy import delete
 
 from bot.reports.model import Environment
-from bot.store import issues, runs, search, terms
-from bot.store.listings import Attention
-from bot.store.scope import Scope
+from bot.store import issues, runs
+from bot.store.dashboard import search, terms
+from bot.store.dashboard.listings import Attention
+from bot.store.dashboard.scope import Scope
+from bot.store.dashboard.terms import Match, tag, words_sought
 from bot.store.tables import IssueRow
-from bot.store.terms import Match, tag, words_sought
 from bot.triage.facts import RunRequest
 from tests.store.rows import START, add_issue, add_repository, save
 

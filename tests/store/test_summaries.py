@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bot import clock
 from bot.findings import SuiteRun
-from bot.store import actions, crashes, inbox, jobs_seen, runs, sign_ins, trends
-from bot.store.scope import Scope
+from bot.store import actions, inbox, runs, sign_ins
+from bot.store.dashboard import crashes, jobs_seen, trends
+from bot.store.dashboard.scope import Scope
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Action
 from tests.store.rows import START, add_issue, add_repository

@@ -11,7 +11,7 @@ from bot import resources
 from bot.comments.suite import render_suite
 from bot.config.profile import load_profile
 from bot.findings import SuiteRun
-from bot.repro.suite import catalogue
+from bot.suite import catalogue
 
 TESTS = """
 import os, sys, toy

@@ -6,13 +6,13 @@ import pytest
 
 from bot.config.profile import load_profile
 from bot.reports.model import Report, Script
-from bot.repro import gpu
-from bot.repro.bubblewrap import View
-from bot.repro.caps import Caps
 from bot.repro.lab import Lab, ReproOptions
-from bot.repro.sandbox import run_command
-from bot.repro.workshop import Order
+from bot.sandbox.bubblewrap import View
+from bot.sandbox.caps import Caps
+from bot.sandbox.process import run_command
 from bot.settings import Settings, load_settings
+from bot.trials import gpu
+from bot.trials.pool import SessionSpec
 from tests.repro import toy
 
 DRIVER = {
@@ -77,9 +77,9 @@ def test_the_sandbox_gains_the_compute_devices_and_the_drivers_libraries_and_not
 def test_only_a_gpu_sandbox_may_make_the_memory_files_that_cuda_needs(driver, toy_runtime, monkeypatch):
     monkeypatch.setattr(gpu, "gpu_control", lambda _: "")
     with Lab(load_settings(Settings).cache) as lab:
-        order = Order(toy.PROFILE, lab.workshop.find(toy.PROFILE, "gpu", "1.5.0"))
+        order = SessionSpec(toy.PROFILE, lab.pool.find(toy.PROFILE, "gpu", "1.5.0"))
         for device, outcome in (("cpu", "exception"), ("gpu", "ok")):
-            with lab.workshop.open(replace(order, device=device)) as session:
+            with lab.pool.open(replace(order, device=device)) as session:
                 assert session.trial(MEMFD, 30).outcome == outcome
 
 

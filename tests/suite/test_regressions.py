@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.findings import Run, Verdict
-from bot.repro.suite.download import regression_test
 from bot.store.tables import IssueRow
+from bot.suite.download import regression_test
 from tests.support import samples
 
 RESHAPE = "import toy\ntoy.reshape(-1)\n"

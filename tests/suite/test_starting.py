@@ -4,7 +4,7 @@ import pytest
 
 from bot.config.profile import load_profile
 from bot.findings import Frame, SuiteRun, TestResult
-from bot.jobs.run_job import RunJob, claim
+from bot.jobs.runs.repro_job import RunJob, claim
 from tests.support import samples
 from tests.triage.thread import CONFIG, CRASH, Thread, reproduced
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from bot.jobs import orders
 from bot.jobs.context import open_context
-from bot.jobs.intake import sort_new_deliveries
-from bot.jobs.issue_job import run_issue_job
-from bot.jobs.results import issue_result
+from bot.jobs.issue import orders
+from bot.jobs.issue.intake import sort_new_deliveries
+from bot.jobs.issue.issue_job import run_issue_job
+from bot.jobs.issue.results import issue_result
 from bot.settings import Settings
 from bot.store import inbox, issues, runs
 from bot.store.tables import DeliveryRow, RunRow

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from bot import clock
-from bot.jobs import orders
+from bot.jobs.issue import orders
 from bot.store.tables import QuotaRow, WorkerRow
 from tests.support import samples
 from tests.support.github_state import APP_LOGIN

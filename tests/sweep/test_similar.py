@@ -3,7 +3,7 @@ import shutil
 import pytest
 from huggingface_hub import hf_hub_download
 
-from bot.jobs.similar import similar_reports
+from bot.jobs.issue.similar import similar_reports
 from bot.reports.model import Line, Report
 from bot.similar.fingerprint import Wording
 from bot.store import fingerprints
@@ -88,7 +88,7 @@ def test_one_text_about_two_functions_is_no_duplicate(swept):
 
 
 def test_an_old_report_is_found_behind_many_with_common_words(reprobot, export, monkeypatch):
-    monkeypatch.setattr("bot.jobs.similar._CANDIDATES", 3)
+    monkeypatch.setattr("bot.jobs.issue.similar._CANDIDATES", 3)
     looked_at, lookup = [], fingerprints.earlier_sharing
     monkeypatch.setattr(
         fingerprints, "earlier_sharing", lambda *given: looked_at.append(lookup(*given)) or looked_at[-1]

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.triage.command_text import find_commands
+from bot.triage.commands.parsing import find_commands
 from tests.triage.thread import CRASH, VAGUE, WRONG_VALUE, Thread, actions, reproduced
 
 LABELS = {

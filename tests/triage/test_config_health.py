@@ -1,4 +1,4 @@
-from bot.triage.checkup import MAX_LOOKUPS, check_config
+from bot.triage.config_check import MAX_LOOKUPS, check_config
 from bot.triage.facts import Repository
 from tests.triage.thread import CONFIG, WRONG_VALUE, Thread
 

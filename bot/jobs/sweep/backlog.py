@@ -13,11 +13,11 @@ from bot.errors import InputError
 from bot.github.account import Account
 from bot.github.repository import RepositoryReader
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
-from bot.jobs import hearsay
 from bot.jobs.context import Context
-from bot.jobs.intake import remember_issue, remember_repository
-from bot.jobs.patience import Say, patiently
-from bot.jobs.repository_state import reach
+from bot.jobs.issue import payload_facts
+from bot.jobs.issue.intake import remember_issue, remember_repository
+from bot.jobs.issue.repository_state import reach
+from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export, Record
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
@@ -71,7 +71,7 @@ def from_github(
         say(f"Listing the issues of {repository.full_name}")
         return repository, list(islice(_listed(reader, selection), selection.limit))
 
-    repository, listed = patiently(context, read, say)
+    repository, listed = retrying(context, read, say)
     return _stored(context, repository, map(Record, {issue.number: issue for issue in listed}.values()))
 
 
@@ -131,7 +131,7 @@ def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry
         # Only the reporter's are read, for a script or a version that came later.
         for comment in record.comments:
             if login_of(comment.user) == row.author:
-                hearsay.note(row, "issue_comment", Payload(comment=comment))
+                payload_facts.note(row, "issue_comment", Payload(comment=comment))
     given = [one.model_dump(exclude_unset=True) for one in (data, *record.comments)]
     return Entry(row.id, row.number, digest(given), is_the_services)
 

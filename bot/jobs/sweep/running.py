@@ -16,12 +16,12 @@ from bot import clock
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.findings import Verdict
-from bot.jobs import run_job
 from bot.jobs.context import Context
+from bot.jobs.runs import repro_job
+from bot.jobs.runs.work import Work
 from bot.jobs.sweep.backlog import Backlog, Entry
-from bot.jobs.sweep.looking import look
+from bot.jobs.sweep.triaging import look
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
-from bot.jobs.work import Work
 from bot.reports.model import Report
 from bot.repro.lab import Lab, ReproOptions, SandboxUnavailable
 from bot.store import issues, runs
@@ -72,7 +72,7 @@ class Runner:
             return verdicts
         with Lab(self._context.settings.cache) as lab:
             try:
-                lab.workshop.require_sandbox()
+                lab.pool.require_sandbox()
             except SandboxUnavailable as error:
                 raise SandboxUnavailable(f"{error} With --no-run, a sweep needs no sandbox.") from None
             if len(tasks) > 1 and not (self._choices.versions or self._choices.own_build):
@@ -125,7 +125,7 @@ class Runner:
 
     def _in_order(self, lab: Lab, tasks: list[_Task]) -> list[_Task]:
         """Installed releases first, and each release's reports together, so that none is installed twice."""
-        installed = {Version(build.version) for build in lab.workshop.environments.installed()}
+        installed = {Version(build.version) for build in lab.pool.environments.installed()}
 
         def place(task: _Task) -> tuple[bool, Version]:
             try:
@@ -165,7 +165,7 @@ class Runner:
             session.execute(delete(RunRow).filter_by(issue_id=issue.id, key=task.request.key))
             runs.ask(session, issue, task.request, task.work.model_dump(mode="json"))
             run = session.scalars(select(RunRow).filter_by(issue_id=issue.id, key=task.request.key)).one()
-            run_job.start(run, None)
+            repro_job.start(run, None)
             run.state, run.progress, run.verdict = "done", None, verdict.model_dump(mode="json")
             run.started_at, run.verdict_at, run.finished_at = started_at, clock.now(), clock.now()
         return True

@@ -9,10 +9,10 @@ from bot.comments.verdict import describe, label, render_verdict
 from bot.config.schema import Config
 from bot.findings import Verdict
 from bot.jobs.context import Context
-from bot.jobs.results import issue_result
-from bot.jobs.similar import likely_duplicate, similar_reports
+from bot.jobs.issue.results import issue_result
+from bot.jobs.issue.similar import likely_duplicate, similar_reports
 from bot.jobs.sweep.backlog import Backlog
-from bot.jobs.sweep.looking import is_crash_report
+from bot.jobs.sweep.triaging import is_crash_report
 from bot.store.tables import IssueRow
 
 

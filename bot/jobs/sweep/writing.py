@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from bot.errors import ReprobotError
 from bot.github.account import Account
-from bot.jobs import orders
 from bot.jobs.context import Context
+from bot.jobs.issue import orders
+from bot.jobs.service.queues import ISSUES
 from bot.jobs.sweep.backlog import Backlog, Entry
-from bot.jobs.sweep.looking import look
+from bot.jobs.sweep.triaging import look
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
-from bot.jobs.workflows import ISSUES
 from bot.store import inbox, workers
 from bot.store.tables import IssueRow
 

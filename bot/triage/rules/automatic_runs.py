@@ -1,9 +1,9 @@
 """Runs a crash report's script without being asked, and on a GPU when the CPU could not judge it."""
 
 from bot.triage.case import Case
+from bot.triage.commands.requests import MAINTAINER
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest, at_least
-from bot.triage.requests import MAINTAINER
 from bot.triage.results import AUTOMATIC, script_key
 
 GPU = "gpu:"

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.config.patterns import compile_paths
+from bot.reports.keywords import lines_in
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
 from bot.triage.labelling import among, is_ours_to_choose, want
 from bot.triage.rules.routes import narrowness
-from bot.triage.signs import lines_in
 
 RULE = "components"
 _MOST_ON_A_PULL_REQUEST = 3

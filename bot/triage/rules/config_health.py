@@ -4,7 +4,7 @@ from bot.comments.render import render
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.triage.case import Case
-from bot.triage.checkup import check_config
+from bot.triage.config_check import check_config
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.results import digest
 

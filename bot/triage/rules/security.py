@@ -2,9 +2,9 @@
 
 from bot.comments.render import render
 from bot.config.patterns import compile_paths
+from bot.reports.keywords import lines_in
 from bot.triage.case import Case
 from bot.triage.draft import Claim, Draft, Message, Why
-from bot.triage.signs import lines_in
 
 ROUTE = "security"
 _MARK = "<!-- for private reporting -->\n"

@@ -1,7 +1,7 @@
 """Whose turn it is: the labels that stale bots act on, and the one that keeps them away."""
 
 from bot.triage.case import Case
-from bot.triage.command_text import find_commands
+from bot.triage.commands.parsing import find_commands
 from bot.triage.draft import Draft, Why
 from bot.triage.facts import Change
 from bot.triage.labelling import among, want

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from bot.config.patterns import compile_paths
 from bot.config.suite import Area
 from bot.findings import Device
+from bot.reports.keywords import Text, lines_in
 from bot.reports.model import Line
 from bot.triage.case import Case
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest
 from bot.triage.results import digest
 from bot.triage.rules.automatic_runs import may_run_unasked
-from bot.triage.signs import Text, lines_in
 
 SUITE = "suite:"
 _MOST_AREAS = 3

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from bot.store import crashes
-from bot.store.crashes import Crash
+from bot.store.dashboard import crashes
+from bot.store.dashboard.crashes import Crash
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
 from bot.web.pages.narrowing import scope_of

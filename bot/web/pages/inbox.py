@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from bot.store import search
+from bot.store.dashboard import search
+from bot.store.dashboard.listings import Attention
+from bot.store.dashboard.search import Entry
+from bot.store.dashboard.terms import Match
 from bot.store.database import Database
-from bot.store.listings import Attention
-from bot.store.search import Entry
-from bot.store.terms import Match
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
 from bot.web.pages.inbox_query import FILTERS, SORTS, VIEWS, InboxQuery

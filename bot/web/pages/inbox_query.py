@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from bot.store.listings import series
-from bot.store.scope import Scope
-from bot.store.terms import Match, Order, tag, words_sought
+from bot.store.dashboard.listings import series
+from bot.store.dashboard.scope import Scope
+from bot.store.dashboard.terms import Match, SortOrder, tag, words_sought
 from bot.web.formats import address
 
 
@@ -37,7 +37,7 @@ FILTERS = {
     "gpu": "GPU",
     "owner": "Owner",
 }
-SORTS: dict[str, tuple[str, Order]] = {
+SORTS: dict[str, tuple[str, SortOrder]] = {
     "attention": ("Most urgent", "by_attention"),
     "newest": ("Newest", "by_created"),
     "oldest": ("Oldest", "by_created"),

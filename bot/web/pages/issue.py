@@ -12,11 +12,12 @@ from sqlalchemy.orm import Session
 from bot.findings import Run, Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
-from bot.jobs.similar import similar_reports
-from bot.repro.suite.download import Download, regression_test
-from bot.store import actions, crashes, inbox, runs, search, workers
-from bot.store.listing_tables import ListingRow
+from bot.jobs.issue.similar import similar_reports
+from bot.store import actions, inbox, runs, workers
+from bot.store.dashboard import crashes, search
+from bot.store.dashboard.listing_tables import ListingRow
 from bot.store.tables import IssueRow, OrderRow, RunRow
+from bot.suite.download import Download, regression_test
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 from bot.triage.results import digest

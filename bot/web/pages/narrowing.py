@@ -2,7 +2,7 @@
 
 from fastapi import HTTPException
 
-from bot.store.scope import Scope
+from bot.store.dashboard.scope import Scope
 from bot.web.viewer import Viewer
 
 

@@ -7,9 +7,10 @@ from fastapi.responses import RedirectResponse
 from sqlalchemy import select
 
 from bot import clock
-from bot.jobs.workflows import QUEUES
+from bot.jobs.service.queues import QUEUES
 from bot.logs import log
-from bot.store import inbox, jobs_seen, runs, workers
+from bot.store import inbox, runs, workers
+from bot.store.dashboard import jobs_seen
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, QuotaRow, RunRow
 from bot.web.dependencies import Acting, AppContext, Looking
 from bot.web.rendering import render

@@ -12,19 +12,19 @@ from bot.config.values import LOGIN
 from bot.errors import InputError
 from bot.github.faults import GitHubFault
 from bot.github.repository import RepositoryFiles, RepositoryReader
-from bot.jobs import orders
 from bot.jobs.context import Context
-from bot.jobs.repository_state import config_in_force
-from bot.jobs.suite_job import areas_of
+from bot.jobs.issue import orders
+from bot.jobs.issue.repository_state import config_in_force
+from bot.jobs.runs.suite_job import areas_of
 from bot.store import runs, workers
 from bot.store.tables import GITHUB, IssueRow, RunRow
-from bot.triage import arguments
-from bot.triage.command_text import find_commands
+from bot.triage.commands import arguments
+from bot.triage.commands.parsing import find_commands
+from bot.triage.commands.requests import MAINTAINER
+from bot.triage.commands.runs import MAX_VERSIONS
 from bot.triage.decisions import MAX_LABEL_LENGTH
 from bot.triage.facts import Role
 from bot.triage.label_names import label_names
-from bot.triage.requests import MAINTAINER
-from bot.triage.run_commands import MAX_VERSIONS
 
 _VERSION = re.compile(
     r"v?\d{1,4}\.\d{1,4}(\.\d{1,4})?((a|b|rc)\d{1,3}|\.dev\d{1,10})?|latest|nightly", re.ASCII

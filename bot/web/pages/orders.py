@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from bot.errors import InputError
-from bot.jobs import orders
+from bot.jobs.issue import orders
 from bot.web.dependencies import Acting, AppContext, visible_issue
 from bot.web.formats import address, issue_path
 from bot.web.pages.issue import show

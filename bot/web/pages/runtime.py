@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from bot.findings import TestResult
-from bot.store import jobs_seen
-from bot.store.jobs_seen import SuiteResult
+from bot.store.dashboard import jobs_seen
+from bot.store.dashboard.jobs_seen import SuiteResult
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
 from bot.web.pages.narrowing import scope_of

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from bot import clock
 from bot.findings import VerdictName
-from bot.store import trends
+from bot.store.dashboard import trends
 from bot.web import plots
 from bot.web.dependencies import AppContext, Looking
 from bot.web.pages.narrowing import scope_of

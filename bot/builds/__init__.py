@@ -1,0 +1,1 @@
+"""Finds releases of a runtime, and installs them into a shared cache."""

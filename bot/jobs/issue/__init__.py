@@ -1,0 +1,1 @@
+"""Triages one issue: reads its state, decides, and writes the difference."""

@@ -1,0 +1,159 @@
+"""Puts together an issue's Facts, from GitHub and from the store."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import cast
+
+from sqlalchemy import select, update
+
+from bot import clock
+from bot.github.repository import RepositoryFiles, RepositoryReader
+from bot.github.thread import Thread
+from bot.jobs.context import Context
+from bot.jobs.issue.orders import is_command
+from bot.jobs.issue.similar import likely_duplicate
+from bot.store import issues, runs, workers
+from bot.store.tables import ActionRow, IssueRow, OrderRow, RepositoryRow
+from bot.triage.facts import Change, Facts, Order, Role, RunRecord
+from bot.triage.plan import Plan
+
+CHANGE_BY_ACTION = {
+    "add-label": "labeled",
+    "remove-label": "unlabeled",
+    "assign": "assigned",
+    "unassign": "unassigned",
+    "request-review": "review_requested",
+}
+_CLOCK_SKEW = timedelta(minutes=2)
+
+
+class _Load(Mapping[str, int]):
+    """Counts someone's open issues only when asked, since that costs a request."""
+
+    def __init__(self, context: Context, issue: IssueRow, reader: RepositoryReader | None) -> None:
+        self._context, self._issue, self._reader = context, issue, reader
+        self._counted: dict[str, int] = {}
+
+    def __getitem__(self, login: str) -> int:
+        if login not in self._counted:
+            on_github = self._reader.open_count(login) if self._reader else 0
+            with self._context.database.reading() as session:
+                stored = issues.load_of(session, self._issue, login, planned_only=self._reader is not None)
+            self._counted[login] = on_github + stored
+        return self._counted[login]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._counted)
+
+    def __len__(self) -> int:
+        return len(self._counted)
+
+
+def facts_from_github(
+    issue: IssueRow, reader: RepositoryReader, thread: Thread, log: Sequence[ActionRow], *, own_account: bool
+) -> Facts:
+    files = RepositoryFiles.model_validate(issue.repository.files)
+    repository = reader.facts(files)
+    base = thread.data.base
+    if base and base.ref != reader.data.default_branch:
+        repository = replace(repository, codeowners=reader.codeowners(base.ref))
+    dropped = [action for action in log if action.state == "dropped"]
+    unassignable = {action.value.lower() for action in dropped if action.kind == "assign"}
+    asked_in_vain = tuple(
+        Change("review_requested", action.value, "", True, action.at)
+        for action in dropped
+        if action.kind == "request-review"
+    )
+    ask_github = repository.is_assignable
+    return Facts(
+        issue=thread.issue,
+        repository=replace(
+            repository, is_assignable=lambda login: login.lower() not in unassignable and ask_github(login)
+        ),
+        history=(thread.history if own_account else _ours_by_log(thread.history, log)) + asked_in_vain,
+        comments=thread.comments,
+    )
+
+
+def _ours_by_log(history: Sequence[Change], log: Sequence[ActionRow]) -> tuple[Change, ...]:
+    """A token's account may be a person's too. Then a change by it is ours only if we recorded making it."""
+    unmatched = [action for action in log if action.state != "dropped"]
+    changes = []
+    for change in history:
+        matches = (
+            action
+            for action in unmatched
+            if (CHANGE_BY_ACTION.get(action.kind), action.value.lower())
+            == (change.kind, change.value.lower())
+            and abs(change.at - action.at) <= _CLOCK_SKEW
+        )
+        match = next(matches, None) if change.ours else None
+        if match:
+            unmatched.remove(match)
+        changes.append(replace(change, ours=match is not None))
+    return tuple(changes)
+
+
+def with_stored(
+    context: Context, facts: Facts, issue: IssueRow, log: Sequence[ActionRow], reader: RepositoryReader | None
+) -> Facts:
+    last = Plan.from_json(issue.plan) if issue.plan else None
+    with context.database.reading() as session:
+        alive = workers.alive(session, context.limits.worker_timeout)
+        served = {queue for worker in alive for queue in worker.queues}
+        records = tuple(
+            runs.record_of(run, has_worker=run.device in served)
+            for run in runs.of_issue(session, issue.id)
+            if run.published
+        )
+        orders = session.scalars(select(OrderRow).filter_by(issue_id=issue.id).order_by(OrderRow.id))
+        facts = replace(
+            facts,
+            repository=replace(facts.repository, load=_Load(context, issue, reader)),
+            posted_keys=frozenset(row.value for row in log if row.kind == "comment" and row.state == "done"),
+            orders=tuple(
+                Order(order.id, order.by, cast(Role, order.role), order.text, order.at, order.done)
+                for order in orders
+                if is_command(order)
+            ),
+            commanded=last.commanded if last else (),
+            # A sweep can be run again under another config, and nobody could `/retriage` there.
+            was_security_report=bool(last and last.security_report) and not context.standalone,
+            runs=records,
+            # A worker that is only away will find the run waiting. One with no sandbox never will.
+            can_run=not context.standalone and ("cpu" in served or not any(worker.fault for worker in alive)),
+            commands_since=issue.commands_since,
+            dashboard_url=_dashboard_url(context, issue),
+            runtimes=context.settings.runtimes,
+            now=clock.now(),
+        )
+    return replace(facts, config_fault=_config_fault_to_say(context, issue, facts))
+
+
+def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:
+    failure = standing.verdict.newest_failure if standing and standing.verdict else None
+    signature = failure.signature if failure else None
+    facts = replace(facts, likely_duplicate_of=likely_duplicate(context, issue, facts.issue.title, signature))
+    if not signature:
+        return facts
+    with context.database.reading() as session:
+        return replace(facts, same_crash_as=issues.earlier_with_signature(session, issue, signature))
+
+
+def _dashboard_url(context: Context, issue: IssueRow) -> str | None:
+    base = context.settings.public_url
+    return base and f"{base.rstrip('/')}/issues/{issue.repository.full_name}/{issue.number}"
+
+
+def _config_fault_to_say(context: Context, issue: IssueRow, facts: Facts) -> str | None:
+    """The first issue to be looked at says it. As a rule that is the pull request that was just merged."""
+    repository = issue.repository
+    if not repository.config_fault or not issue.adopted or facts.issue.locked or context.dry_run:
+        return None
+    if repository.config_fault_issue_id is None:
+        with context.database.writing() as session:
+            unsaid = update(RepositoryRow).filter_by(id=repository.id, config_fault_issue_id=None)
+            if session.scalar(unsaid.values(config_fault_issue_id=issue.id).returning(RepositoryRow.id)):
+                return repository.config_fault
+    return repository.config_fault if repository.config_fault_issue_id == issue.id else None

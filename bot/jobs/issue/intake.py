@@ -1,0 +1,125 @@
+"""Reads new deliveries, in order, and finds the issue that each is about."""
+
+from pydantic import ValidationError
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
+from bot.github.thread import issue_of
+from bot.jobs.context import Context
+from bot.jobs.issue import payload_facts
+from bot.logs import log
+from bot.store import inbox, issues
+from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
+from bot.triage.commands.parsing import find_commands
+
+_BATCH = 50  # on SQLite the webhook waits while a batch is written
+_ISSUE_EVENTS = {"issues", "issue_comment", "pull_request"}
+_READ_EVENTS = _ISSUE_EVENTS | {"label", "push", "repository", "installation", "installation_repositories"}
+ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
+
+
+def sort_new_deliveries(context: Context) -> int:
+    """Returns how many were read."""
+    with context.database.reading() as session:
+        if not inbox.has_new(session):
+            return 0
+    with context.database.writing(lock="intake") as session:
+        deliveries = inbox.oldest_new(session, _BATCH)
+        for delivery in deliveries:
+            try:
+                if delivery.event in _READ_EVENTS:
+                    _sort(context, session, delivery, Payload.model_validate_json(delivery.payload or b""))
+            except ValidationError as error:
+                fault = error.errors()[0]
+                delivery.state = "failed"
+                delivery.error = f"The payload's {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+                log.warning("delivery set aside", extra={"delivery": delivery.guid, "cause": delivery.error})
+            else:
+                delivery.state, delivery.payload = "waiting" if delivery.issue_id else "done", None
+    return len(deliveries)
+
+
+def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Payload) -> None:
+    if delivery.event.startswith("installation"):
+        _note_uninstall(session, payload)
+    elif payload.repository is not None:
+        installation_id = payload.installation.id if payload.installation else None
+        repository = remember_repository(session, payload.repository, installation_id)
+        if repository.caught_up_at is None:
+            # GitHub's times have whole seconds.
+            repository.first_seen_at = repository.caught_up_at = delivery.received_at.replace(microsecond=0)
+        data = payload.issue or payload.pull_request
+        if delivery.event not in _ISSUE_EVENTS or data is None:
+            repository.files_read_at = None
+            return
+        issue = issues.by_number(session, repository.id, data.number)
+        if issue is None or data.updated_at >= issue.updated_at:
+            issue = remember_issue(session, repository, data, issue)
+        _note_interest(issue, delivery.event, payload)
+        if context.account is None:
+            if delivery.event == "issues" and payload.action in {"deleted", "transferred"}:
+                issues.forget(session, issue)
+                return
+            payload_facts.note(issue, delivery.event, payload)
+        delivery.repository_id, delivery.issue_id = repository.id, issue.id
+        delivery.sender = login_of(payload.sender)
+
+
+def _note_uninstall(session: Session, payload: Payload) -> None:
+    if payload.installation is None:
+        return
+    affected = update(RepositoryRow).filter_by(installation_id=payload.installation.id)
+    if payload.action in {"deleted", "suspend", "unsuspend"}:
+        session.execute(affected.values(active=payload.action == "unsuspend"))
+    for removed in payload.repositories_removed:
+        session.execute(affected.filter_by(github_id=removed.id).values(active=False))
+
+
+def _note_interest(issue: IssueRow, event: str, payload: Payload) -> None:
+    """A label or a remark on an issue from before our time is no reason to start talking on it."""
+    comment = payload.comment
+    if event != "issue_comment":
+        issue.adopted |= payload.action in ADOPTING_ACTIONS
+    elif comment and payload.action == "created" and (commands := find_commands(comment.body or "")):
+        issue.adopted |= any(name != "help" for name, _ in commands)
+        issue.commands_since = min(issue.commands_since, comment.created_at)
+
+
+def remember_repository(
+    session: Session, data: RepositoryData, installation_id: int | None, source: str = GITHUB
+) -> RepositoryRow:
+    repository = issues.repository_by_id(session, data.id, source) or RepositoryRow(
+        source=source, github_id=data.id
+    )
+    repository.full_name, repository.url, repository.private = data.full_name, data.html_url, data.private
+    repository.installation_id = installation_id or repository.installation_id
+    repository.active = True
+    session.add(repository)
+    session.flush()
+    return repository
+
+
+def remember_issue(
+    session: Session, repository: RepositoryRow, data: IssueData, row: IssueRow | None
+) -> IssueRow:
+    """Stores the issue's present state in `row`, or in a new one."""
+    issue = issue_of(data)
+    row = row or IssueRow(
+        repository=repository,
+        number=data.number,
+        adopted=data.created_at >= repository.first_seen_at,
+        commands_since=repository.first_seen_at,
+    )
+    row.title, row.body, row.author, row.url = issue.title, issue.body, issue.author, data.html_url
+    row.is_pull_request, row.draft, row.open, row.locked = (
+        issue.is_pull_request,
+        issue.draft,
+        issue.open,
+        issue.locked,
+    )
+    row.labels, row.assignees = list(issue.labels), list(issue.assignees)
+    row.created_at, row.updated_at = data.created_at, data.updated_at
+    session.add(row)
+    session.flush()
+    return row

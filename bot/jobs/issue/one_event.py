@@ -1,0 +1,145 @@
+"""One event, handled from start to end with no lasting database. The thread is all that is remembered."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.comments.verdict import explain
+from bot.errors import InputError, ReprobotError
+from bot.github.account import Account
+from bot.github.repository import role_of
+from bot.github.shapes import CommentData, IssueData, Payload, RepositoryData, login_of
+from bot.github.thread import Thread, read_thread
+from bot.jobs.context import Context
+from bot.jobs.issue import payload_facts
+from bot.jobs.issue.converge import converge
+from bot.jobs.issue.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
+from bot.jobs.issue.repository_state import config_in_force, reach
+from bot.jobs.retry import Say, retrying
+from bot.jobs.runs import repro_job
+from bot.repro.lab import Lab
+from bot.store import runs
+from bot.store.tables import ActionRow, IssueRow, RunRow
+from bot.triage.commands.parsing import find_commands
+from bot.triage.commands.requests import MAINTAINER
+from bot.triage.facts import Comment, at_least
+from bot.triage.labelling import among
+from bot.triage.plan import MAIN_COMMENT
+
+_WRITTEN_TOGETHER = timedelta(minutes=1)
+
+
+def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
+    """The id of the issue in `context`'s scratch database. None if the event asks nothing of us."""
+    data = payload.issue or payload.pull_request
+    if not (data and payload.repository and _matters(payload, data)):
+        return None
+    issue = _remember(context, payload.repository, payload, data)
+    adopt = payload.comment is None
+    comments: tuple[Comment, ...] = ()
+    if account := context.account:
+        thread = retrying(context, lambda: _recall(context, account, issue), say)
+        if thread is None:
+            return None
+        comments = thread.comments
+        if comment := payload.comment:
+            adopt = retrying(context, lambda: _reopens_triage(account, issue, comment, thread), say)
+
+    def look(*, adopted: bool, write: bool) -> None:
+        with context.database.writing() as session:
+            if stored := session.get(IssueRow, issue.id):
+                stored.adopted = adopted
+        careful = replace(context, dry_run=context.dry_run or not write)
+        retrying(context, lambda: converge(careful, issue.id), say)
+
+    # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again,
+    # and at first only commands are answered.
+    was_answered = any(one.key == MAIN_COMMENT for one in comments)
+    is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
+    look(adopted=is_new, write=True)
+    if not is_new and (adopt or _runs(context, issue, "queued")):
+        look(adopted=True, write=False)
+    if _runs(context, issue, "queued"):
+        _run_scripts(context, issue, say, keep_comment=was_answered)
+        look(adopted=True, write=True)
+    elif adopt and not is_new and not (was_answered and any(map(_asks_for_a_run, comments))):
+        look(adopted=True, write=True)
+    return issue.id
+
+
+def _matters(payload: Payload, data: IssueData) -> bool:
+    comment = payload.comment
+    if comment is None:
+        return payload.action in {*ADOPTING_ACTIONS, "synchronize"}
+    if payload.issue is None or payload.action != "created" or (comment.user and comment.user.type == "Bot"):
+        return False
+    return bool(find_commands(comment.body or "")) or login_of(comment.user) == login_of(data.user)
+
+
+def _remember(context: Context, about: RepositoryData, payload: Payload, data: IssueData) -> IssueRow:
+    with context.database.writing() as session:
+        repository = remember_repository(
+            session, about, payload.installation.id if payload.installation else None
+        )
+        issue = remember_issue(session, repository, data, None)
+        issue.commands_since = data.created_at  # an old `/quiet` still holds
+        if payload.comment and context.account is None:
+            payload_facts.note(issue, "issue_comment", payload)
+    return issue
+
+
+def _recall(context: Context, account: Account, issue: IssueRow) -> Thread | None:
+    """Writes into the empty log what the thread shows to be ours.
+
+    Every workflow acts under one login, so a label or an assignee counts as someone else's. But the label that
+    we put on with our question must come off when it is answered, or a stale bot closes the issue.
+    """
+    reader = reach(context, account, issue.repository)
+    if issue.repository.config_fault:  # with no last good config to go by, the defaults would be a guess
+        raise InputError(issue.repository.config_fault)
+    thread = read_thread(reader, issue.number, account.login)
+    main = next((one for one in thread.comments if one.key == MAIN_COMMENT), None) if thread else None
+    if thread and main:
+        is_awaiting = among([config_in_force(context, issue.repository).labels.awaiting_response])
+        ours = [("comment", MAIN_COMMENT, main.at)] + [
+            ("add-label", change.value, change.at)
+            for change in thread.history
+            if change.kind == "labeled" and change.ours and is_awaiting(change.value)
+            if abs(main.at - change.at) <= _WRITTEN_TOGETHER
+        ]
+        with context.database.writing() as session:
+            session.add_all(
+                ActionRow(issue_id=issue.id, kind=kind, value=value, rule="", reason="", state="done", at=at)
+                for kind, value, at in ours
+            )
+    return thread
+
+
+def _reopens_triage(account: Account, issue: IssueRow, comment: CommentData, thread: Thread) -> bool:
+    """The reporter has answered us, or a maintainer asks for it."""
+    commands = {name for name, _ in find_commands(comment.body or "")}
+    if "retriage" in commands:
+        client = account.client(issue.repository.installation_id)
+        return at_least(role_of(client, issue.repository.full_name, login_of(comment.user)), MAINTAINER)
+    return not commands and any(one.key == MAIN_COMMENT for one in thread.comments)
+
+
+def _asks_for_a_run(comment: Comment) -> bool:
+    return not comment.key and any(name in {"repro", "test"} for name, _ in find_commands(comment.body))
+
+
+def _runs(context: Context, issue: IssueRow, state: str) -> list[RunRow]:
+    with context.database.reading() as session:
+        return [run for run in runs.of_issue(session, issue.id) if run.state == state]
+
+
+def _run_scripts(context: Context, issue: IssueRow, say: Say, *, keep_comment: bool) -> None:
+    with Lab(context.settings.cache) as lab:
+        while run := repro_job.claim(context, "cpu", "handle"):
+            say(f"Running: {runs.request_of(run).reason}")
+            repro_job.RunJob(context, lab, run).carry_out()
+    faults = [run.error for run in _runs(context, issue, "failed") if not runs.request_of(run).requested_by]
+    if keep_comment:  # an index that is down says nothing against an earlier verdict
+        verdicts = (runs.record_of(run).verdict for run in _runs(context, issue, "done"))
+        faults += [explain(verdict.spoiled_by) for verdict in verdicts if verdict and verdict.spoiled_by]
+    if faults:
+        raise ReprobotError(f"The script could not be run, so the comment is left as it is: {faults[0]}")

@@ -1,0 +1,39 @@
+"""Waiting out GitHub's limits and outages, for a command that has no queue to put its work back in."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar
+
+from bot import clock
+from bot.github.faults import RateLimited, Unavailable
+from bot.jobs.context import Context
+from bot.jobs.issue.apply import NotYet
+
+Say = Callable[[str], None]
+Result = TypeVar("Result")
+
+_TRIES_IN_AN_OUTAGE = 5
+_WORTH_SAYING_SECONDS = 5
+
+
+def retrying(context: Context, step: Callable[[], Result], say: Say) -> Result:
+    """`step` must be safe to repeat."""
+    failures = 0
+    while True:
+        try:
+            return step()
+        except (NotYet, RateLimited) as wait:
+            wait_until(wait.until, str(wait), say)
+        except Unavailable as fault:
+            failures += 1
+            if failures == _TRIES_IN_AN_OUTAGE:
+                raise
+            wait_until(clock.after(context.limits.retry_seconds * 2 ** (failures - 1)), str(fault), say)
+
+
+def wait_until(until: datetime, why: str, say: Say) -> None:
+    seconds = (until - clock.now()).total_seconds()
+    if seconds >= _WORTH_SAYING_SECONDS:
+        say(f"{why.rstrip('.')}. Going on at {until.astimezone():%H:%M:%S}.")
+    time.sleep(max(seconds, 0.1))

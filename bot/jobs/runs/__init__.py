@@ -1,0 +1,1 @@
+"""Carries out the runs that triage asks for."""

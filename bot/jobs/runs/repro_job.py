@@ -1,0 +1,146 @@
+"""Carries out one run. It stores what it finds and wakes the issue's job, and never speaks to GitHub."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from bot import clock
+from bot.errors import ReprobotError
+from bot.findings import Verdict
+from bot.jobs.context import Context
+from bot.jobs.runs.suite_job import run_suite_request
+from bot.jobs.runs.work import Work
+from bot.logs import log, logging_about
+from bot.repro.lab import Cancelled, Lab, ReproOptions
+from bot.store import inbox, runs
+from bot.store.tables import IssueRow, RunRow
+
+_STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
+_CANCEL_CHECK_SECONDS = 1
+
+
+def claim(context: Context, device: str, workflow_id: str) -> RunRow | None:
+    """The run that this workflow was doing before its worker died, or else the one whose turn it is."""
+    with context.database.writing(lock="runs") as session:
+        mine = select(RunRow).filter_by(state="running", device=device, workflow_id=workflow_id)
+        run = session.scalar(mine) or runs.fairest_queued(session, device)
+        if run is not None:
+            start(run, workflow_id)
+        return run
+
+
+def start(run: RunRow, workflow_id: str | None) -> None:
+    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
+    run.starts += 1
+
+
+class RunJob:
+    def __init__(
+        self, context: Context, lab: Lab, run: RunRow, stopping: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._context, self._lab, self._run, self._stopping = context, lab, run, stopping
+        self._request = runs.request_of(run)
+        self._checked_at = 0.0
+
+    def carry_out(self) -> None:
+        with logging_about(run=self._run.id):
+            log.info("run started")
+            try:
+                if self._run.starts > _STARTS_ALLOWED:
+                    raise ReprobotError(f"Its worker stopped {_STARTS_ALLOWED} times in the middle of it.")
+                found = self._find(Work.model_validate(self._run.work))
+            except Cancelled:
+                # Nothing is stored if someone cancelled it: the run is no longer ours.
+                self._store(state="queued", starts=self._run.starts - 1, progress=None)
+            except OperationalError:
+                raise  # the run is found without a workflow, and queued again
+            except Exception as error:
+                expected = isinstance(error, ReprobotError)
+                log.error("run failed", exc_info=not expected, extra={"cause": str(error)})
+                self._finish("failed", error=str(error) if expected else f"{type(error).__name__}: {error}")
+            else:
+                self._finish("done", **found)
+                log.info("run finished")
+
+    def _find(self, work: Work) -> dict[str, object]:
+        if self._request.kind == "suite":
+            profile = self._context.profile(work.runtime)
+            found = run_suite_request(
+                self._lab, profile, self._request, work.report, self._note_progress, self._is_cancelled
+            )
+            return {"suite": [run.model_dump(mode="json") for run in found]}
+        options = ReproOptions(
+            versions=self._request.versions,
+            device=self._request.device,
+            timeout=work.timeout,
+            budget=work.budget,
+            minimize=work.minimize,
+            bisect=work.bisect,
+            nightly=work.nightly,
+        )
+        if not self._run.published:
+            return self._watch(work, options)
+        return {"verdict": self._reproduce(work, options).model_dump(mode="json")}
+
+    def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
+        """A changed verdict is published only if a second run agrees."""
+        verdict = self._reproduce(work, replace(options, minimize=False, bisect=False))
+        changed = verdict.verdict not in {"reproduced", "cannot-run"}
+        second = self._reproduce(work, options) if changed else None
+        confirmed = second is not None and second.verdict == verdict.verdict
+        return {"verdict": (second or verdict).model_dump(mode="json"), "published": confirmed}
+
+    def _reproduce(self, work: Work, options: ReproOptions) -> Verdict:
+        return self._lab.reproduce(
+            work.report,
+            self._context.profile(work.runtime),
+            options,
+            on_progress=self._note_progress,
+            on_verdict=self._note_verdict,
+            cancelled=self._is_cancelled,
+        )
+
+    def _note_progress(self, message: str) -> None:
+        with suppress(OperationalError):
+            self._store(progress=message)
+
+    def _note_verdict(self, verdict: Verdict) -> None:
+        """Only the first and the last are worth a write to GitHub."""
+        first = self._run.verdict_at is None
+        self._run.verdict_at = self._run.verdict_at or clock.now()
+        with suppress(OperationalError):
+            self._store(wake=first, verdict=verdict.model_dump(mode="json"), verdict_at=self._run.verdict_at)
+
+    def _is_cancelled(self) -> bool:
+        if self._stopping():
+            return True
+        if time.monotonic() - self._checked_at < _CANCEL_CHECK_SECONDS:
+            return False
+        with suppress(OperationalError), self._context.database.reading() as session:
+            if self._ours(session) is None:
+                return True
+        self._checked_at = time.monotonic()
+        return False
+
+    def _ours(self, session: Session) -> RunRow | None:
+        return session.scalar(
+            select(RunRow).filter_by(id=self._run.id, state="running", starts=self._run.starts)
+        )
+
+    def _finish(self, state: str, **values: object) -> None:
+        if "verdict" in values:
+            values["verdict_at"] = self._run.verdict_at or clock.now()
+        self._store(wake=True, state=state, progress=None, finished_at=clock.now(), **values)
+
+    def _store(self, *, wake: bool = False, **values: object) -> None:
+        with self._context.database.writing(lock="runs") as session:
+            if run := self._ours(session):
+                for name, value in values.items():
+                    setattr(run, name, value)
+                if wake and run.published:
+                    inbox.wake(session, session.get_one(IssueRow, run.issue_id), "run")

@@ -1,0 +1,1 @@
+"""The long-lived worker: its queues, heartbeats and periodic tasks."""

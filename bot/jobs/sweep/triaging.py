@@ -1,0 +1,81 @@
+"""Triages a backlog with the service's own look at an issue."""
+
+from importlib.metadata import version
+
+from sqlalchemy import select
+
+from bot import clock
+from bot.config.schema import Config
+from bot.jobs.context import Context
+from bot.jobs.issue import similar
+from bot.jobs.issue.converge import converge
+from bot.jobs.retry import retrying, wait_until
+from bot.jobs.sweep.backlog import Backlog, Entry
+from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
+from bot.reports.model import Report
+from bot.store import workers
+from bot.store.sweeps import SweptRow
+from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
+from bot.triage.plan import Plan
+from bot.triage.results import digest
+
+_QUOTA_LEFT_TO_A_SERVICE = 0.2
+
+
+def is_crash_report(symptoms: list[str] | tuple[str, ...], config: Config) -> bool:
+    return any(name in config.checklists and config.checklists[name].run for name in symptoms)
+
+
+def triage_backlog(
+    context: Context, backlog: Backlog, config: Config, watcher: Watcher, *, will_run: bool, again: bool
+) -> dict[Entry, tuple[Plan, Report]]:
+    """Oldest first, so each is ranked against all before it. Returns the crash reports that have a script."""
+    rules = digest(
+        config.model_dump(),
+        context.profile(config.runtime).reading.model_dump(),
+        backlog.repository.files | {"pushed_at": None},
+        context.limits.embedding_model,
+        version("reprobot"),
+    )
+    scripts, has_grown = {}, False
+    for entry in watcher.track("Triaging", [one for one in backlog.entries if not one.is_the_services]):
+        with going_on_after_faults(watcher, entry.number):
+            done = SweptRow(issue_id=entry.issue_id, digest=digest(entry.digest, rules))
+            with context.database.reading() as session:
+                issue = session.get_one(IssueRow, entry.issue_id)
+                before = session.scalar(select(SweptRow.digest).filter_by(issue_id=entry.issue_id))
+            if has_grown and before:
+                similar.rank_again(context, issue)
+            has_grown |= before is None
+            stored = issue.plan or {}
+            may_run = will_run and stored.get("script") and is_crash_report(stored["symptoms"], config)
+            if before == done.digest and not (again or may_run):
+                continue
+            if seen := look(context, backlog.repository, entry, watcher):
+                if will_run and seen[0].script and is_crash_report(seen[0].symptoms, config):
+                    scripts[entry] = seen
+                with context.database.writing() as session:
+                    session.merge(done)
+    return scripts
+
+
+def look(
+    context: Context, repository: RepositoryRow, entry: Entry, watcher: Watcher
+) -> tuple[Plan, Report] | None:
+    """None for an issue that is no longer there."""
+    _leave_quota_to_a_service(context, repository, watcher)
+    reports: list[Report] = []
+    plan = retrying(context, lambda: converge(context, entry.issue_id, reports.append), watcher.say)
+    return (plan, reports[-1]) if plan else None
+
+
+def _leave_quota_to_a_service(context: Context, repository: RepositoryRow, watcher: Watcher) -> None:
+    if context.account is None or repository.source != GITHUB:
+        return
+    with context.database.reading() as session:
+        quota = session.get(QuotaRow, context.account.budget_name(repository.installation_id))
+        is_shared = bool(workers.alive(session, context.limits.worker_timeout))
+    if not (is_shared and quota and quota.resets_at and quota.resets_at > clock.now()):
+        return
+    if (quota.remaining or 0) < (quota.limit or 0) * _QUOTA_LEFT_TO_A_SERVICE:
+        wait_until(quota.resets_at, "The rest of this hour's requests are left to the service", watcher.say)

@@ -1,0 +1,65 @@
+"""Finds where a failure began and ended. History is not monotonic, so only ends that were run are stated."""
+
+from collections.abc import Callable
+
+from packaging.version import InvalidVersion, Version
+
+from bot.builds.index import Build
+from bot.findings import Change, Run
+
+
+def release_order(version: str) -> Version:
+    """A build with no version number is the maintainer's own, and the newest."""
+    try:
+        return Version(version)
+    except InvalidVersion:
+        return Version("9999!0")
+
+
+def _series(version: str) -> tuple[int, ...]:
+    return release_order(version).release[:2]
+
+
+def _boundaries(runs: list[Run]) -> tuple[Run | None, Run | None, Run | None, Run | None]:
+    """Around the newest stretch of failures: the run before it, its first, its last, and the run after."""
+    known = [run for run in runs if not run.reason]
+    last = max((at for at, run in enumerate(known) if run.failed), default=None)
+    if last is None:
+        return None, None, None, None
+    first = last
+    while first and known[first - 1].failed:
+        first -= 1
+    before, after = known[first - 1] if first else None, known[last + 1] if known[last + 1 :] else None
+    return before, known[first], known[last], after
+
+
+def _between(releases: list[Build], older: Run | None, newer: Run) -> list[Build]:
+    floor = _series(older.version) if older else ()
+    return [build for build in releases if floor < _series(build.version) < _series(newer.version)]
+
+
+def bisect(
+    releases: list[Build], runs: Callable[[], list[Run]], run_build: Callable[[Build], bool]
+) -> tuple[Change | None, Change | None]:
+    """Where the failure was introduced, and where fixed. `run_build` adds to `runs`, or says that time is up."""
+    while True:
+        before, first, last, after = _boundaries(runs())
+        if first is None or last is None:
+            return None, None
+        tried = {run.version for run in runs()}
+        # Where the script cannot be used as it is, older releases will not take it either.
+        too_old = [
+            run
+            for run in runs()
+            if run.reason == "missing-api" and _series(run.version) < _series(first.version)
+        ]
+        floor = before or (too_old[-1] if too_old else None)
+        gaps = [_between(releases, last, after) if after else [], _between(releases, floor, first)]
+        untried = next(filter(None, ([b for b in gap if b.version not in tried] for gap in gaps)), None)
+        if not untried or not run_build(untried[len(untried) // 2]):
+            introduced = _change(releases, before, first) if before else None
+            return introduced, _change(releases, last, after) if after else None
+
+
+def _change(releases: list[Build], before: Run, after: Run) -> Change:
+    return Change(before=before.version, after=after.version, adjacent=not _between(releases, before, after))

@@ -1,0 +1,82 @@
+"""What `reprobot doctor` asks of the machine. Each finding that is not `ok` says how to mend it."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.builds.pythons import installed_pythons
+from bot.builds.uv import UvFailed
+from bot.config.profile import Profile
+from bot.errors import BuildUnavailable, ReprobotError, SandboxUnavailable
+from bot.trials.gpu import gpu_present
+from bot.trials.pool import Pool
+
+_ROOM_FOR_A_BUILD = 4e9
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "failed"]
+    detail: str
+
+
+def check_machine(pool: Pool, profile: Profile) -> Iterator[Check]:
+    yield _sandbox(pool)
+    yield (cache := _cache(pool))
+    if gpu_present():
+        yield Check("gpu", "ok", "An NVIDIA GPU is present.")
+    else:
+        yield Check("gpu", "note", "None found. Reports that need one want a machine with NVIDIA's driver.")
+    if cache.status != "failed":
+        yield from _releases(pool, profile)
+
+
+def _sandbox(pool: Pool) -> Check:
+    try:
+        pool.require_sandbox()
+    except SandboxUnavailable as error:
+        return Check("sandbox", "failed", str(error))
+    caps = pool.caps
+    limits = f"{caps.memory >> 20} MB of memory, {caps.processes} processes and {caps.disk >> 20} MB of disk"
+    return Check("sandbox", "ok", f"bubblewrap and seccomp work. A run may use {limits}.")
+
+
+def _cache(pool: Pool) -> Check:
+    folder = pool.uv.cache
+    try:
+        pool.require_cache()
+    except ReprobotError as error:
+        return Check("cache", "failed", str(error))
+    free = shutil.disk_usage(folder).free
+    used = f"{pool.environments.size() / 1e9:.1f} of {pool.settings.cache_gb:g} GB"
+    detail = f"{folder} holds {used}, and its disk has {free / 1e9:.0f} GB free."
+    if free < _ROOM_FOR_A_BUILD:
+        return Check("cache", "note", f"{detail} Make room, or set REPROBOT_CACHE to a larger disk.")
+    return Check("cache", "ok", detail)
+
+
+def _releases(pool: Pool, profile: Profile) -> Iterator[Check]:
+    try:
+        releases, pythons = pool.series(profile, "cpu"), installed_pythons(pool.uv)
+    except (BuildUnavailable, UvFailed) as error:
+        yield Check("releases", "failed", f"{error} Check the network, or REPROBOT_INDEX_URL.")
+        return
+    usable = [build.version for build in releases if set(build.pythons) & set(pythons)]
+    if usable:
+        yield Check(
+            "releases", "ok", f"{profile.title} {', '.join(usable)} can run with the installed Pythons."
+        )
+    lacking: dict[int, list[str]] = {}
+    for build in releases:
+        if build.version not in usable:
+            lacking.setdefault(max(build.pythons), []).append(build.version)
+    for minor, versions in lacking.items():
+        cure = f"It is downloaded when first needed; where that fails, put python3.{minor} on the PATH."
+        yield Check("releases", "note", f"{profile.title} {', '.join(versions)}: no Python 3.{minor}. {cure}")
+    if not releases:
+        cure = "Check REPROBOT_INDEX_URL and REPROBOT_WHEEL_FOLDER, or use --python."
+        yield Check(
+            "releases", "failed", f"The index has no wheel of {profile.title} for this machine. {cure}"
+        )

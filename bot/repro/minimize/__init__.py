@@ -1,0 +1,1 @@
+"""Shrinks a failing script, keeping its failure."""

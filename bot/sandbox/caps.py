@@ -1,0 +1,105 @@
+"""The caps on a sandbox, and how its use is measured from outside."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from bot.settings import ReproSettings
+
+Limit = Literal["time", "memory", "process", "disk"]
+
+SCRATCH_FOLDERS = ("/tmp", "/dev/shm")
+_MOST_FILES = 50_000  # each costs kernel memory that no size counts
+_MB = 1 << 20
+_RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+_PROPORTIONAL = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+_THREADS = re.compile(rb"^Threads:\s+(\d+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Caps:
+    memory: int = 2048 * _MB
+    processes: int = 1024
+    disk: int = 512 * _MB
+    output: int = 32 << 10
+
+    @classmethod
+    def from_settings(cls, settings: ReproSettings) -> Self:
+        return cls(
+            memory=settings.sandbox_memory_mb * _MB,
+            processes=settings.sandbox_processes,
+            disk=settings.sandbox_disk_mb * _MB,
+            output=settings.sandbox_output_kb << 10,
+        )
+
+
+class CappedOutput:
+    """Keeps the start and the end of a stream, since a crash is explained by its last lines."""
+
+    def __init__(self, limit: int) -> None:
+        self._head_size, self._tail_size = limit // 4, limit - limit // 4
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        excess = len(self._kept) - self._head_size - self._tail_size
+        if excess > 0:
+            del self._kept[self._head_size : self._head_size + excess]
+            self._dropped += excess
+
+    def take(self) -> str:
+        gap = f"\n[... {self._dropped:,} bytes left out ...]\n".encode() if self._dropped else b""
+        text = (self._kept[: self._head_size] + gap + self._kept[self._head_size :]).decode(errors="replace")
+        self._kept, self._dropped = bytearray(), 0
+        return text.replace("\0", "")
+
+
+def _read(path: Path) -> bytes:
+    with suppress(OSError):  # the process has just ended
+        return path.read_bytes()
+    return b""
+
+
+def _total(pattern: re.Pattern[bytes], text: bytes) -> int:
+    return sum(map(int, pattern.findall(text)))
+
+
+def _living_task(process: Path) -> tuple[Path, bytes]:
+    """A process whose first thread has exited shows its memory only through the others."""
+    status = _read(process / "status")
+    if not _RESIDENT.search(status):
+        with suppress(OSError):
+            for task in (process / "task").iterdir():
+                if _RESIDENT.search(other := _read(task / "status")):
+                    return task, other
+    return process, status
+
+
+def exceeded_cap(root: Path, caps: Caps) -> Limit | None:
+    """Looks at a sandbox through its own file system.
+
+    Memory is polled because RLIMIT_AS and RLIMIT_DATA change what a runtime does, and cgroups need privileges.
+    """
+    try:
+        tasks = dict(_living_task(path) for path in (root / "proc").iterdir() if path.name.isdigit())
+        disks = [os.statvfs(f"{root}{folder}") for folder in SCRATCH_FOLDERS]
+    except (FileNotFoundError, ProcessLookupError):  # the sandbox has just ended
+        return None
+    resident = {task: _total(_RESIDENT, status) << 10 for task, status in tasks.items()}
+    if sum(resident.values()) > caps.memory:
+        # Forks share pages, which the slower proportional count does not charge twice.
+        shares = (
+            _total(_PROPORTIONAL, _read(task / "smaps_rollup")) << 10 or resident[task] for task in tasks
+        )
+        if sum(shares) > caps.memory:
+            return "memory"
+    if sum(_total(_THREADS, status) for status in tasks.values()) >= caps.processes:
+        return "process"
+    used = sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in disks)
+    if used >= caps.disk or sum(disk.f_files - disk.f_ffree for disk in disks) > _MOST_FILES:
+        return "disk"
+    return None

@@ -1,0 +1,68 @@
+"""Minimised crashes as tests. Each is a stranger's code, so each gets a sandbox that no other test shares."""
+
+from dataclasses import dataclass, replace
+
+from bot.callbacks import IsCancelled
+from bot.config.suite import REGRESSIONS
+from bot.errors import BuildUnavailable
+from bot.findings import Run, TestResult, Verdict
+from bot.reports.model import Script
+from bot.repro.obstacles import obstacle
+from bot.repro.planning import allowed_extras
+from bot.repro.script_facts import ScriptFacts
+from bot.suite.outcomes import expecting_failure, result_of
+from bot.trials.pool import Pool, SessionSpec
+
+_TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
+
+
+@dataclass(frozen=True)
+class Regression:
+    issue: str  # owner/name#number
+    source: str
+    crash: Run
+    is_open: bool  # the bug is not known to be fixed
+
+    area = REGRESSIONS
+
+    @property
+    def id(self) -> str:
+        return f"{REGRESSIONS}/{self.issue}"
+
+
+def regression_of(issue: str, verdict: Verdict, *, issue_is_open: bool) -> Regression | None:
+    """None unless the verdict has a minimised crash."""
+    crash = next((run for run in reversed(verdict.runs) if run.signature), verdict.newest_failure)
+    if not verdict.minimized or crash is None:
+        return None
+    return Regression(issue, verdict.minimized, crash, issue_is_open and verdict.verdict == "reproduced")
+
+
+def run_regression(
+    pool: Pool, spec: SessionSpec, regression: Regression, cancelled: IsCancelled
+) -> TestResult:
+    """It passes if the process survives: a fix usually turns the crash into an exception."""
+    profile, device, source, crash = spec.profile, spec.device, regression.source, regression.crash
+    script = ScriptFacts(source)
+    extras = allowed_extras(Script(source), script.imports, profile, pool.settings)
+    variables = {name: value for name, value in crash.settings.items() if name in profile.running.pinned}
+    fresh = script.sets_variables_before(profile.module)
+    flaky = crash.hits < crash.attempts or crash.memory_corruption
+    try:
+        with pool.open(replace(spec, extras=extras, variables=variables), cancelled=cancelled) as session:
+            # Minimising confirmed the crash in a fresh process, so a fork alone may not clear it.
+            for in_fresh in [*[False] * (0 if fresh else _TRIALS_IF_FLAKY if flaky else 1), True]:
+                trial = session.trial(source, profile.suite.timeout, fresh=in_fresh)
+                if trial.outcome not in {"ok", "exception"}:
+                    break
+            result = result_of(trial, session, regression.id, REGRESSIONS, device)
+    except BuildUnavailable as error:
+        return TestResult(
+            id=regression.id, area=REGRESSIONS, device=device, outcome="failed", reason=str(error)
+        )
+    if trial.outcome == "exception" and trial.exception:
+        lack = obstacle(trial.exception, profile)
+        reason = f"{lack}: {result.reason}" if lack else None
+        result = result.model_copy(update={"outcome": "skipped" if lack else "passed", "reason": reason})
+    is_expected = regression.is_open and result.outcome in {"crashed", "passed"}
+    return expecting_failure(result, "the issue is open") if is_expected else result

@@ -1,0 +1,1 @@
+"""Slash commands: finding them, who may give them, and what each does."""

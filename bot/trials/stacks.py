@@ -1,0 +1,164 @@
+"""From a trial's addresses to a crash: its frames, signature, source path and signs of corruption."""
+
+import os
+import re
+import signal
+from dataclasses import dataclass, field
+from itertools import dropwhile
+from pathlib import Path, PurePosixPath
+
+from bot.builds.cache import Installed
+from bot.config.running import Stacks
+from bot.findings import Frame
+from bot.trials.elf_symbols import Library, open_library
+from bot.trials.trial import Places, Trial
+
+_MOST_FRAMES = 40
+_SYSTEM_FOLDERS = (Path("/usr/lib"), Path("/lib"), Path("/usr/lib64"), Path("/lib64"))
+_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|stdc\+\+|gcc_s|ffi|python[\d.]+)[.-]|ld-|python[\d.]*$)")
+_C_LIBRARY = re.compile(r"lib(c|pthread|stdc\+\+|gcc_s)[.-]")
+_STANDARD = re.compile(r"std::|__gnu_cxx::|operator (new|delete)|__clang_call_terminate|_?Py")
+_RETHROWN = re.compile(r"pybind11::detail::(raise_err|translate_exception)")
+_BROKEN_HEAP = re.compile(
+    r"^(?:(?:free|malloc|realloc|munmap_chunk|malloc_consolidate|_int_\w+|mremap_chunk|tcache_\w+)\(\): "
+    r"|double free or corruption|corrupted (?:size|double-linked|top)|Fatal glibc error: malloc|malloc\.c:\d+"
+    r"|\*\*\* (?:stack smashing|buffer overflow) detected).*",
+    re.MULTILINE,
+)
+_ALLOCATOR = re.compile(r"(__libc_)?(c?free|malloc|calloc|realloc|memalign|posix_memalign|aligned_alloc)$")
+_TERMINATE = re.compile(
+    r"^terminate called.*(?:\n\s*what\(\):.*(?:\n.*){0,3})?|^.*Assertion .* failed.*", re.M
+)
+# As ClusterFuzz has it: a fault in the first page is a null pointer, which an attacker cannot steer.
+_NULL_PAGE = 0x1000
+_NEAR_STACK = 1 << 16
+_SI_KERNEL = 0x80  # an address so wild that the processor does not report it
+_NAME_PARTS = re.compile(
+    r"operator\s*(?:\(\)|\[\]|<=>|<<=?|>>=?|->|[<>]=?| new| delete)|[<>(){}\[\]]|[^<>(){}\[\]o]+|o"
+)
+_LAMBDA = re.compile(r"::(\$_\d+|'lambda\d*'|(?=::)).*")
+
+
+@dataclass(frozen=True)
+class Crash:
+    frames: list[Frame] = field(default_factory=list)
+    site: str | None = None  # the function that the crash is named after
+    source_path: str | None = None
+    fault_address: int | None = None
+    failed_check: str | None = None
+    broken_heap: bool = False  # found by the allocator, so the frames show a victim and not the culprit
+    memory_corruption: bool = False
+
+
+@dataclass(frozen=True)
+class _Place:
+    frame: Frame
+    source_path: str | None
+    foreign: bool  # in the system's or Python's own code, or in none that has a name
+
+
+def plain_name(function: str) -> str:
+    """Without template arguments, parameters, return type and lambda suffixes, which change between builds."""
+    depth, kept = 0, []
+    for part in _NAME_PARTS.findall(function.replace("(anonymous namespace)::", "")):
+        if part in "<({[":
+            depth += 1
+        elif part in ">)}]":
+            depth = max(depth - 1, 0)
+        elif depth == 0:
+            kept.append(part)
+    name = re.sub(r" (const|volatile|&+)(?!\w)", "", "".join(kept)).replace("operator ", "operator\0")
+    return _LAMBDA.sub("", (name.split() or [function])[-1]).replace("\0", " ")[:200]
+
+
+class Symboliser:
+    def __init__(self, installed: Installed, rules: Stacks) -> None:
+        self._rules, self._index_folder = rules, installed.symbols
+        self._runtime_folders = installed.interpreter.mounts
+
+    def prepare(self, module_folder: Path) -> None:
+        """Indexes the large libraries now, so that a first crash need not wait for it."""
+        for path in module_folder.glob("*.so*"):
+            self._library(str(path))
+
+    def analyse(self, trial: Trial) -> Crash:
+        fault, message = trial.fault, self._failed_check(trial.output)
+        broken_heap = bool(_BROKEN_HEAP.search(trial.output))
+        if fault is None:
+            return Crash(failed_check=message, broken_heap=broken_heap, memory_corruption=broken_heap)
+        stack = self._resolve(fault.frames[2:], exact_top=True)  # below our handler and the kernel's return
+        rethrown = fault.thrown and any(_RETHROWN.match(place.frame.function) for place in stack[:8])
+        if rethrown:
+            stack = self._resolve(fault.thrown[1:])
+        in_libc = [place.frame for place in stack[:8] if _C_LIBRARY.match(place.frame.library or "")]
+        broken_heap |= trial.outcome == "segfault" and any(_ALLOCATOR.match(f.function) for f in in_libc)
+        stack = list(dropwhile(lambda place: _is_unnamed_libc(place.frame), stack)) or stack
+        addressed = trial.signal in {signal.SIGSEGV, signal.SIGBUS} and fault.code > 0 and not rethrown
+        far = fault.address >= _NULL_PAGE and abs(fault.address - fault.stack_pointer) > _NEAR_STACK
+        telling = [place for place in stack if self._tells(place)]
+        ours = [
+            place for place in telling if place.frame.function.startswith(self._rules.namespaces)
+        ] or telling
+        return Crash(
+            frames=[place.frame for place in stack[:_MOST_FRAMES]],
+            site=self._common_name(ours[0].frame.function) if ours else None,
+            source_path=None
+            if broken_heap
+            else next(filter(None, (place.source_path for place in ours[:3])), None),
+            fault_address=fault.address if addressed and fault.code != _SI_KERNEL else None,
+            failed_check=message,
+            broken_heap=broken_heap,
+            memory_corruption=broken_heap or (addressed and (far or fault.code == _SI_KERNEL)),
+        )
+
+    def _failed_check(self, output: str) -> str | None:
+        patterns = (*self._rules.failed_checks, _BROKEN_HEAP, _TERMINATE)
+        last_words = "\n".join(line[:1000] for line in output.splitlines()[-30:])
+        for found in filter(None, (pattern.search(last_words) for pattern in patterns)):
+            return " ".join((found.groupdict().get("check") or found[0]).split())[:300]
+        return None
+
+    def _tells(self, place: _Place) -> bool:
+        ignored = (_STANDARD, *self._rules.ignore)
+        return not place.foreign and not any(pattern.match(place.frame.function) for pattern in ignored)
+
+    def _common_name(self, function: str) -> str:
+        for pattern in self._rules.same_code:
+            function = pattern.sub("", function)
+        return function
+
+    def _resolve(self, places: Places, exact_top: bool = False) -> list[_Place]:
+        stack = []
+        libraries = {path: self._library(path) for path in {path for path, _ in places}}
+        for depth, (path, offset) in enumerate(places):
+            library = libraries[path]
+            # A return address lies just past its call, which may be the function's last instruction.
+            found = library and library.look_up(offset - (depth > 0 or not exact_top))
+            frame = Frame(
+                function=plain_name(found.function) if found else "??",
+                library=PurePosixPath(path).name[:100] or None,
+                file=found.file if found else None,
+            )
+            foreign = not found or "/lib-dynload/" in path or bool(_SYSTEM_LIBRARY.match(frame.library or ""))
+            stack.append(_Place(frame, found.source_path if found else None, foreign))
+        return stack
+
+    def _library(self, path: str) -> Library | None:
+        """The sandbox names the file, so open it only if it is one that the sandbox was shown."""
+        try:
+            real = Path(os.path.realpath(path))
+            shown = (*self._runtime_folders, *_SYSTEM_FOLDERS)
+            if path and real.is_file() and any(real.is_relative_to(folder.resolve()) for folder in shown):
+                return open_library(real, self._index_folder, self._rules.source_roots)
+        except (OSError, ValueError):
+            pass
+        return None
+
+
+def _is_unnamed_libc(frame: Frame) -> bool:
+    return bool(_C_LIBRARY.match(frame.library or "")) and frame.function in {
+        "??",
+        "gsignal",
+        "raise",
+        "abort",
+    }
