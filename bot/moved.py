@@ -11,6 +11,7 @@ from types import ModuleType
 # An old module, and where its names are now: in other modules, or as `old=path.new` under a new name.
 MOVED = {
     "bot.config.reading": "Build=bot.config.reading.TestedBuild",
+    "bot.config.running": "bot.config.packages",
     "bot.jobs.applying": "bot.jobs.issue.apply",
     "bot.jobs.capacity": "bot.jobs.service.capacity",
     "bot.jobs.catch_up": "bot.jobs.service.catch_up",

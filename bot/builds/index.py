@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from bot.builds.pythons import MINORS
 from bot.builds.uv import Uv, UvFailed
-from bot.config.running import Packages
+from bot.config.packages import Packages
 from bot.errors import BuildUnavailable, InputError
 from bot.findings import Device
 

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from pathlib import Path, PurePosixPath
 
 from bot.builds.cache import Installed
-from bot.config.running import Stacks
+from bot.config.stacks import Stacks
 from bot.findings import Frame
 from bot.trials.elf_symbols import Library, open_library
 from bot.trials.trial import Places, Trial

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from bot.builds.cache import _install_as_of
 from bot.builds.pythons import choose_python
 from bot.builds.uv import UvFailed, uv_variables
+from bot.config.packages import Packages
 from bot.config.profile import Profile
-from bot.config.running import Packages
 from bot.errors import BuildUnavailable, InputError
 from bot.repro.lab import Lab, ReproOptions
 from bot.settings import ReproSettings

@@ -1,17 +1,4 @@
 running:
-  packages:
-    cpu: [jax]
-    gpu: ["jax[cuda12]"]
-    oldest: "0.4.30"
-    allowed:
-      chex: chex
-      einops: einops
-      equinox: equinox
-      flax: flax
-      optax: optax
-      psutil: psutil
-      pytest: pytest
-
   control: |
     import jax.numpy as jnp
     square = jnp.array([[1.0, 2.0], [3.0, 4.0]])
@@ -39,13 +26,3 @@ running:
 
   message_noise:
     - '\n-{20}\nFor simplicity, JAX has removed its internal frames[^\n]*'
-
-  stacks:
-    namespaces: ["xla::", "jax::"]
-    source_roots: [jaxlib]
-    ignore:
-      - '^(absl|Eigen|llvm::report_fatal_error|nanobind|tsl::internal)\b'
-      - '^xla::(Shape|ShapeUtil|Layout|LayoutUtil|status_macros)::'
-    failed_checks:
-      - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'
-      - '(?m)^LLVM ERROR: (?P<check>.*)'

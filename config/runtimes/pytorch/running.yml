@@ -1,17 +1,4 @@
 running:
-  packages:
-    # On Linux the index's default wheel brings several GB of CUDA libraries. docs/runtimes.md has two ways around.
-    cpu: [torch]
-    companions: [numpy]
-    oldest: "2.0"
-    allowed:
-      einops: einops
-      pandas: pandas
-      psutil: psutil
-      pytest: pytest
-      scipy: scipy
-      tqdm: tqdm
-
   control: |
     import torch
     square = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
@@ -46,17 +33,3 @@ running:
 
   message_noise:
     - '(?s)\nException raised from .*'
-
-  stacks:
-    namespaces: ["at::native::"]
-    source_roots: [aten, c10, torch]
-    ignore:
-      - '^(c10|pybind11)::'
-      - '^at::(TensorIterator\w*|TensorBase|Tensor|internal|vec|detail|_ops|parallel_for)\b'
-      - '^at::native::(\w+::)?(Vectorized|DispatchStub|cpu_kernel|basic_loop|execute_op|vectorized_loop)'
-      - '^(GOMP|gomp|__kmp)_'
-    same_code:
-      # A kernel is compiled once for each instruction set.
-      - '(?<=::)(AVX2|AVX512|DEFAULT|SVE256|VSX|ZVECTOR)::'
-    failed_checks:
-      - '(?m)^ +what\(\): +(?P<check>.*)'

@@ -1,27 +1,4 @@
 running:
-  packages:
-    cpu: [tensorflow-cpu, tensorflow]
-    gpu: ["tensorflow[and-cuda]"]
-    nightly: [tf-nightly-cpu, tf-nightly]
-    nightly_gpu: ["tf-nightly[and-cuda]"]
-    oldest: "2.8"
-    overrides:
-      # These name no upper bound, and cannot be imported with protobuf 4.
-      "<2.9.1": ["protobuf>=3.9.2,<3.20"]
-      # Only TFLite's JAX converter uses it, and JAX had no wheels yet.
-      "==2.12.*": ["jax; python_version < '0'"]
-    allowed:
-      matplotlib: matplotlib
-      pandas: pandas
-      PIL: pillow
-      psutil: psutil
-      pytest: pytest
-      scipy: scipy
-      sklearn: scikit-learn
-      tensorflow_probability: tensorflow-probability
-      tf_keras: tf-keras
-      tqdm: tqdm
-
   control: |
     from runtime_tests.smoke import test_matmul
     test_matmul.test_through_python()
@@ -90,19 +67,3 @@ running:
   message_noise:
     - '\{\{function_node \S+\}\} '
     - 'Detected at node [^\n]* defined at \(most recent call last\):\n(?:(?: [^\n]*|<stack traces unavailable>)?\n)*'
-
-  stacks:
-    namespaces: ["tensorflow::"]
-    source_roots: [tensorflow]
-    ignore:
-      - ^(absl|Eigen|google::protobuf|pybind11|tsl::(internal|core|port)|tensorflow::(internal::Log|port::))
-      - ^tsl::\w*(Allocat|Status)
-      - '^tensorflow::(Tensor|TensorShape|TensorShapeBase|TensorShapeRep|PartialTensorShape|TensorShapeUtils)::'
-      - ^tensorflow::(AbslHashValue|GetTensor\w*Dim\w*|GetFilterDim\w*|ShapeFromFormat\w*|TypedAllocator::)
-      - '^tensorflow::(OpKernelContext|OpInputList|OpOutputList|Status|errors|core::RefCounted)::'
-      - ^tensorflow::shape_inference::InferenceContext::(?!Run)
-    same_code:
-      - (?<=::)Mkl(?=\w+Op::)
-    failed_checks:
-      - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'
-      - (?m)^Assertion failure\n.+

@@ -1,0 +1,10 @@
+running:
+  stacks:
+    namespaces: ["xla::", "jax::"]
+    source_roots: [jaxlib]
+    ignore:
+      - '^(absl|Eigen|llvm::report_fatal_error|nanobind|tsl::internal)\b'
+      - '^xla::(Shape|ShapeUtil|Layout|LayoutUtil|status_macros)::'
+    failed_checks:
+      - '(?m)(?:^F\d{4} [^\n]*? |: F )[\w./-]+:\d+\] (?P<check>.*)'
+      - '(?m)^LLVM ERROR: (?P<check>.*)'
