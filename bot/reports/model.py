@@ -28,6 +28,8 @@ class Script:
     repairs: tuple[str, ...] = ()  # what pasting broke and we mended, each a short phrase
     requested_packages: tuple[str, ...] = ()  # names on its `pip install` lines
     parses: bool = True  # false for Python that no repair made valid
+    files: tuple[tuple[str, str], ...] = ()  # a safe relative name and the text of each file beside it
+    left_out: int = 0  # how many other scripts in the report were not taken
 
 
 @dataclass(frozen=True)
