@@ -18,6 +18,7 @@ from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, ReprobotError
 from bot.findings import Device
+from bot.sandbox import machine
 from bot.sandbox.bubblewrap import View
 from bot.sandbox.caps import Caps
 from bot.sandbox.process import check_sandbox
@@ -30,6 +31,12 @@ log = logging.getLogger(__name__)
 
 _INDEX_MEMORY_SECONDS = 3600
 _GPU_CONTROL_SECONDS = 600  # a GPU that is newer than the build first compiles its kernels
+
+
+def default_jobs(settings: ReproSettings) -> int:
+    """How many reports this machine can run at once: one a core, if each has room for a fork and a fresh process."""
+    room = machine.memory() // (2 * Caps.from_settings(settings).memory)
+    return max(1, min(machine.cores(), room))
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,8 @@ class Pool:
     def has_spare(self, spec: SessionSpec) -> bool:
         spare = self._spares.get(spec.profile.name)
         return spare is not None and spare.spec == spec
+
+    is_warm = has_spare
 
     def keep_spare(self, profile: Profile) -> threading.Thread:
         with self._lock:

@@ -125,12 +125,22 @@ class Session:
         fresh: bool = False,
         trace: bool = False,
         heap: HeapWatch | None = None,
+        before: str = "",
+        files: Mapping[str, str] = {},
+        variables: Mapping[str, str] = {},
+        cancelled: IsCancelled = never,
     ) -> Trial:
-        """Runs Python in a fork, or else in a fresh interpreter. No process or file of it remains."""
+        """Runs Python in a fork, or else in a fresh interpreter. No process or file of it remains.
+
+        `before` runs ahead of the script, and `files` lie beside it. `variables` are added to the environment,
+        which takes a fresh interpreter. `cancelled` stops this trial alone.
+        """
         self.start()
+        fresh = fresh or bool(variables)
         if fresh or not self.profile.running.fork:
             timeout += 2 * self._import_seconds  # the time is the script's own, as it is in a fork
-        return self._ask(source, timeout, fresh, trace or heap is not None, heap)
+        more = {"before": before, "files": dict(files), "variables": dict(variables)}
+        return self._ask(source, timeout, fresh, trace or heap is not None, heap, more, cancelled)
 
     def close(self) -> None:
         if self._sandbox:
@@ -145,12 +155,14 @@ class Session:
         fresh: bool = False,
         trace: bool = False,
         heap: HeapWatch | None = None,
+        more: Mapping[str, object] = {},
+        cancelled: IsCancelled = never,
     ) -> Trial:
         fresh = fresh or not self.profile.running.fork
-        request = {"source": source, "timeout": timeout, "fresh": fresh, "trace": trace}
+        request = {"source": source, "timeout": timeout, "fresh": fresh, "trace": trace, **more}
         with suppress(OSError):  # a sandbox that has gone shows as a missing answer
             self._channel.sendall(json.dumps(request | {"heap": heap and asdict(heap)}).encode() + b"\n")
-        trial = self._receive(timeout + _ANSWER_SECONDS)
+        trial = self._receive(timeout + _ANSWER_SECONDS, cancelled)
         trial.fresh = fresh
         limit_errors = (_OUT_OF_THREADS, *self.profile.running.limit_errors)
         if trial.crashed and any(pattern.search(trial.output) for pattern in limit_errors):
@@ -159,11 +171,11 @@ class Session:
             trial.limit = "disk"
         return trial
 
-    def _receive(self, seconds: float) -> Trial:
+    def _receive(self, seconds: float, cancelled: IsCancelled = never) -> Trial:
         assert self._sandbox
         sandbox, started, answer = self._sandbox, time.monotonic(), bytearray()
         while not answer.endswith(b"\n") and len(answer) < _LONGEST_ANSWER:
-            if self.cancelled():
+            if self.cancelled() or cancelled():
                 self.close()
                 raise Cancelled("The run was cancelled.")
             if time.monotonic() > started + seconds:

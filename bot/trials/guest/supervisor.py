@@ -37,6 +37,7 @@ def _become_trial(record: Record, request: dict[str, Any], after_fork: str) -> N
         _libc.prctl(_PR_SET_DUMPABLE, 1)
         if request["fresh"]:
             arguments = [json.dumps(record.fds), json.dumps(request)]
+            os.environ.update(request.get("variables", {}))
             os.execv(sys.executable, [sys.executable, "-m", trial.__name__, *arguments])
         exec(after_fork, {})
         exit_code = trial.run(record, request)
