@@ -4,24 +4,42 @@ import os
 import re
 import signal
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from pathlib import Path, PurePosixPath
 
 from bot.builds.cache import Installed
 from bot.config.stacks import Stacks
 from bot.findings import Frame
 from bot.trials.elf_symbols import Library, open_library
+from bot.trials.guest.tracing import SCRIPT
 from bot.trials.trial import Places, Trial
 
 _MOST_FRAMES = 40
 _SYSTEM_FOLDERS = (Path("/usr/lib"), Path("/lib"), Path("/usr/lib64"), Path("/lib64"))
-_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|stdc\+\+|gcc_s|ffi|python[\d.]+)[.-]|ld-|python[\d.]*$)")
-_C_LIBRARY = re.compile(r"lib(c|pthread|stdc\+\+|gcc_s)[.-]")
+_SYSTEM_LIBRARY = re.compile(
+    r"(lib(c|c_malloc_debug|m|pthread|stdc\+\+|gcc_s|ffi|python[\d.]+)[.-]|ld-|python[\d.]*$)"
+)
+_C_LIBRARY = re.compile(r"lib(c|c_malloc_debug|pthread|stdc\+\+|gcc_s)[.-]")
+_FOREIGN_CALL = re.compile(r"libffi[.-]|_ctypes\.|_cffi_backend\.")
+_PACKAGE = re.compile(r".*/(?:site|dist)-packages/([^/]+)")
+# The others come only from a process that sends them.
+_FAULT_SIGNALS = frozenset(
+    {
+        signal.SIGSEGV,
+        signal.SIGABRT,
+        signal.SIGFPE,
+        signal.SIGBUS,
+        signal.SIGILL,
+        signal.SIGTRAP,
+        signal.SIGSYS,
+    }
+)
 _STANDARD = re.compile(r"std::|__gnu_cxx::|operator (new|delete)|__clang_call_terminate|_?Py")
 _RETHROWN = re.compile(r"pybind11::detail::(raise_err|translate_exception)")
 _BROKEN_HEAP = re.compile(
     r"^(?:(?:free|malloc|realloc|munmap_chunk|malloc_consolidate|_int_\w+|mremap_chunk|tcache_\w+)\(\): "
     r"|double free or corruption|corrupted (?:size|double-linked|top)|Fatal glibc error: malloc|malloc\.c:\d+"
+    r"|memory clobbered (?:before|past)|block freed twice"
     r"|\*\*\* (?:stack smashing|buffer overflow) detected).*",
     re.MULTILINE,
 )
@@ -48,11 +66,13 @@ class Crash:
     failed_check: str | None = None
     broken_heap: bool = False  # found by the allocator, so the frames show a victim and not the culprit
     memory_corruption: bool = False
+    in_runtime: bool = True  # false only if the script signalled itself, or crashed in other code
 
 
 @dataclass(frozen=True)
 class _Place:
     frame: Frame
+    path: str  # of its library; empty for code that was generated in memory
     source_path: str | None
     foreign: bool  # in the system's or Python's own code, or in none that has a name
 
@@ -75,6 +95,7 @@ class Symboliser:
     def __init__(self, installed: Installed, rules: Stacks) -> None:
         self._rules, self._index_folder = rules, installed.symbols
         self._runtime_folders = installed.interpreter.mounts
+        self._module_folder = installed.interpreter.module_folder
 
     def prepare(self, module_folder: Path) -> None:
         """Indexes the large libraries now, so that a first crash need not wait for it."""
@@ -82,16 +103,24 @@ class Symboliser:
             self._library(str(path))
 
     def analyse(self, trial: Trial) -> Crash:
-        fault, message = trial.fault, self._failed_check(trial.output)
-        broken_heap = bool(_BROKEN_HEAP.search(trial.output))
+        fault = trial.fault
+        # The first two frames are our handler and the kernel's return.
+        stack = self._resolve(fault.frames[2:], exact_top=True) if fault else []
+        broken_heap = _allocator_aborted(trial, stack)
+        message = self._failed_check(trial.output, broken_heap)
         if fault is None:
-            return Crash(failed_check=message, broken_heap=broken_heap, memory_corruption=broken_heap)
-        stack = self._resolve(fault.frames[2:], exact_top=True)  # below our handler and the kernel's return
+            return Crash(
+                failed_check=message,
+                broken_heap=broken_heap,
+                memory_corruption=broken_heap,
+                in_runtime=not trial.crashed or trial.signal in _FAULT_SIGNALS,
+            )
         rethrown = fault.thrown and any(_RETHROWN.match(place.frame.function) for place in stack[:8])
         if rethrown:
             stack = self._resolve(fault.thrown[1:])
         in_libc = [place.frame for place in stack[:8] if _C_LIBRARY.match(place.frame.library or "")]
         broken_heap |= trial.outcome == "segfault" and any(_ALLOCATOR.match(f.function) for f in in_libc)
+        in_runtime = self._in_runtime(trial, stack, sent=fault.code <= 0, broken_heap=broken_heap)
         stack = list(dropwhile(lambda place: _is_unnamed_libc(place.frame), stack)) or stack
         addressed = trial.signal in {signal.SIGSEGV, signal.SIGBUS} and fault.code > 0 and not rethrown
         far = fault.address >= _NULL_PAGE and abs(fault.address - fault.stack_pointer) > _NEAR_STACK
@@ -109,10 +138,37 @@ class Symboliser:
             failed_check=message,
             broken_heap=broken_heap,
             memory_corruption=broken_heap or (addressed and (far or fault.code == _SI_KERNEL)),
+            in_runtime=in_runtime,
         )
 
-    def _failed_check(self, output: str) -> str | None:
-        patterns = (*self._rules.failed_checks, _BROKEN_HEAP, _TERMINATE)
+    def _in_runtime(self, trial: Trial, stack: list[_Place], *, sent: bool, broken_heap: bool) -> bool:
+        """Says whether the runtime may be at fault. `sent` is true of a signal that the processor did not raise."""
+        called = takewhile(SCRIPT.__ne__, (file for file, _, _ in trial.python_frames))
+        files = called if trial.python_frames else re.findall(r'File "(.*)", line', trial.python_stack)
+        callers = list(dropwhile(lambda place: _C_LIBRARY.match(place.frame.library or ""), stack))
+        if not trial.crashed or not callers or any(map(self._belongs_to_runtime, files)):
+            return True
+        caller = callers[0]
+        if _FOREIGN_CALL.match(caller.frame.library or "") and (sent or broken_heap):
+            return False
+        # What the allocator or the interpreter finds damaged, anyone may have damaged before.
+        if broken_heap or "Fatal Python error" in trial.output:
+            return True
+        if _is_system(caller.path) and (sent or caller.frame.function.startswith("faulthandler_")):
+            return False
+        libraries = [place for place in stack if not _is_system(place.path)]
+        if any(self._belongs_to_runtime(place.path) or not _PACKAGE.match(place.path) for place in libraries):
+            return True
+        return not libraries and not any(_FOREIGN_CALL.match(place.frame.library or "") for place in stack)
+
+    def _belongs_to_runtime(self, path: str) -> bool:
+        """Packages whose names start with the module's count too, since they hold its native code and add-ons."""
+        package = _PACKAGE.match(path)
+        named_alike = package is not None and package[1].startswith(self._module_folder.stem)
+        return named_alike or PurePosixPath(path).is_relative_to(self._module_folder)
+
+    def _failed_check(self, output: str, broken_heap: bool) -> str | None:
+        patterns = (*self._rules.failed_checks, *([_BROKEN_HEAP] if broken_heap else []), _TERMINATE)
         last_words = "\n".join(line[:1000] for line in output.splitlines()[-30:])
         for found in filter(None, (pattern.search(last_words) for pattern in patterns)):
             return " ".join((found.groupdict().get("check") or found[0]).split())[:300]
@@ -139,8 +195,8 @@ class Symboliser:
                 library=PurePosixPath(path).name[:100] or None,
                 file=found.file if found else None,
             )
-            foreign = not found or "/lib-dynload/" in path or bool(_SYSTEM_LIBRARY.match(frame.library or ""))
-            stack.append(_Place(frame, found.source_path if found else None, foreign))
+            foreign = not found or _is_system(path)
+            stack.append(_Place(frame, path, found.source_path if found else None, foreign))
         return stack
 
     def _library(self, path: str) -> Library | None:
@@ -153,6 +209,19 @@ class Symboliser:
         except (OSError, ValueError):
             pass
         return None
+
+
+def _is_system(path: str) -> bool:
+    """Says whether a library is the system's, or a part of Python."""
+    return "/lib-dynload/" in path or bool(_SYSTEM_LIBRARY.match(PurePosixPath(path).name))
+
+
+def _allocator_aborted(trial: Trial, stack: list[_Place]) -> bool:
+    """Says whether the C library found memory damaged. A script can print the same words, and then abort."""
+    if trial.outcome != "abort" or not _BROKEN_HEAP.search(trial.output):
+        return False
+    callers = list(dropwhile(lambda place: place.frame.function != "abort", stack))[1:]
+    return not callers or bool(_C_LIBRARY.match(callers[0].frame.library or ""))
 
 
 def _is_unnamed_libc(frame: Frame) -> bool:
