@@ -13,12 +13,15 @@ from alembic.util import CommandError
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlalchemy.orm import Session
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, SQLAlchemyError
+from sqlalchemy.orm import Session as Session
 
 from bot.errors import InputError, ReprobotError
 from bot.settings import Settings
 from bot.store.columns import Table
+
+DatabaseError = SQLAlchemyError
+DatabaseUnavailable = OperationalError  # down, locked or full: the same statement may work later
 
 _BUSY_SECONDS = 8  # under the 10 that GitHub waits for an answer
 
