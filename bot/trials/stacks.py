@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from pathlib import Path, PurePosixPath
@@ -143,8 +144,7 @@ class Symboliser:
 
     def _in_runtime(self, trial: Trial, stack: list[_Place], *, sent: bool, broken_heap: bool) -> bool:
         """Says whether the runtime may be at fault. `sent` is true of a signal that the processor did not raise."""
-        called = takewhile(SCRIPT.__ne__, (file for file, _, _ in trial.python_frames))
-        files = called if trial.python_frames else re.findall(r'File "(.*)", line', trial.python_stack)
+        files = _files_called(trial.python_stack)
         callers = list(dropwhile(lambda place: _C_LIBRARY.match(place.frame.library or ""), stack))
         if not trial.crashed or not callers or any(map(self._belongs_to_runtime, files)):
             return True
@@ -214,6 +214,14 @@ class Symboliser:
 def _is_system(path: str) -> bool:
     """Says whether a library is the system's, or a part of Python."""
     return "/lib-dynload/" in path or bool(_SYSTEM_LIBRARY.match(PurePosixPath(path).name))
+
+
+def _files_called(python_stack: str) -> Iterator[str]:
+    """Yields the Python files that had been entered from the script, and those of the thread that crashed."""
+    for thread in python_stack.split("\n\n"):
+        files = re.findall(r'(?m)^  File "(.*)", line', thread)
+        if SCRIPT in files or "Current thread" in thread:
+            yield from takewhile(SCRIPT.__ne__, files)
 
 
 def _allocator_aborted(trial: Trial, stack: list[_Place]) -> bool:
