@@ -67,6 +67,8 @@ class ReproSettings(SettingsGroup):
     sandbox_processes: PositiveInt = 1024  # threads count too
     sandbox_disk_mb: PositiveInt = 512
     sandbox_output_kb: PositiveInt = 32
+    sandbox_cores: PositiveFloat | None = None  # by default half of the machine's, and at least one
+    warm_memory_mb: PositiveInt = 2048  # for all warm processes together
     cache_gb: PositiveFloat = 30
     index_url: str | None = None
     wheel_folder: Folder | None = None

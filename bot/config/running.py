@@ -20,6 +20,15 @@ class Native(Section):
     """Shared libraries to link. Those that a release lacks are left out."""
 
 
+class WarmUp(Section):
+    """Slow first-time work, such as a compiler's, which is done once for each build."""
+
+    when: Patterns = ()
+    """What in a script shows that it needs this."""
+    source: str = ""
+    """Python that does the work. Such a script starts with a copy of the files that it leaves in `/tmp`."""
+
+
 class Running(Section):
     packages: Packages
     control: str = ""
@@ -34,6 +43,7 @@ class Running(Section):
     """Python that runs once before the forks, to make each cheaper. It must start no thread."""
     after_fork: str = ""
     """Python that each fork runs first, such as reseeding a generator that was seeded at import."""
+    warm_up: WarmUp = WarmUp()
     deferred_calls: Patterns = ()
     """Python files of the runtime that run work which the script defined on an earlier line."""
     needs: dict[str, Patterns] = Field(default_factory=dict)

@@ -52,6 +52,7 @@ class Loop(BaseModel):
 class Trial(BaseModel):
     # Told by the sandbox.
     signal: Number | None = None
+    in_child: bool = False  # the signal, the fault and the Python stack are those of a child process
     exit_code: Number | None = None
     timed_out: bool = False
     finished: bool = False  # the script came to its end or raised; the process may still have crashed

@@ -20,6 +20,15 @@ _SIZE = 4096
 _LONGEST_TEXT = 1 << 20
 
 
+def scratch_file(content: bytes = b"") -> int:
+    """A descriptor, which a new program inherits, of a file that has no name."""
+    with tempfile.TemporaryFile(dir="/tmp", buffering=0) as file:
+        os.pwrite(file.fileno(), content, 0)
+        fd = os.dup(file.fileno())
+    os.set_inheritable(fd, True)
+    return fd
+
+
 class Record:
     def __init__(self, fds: list[int]) -> None:
         self.fds = fds
@@ -28,13 +37,7 @@ class Record:
 
     @classmethod
     def create(cls) -> Record:
-        fds = []
-        for content in (b"", b"", bytes(_SIZE)):
-            with tempfile.TemporaryFile(dir="/tmp", buffering=0) as file:
-                file.write(content)
-                fds.append(os.dup(file.fileno()))
-                os.set_inheritable(fds[-1], True)
-        return cls(fds)
+        return cls([scratch_file(content) for content in (b"", b"", bytes(_SIZE))])
 
     def close(self) -> None:
         self.page.close()

@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 
 from . import trial
 from .native import throw_slots
-from .record import Record
+from .record import Record, scratch_file
 from .tracing import SCRIPT
 
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
@@ -36,7 +36,7 @@ def _become_trial(record: Record, request: dict[str, Any], after_fork: str) -> N
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         _libc.prctl(_PR_SET_DUMPABLE, 1)
         if request["fresh"]:
-            arguments = [json.dumps(record.fds), json.dumps(request)]
+            arguments = [json.dumps(record.fds), str(scratch_file(json.dumps(request).encode()))]
             os.environ.update(request.get("variables", {}))
             os.execv(sys.executable, [sys.executable, "-m", trial.__name__, *arguments])
         exec(after_fork, {})

@@ -47,4 +47,8 @@ def run(record: Record, request: dict[str, Any]) -> int:
 
 if __name__ == "__main__":
     this_module = sys.modules[__name__]  # must outlive its replacement by the script
-    sys.exit(run(Record(json.loads(sys.argv[1])), json.loads(sys.argv[2])))
+    with open(
+        int(sys.argv[2]), "rb"
+    ) as file:  # a descriptor, since the request may be too long for an argument
+        asked = json.load(file)
+    sys.exit(run(Record(json.loads(sys.argv[1])), asked))
