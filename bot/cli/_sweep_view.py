@@ -1,7 +1,8 @@
 """A sweep in the terminal: its progress on stderr, and its summary."""
 
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from rich.console import Console
@@ -33,13 +34,24 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def seconds_left(ends: Sequence[float], total: int) -> float:
+    """From the time of the start, and then of each item's end.
+
+    The pace is that of the last three quarters, since the first items also paid for installs and imports.
+    """
+    done = len(ends) - 1
+    skipped = min(math.ceil(done / 4), done - 1)
+    return (ends[-1] - ends[skipped]) / (done - skipped) * (total - done)
+
+
 class TerminalWatcher:
     def __init__(self) -> None:
         self.faults = 0
         self._bar: Progress | None = None
 
-    def track(self, doing: str, items: Sequence[Step]) -> Iterator[Step]:
-        started = said = time.monotonic()
+    def track(self, doing: str, items: Iterable[Step], total: int) -> Iterator[Step]:
+        said = time.monotonic()
+        ends = [said]
         clipped = Column(no_wrap=True, overflow="ellipsis", ratio=1)
         bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -50,16 +62,17 @@ class TerminalWatcher:
             expand=True,
             redirect_stdout=False,
         )
-        task = bar.add_task(doing, total=len(items), detail="")
-        progress(f"{doing}: {counted(len(items), 'issue')}")
+        task = bar.add_task(doing, total=total, detail="")
+        progress(f"{doing}: {counted(total, 'issue')}")
         if err.is_terminal:
             self._bar = bar
             bar.start()
         try:
             for done, item in enumerate(items, 1):
                 yield item
-                left = (time.monotonic() - started) / done * (len(items) - done)
-                status = f"{doing}: {done:,} of {len(items):,}, about {duration(left)} left"
+                ends.append(time.monotonic())
+                left = seconds_left(ends, total)
+                status = f"{doing}: {done:,} of {total:,}, about {duration(left)} left"
                 bar.update(task, completed=done, description=status)
                 if not self._bar and left and time.monotonic() - said >= _LINE_SECONDS:
                     progress(status)
@@ -76,8 +89,8 @@ class TerminalWatcher:
         progress(message)
 
     def detail(self, message: str) -> None:
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], detail=_one_line(message, 200))
+        if bar := self._bar:
+            bar.update(bar.task_ids[0], detail=_one_line(message, 200))
 
     def fault(self, message: str) -> None:
         self.faults += 1

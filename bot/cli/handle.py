@@ -38,7 +38,7 @@ def command(
         apart = {"home": Path(scratch), "database_url": None, "public_url": None}
         settings = load_settings(Settings).model_copy(update=apart)
         context = open_context(settings, config_file=config, dry_run=dry_run)
-        context = replace(context, standalone=no_run, gpu_runs=False)
+        context = replace(context, standalone=True, queues_runs=not no_run, gpu_runs=False)
         if context.account is None:
             progress("REPROBOT_GITHUB_TOKEN is not set, so this is a dry run on the payload alone.")
         with closing(context.database):

@@ -75,6 +75,12 @@ def command(
         int | None,
         typer.Option(min=1, max=86_400, metavar="S", help="Seconds for one trial, if not the config's."),
     ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=256, metavar="N", help="Reports to run at once. By default, what the machine allows."
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Triage a backlog and run its crash reports. Writes nothing to GitHub without --apply."""
@@ -83,11 +89,15 @@ def command(
     selection = Selection(
         tuple(label or ()), state or ("open" if full_name else "all"), _day(since), _day(until), limit
     )
-    choices = RunChoices(tuple((versions or "").lower().replace(",", " ").split()), python, wheel, timeout)
+    choices = RunChoices(
+        tuple((versions or "").lower().replace(",", " ").split()), python, wheel, timeout, jobs
+    )
     _check_runs(choices, versions_given=versions is not None, no_run=no_run, apply=apply)
     if apply and not full_name:
         raise InputError("An export is never written back. To apply, sweep OWNER/REPO with a token.")
-    context = replace(open_context(settings, config_file=config, dry_run=True), standalone=True)
+    context = replace(
+        open_context(settings, config_file=config, dry_run=True), standalone=True, queues_runs=False
+    )
     if runtime:
         context.profile(runtime)
     if apply and (config or runtime) and writing.service_is_running(context):

@@ -37,8 +37,8 @@ class Context:
     dry_run: bool = False
     config: Config | None = None  # the operator's, used in place of every repository's own
     config_text: str | None = None
-    # For a command that must set no service going: it queues no run, wakes no job and leaves orders alone.
-    standalone: bool = False
+    standalone: bool = False  # for a command, which wakes no job of a service's and leaves orders alone
+    queues_runs: bool = True  # whether the runs that a Plan asks for are queued
     gpu_runs: bool = True  # whether a run on the GPU queue could ever be taken
 
     def profile(self, runtime: str) -> Profile:

@@ -48,6 +48,10 @@ class VocabularyRow(Table):
     frequencies: Mapped[bytes]
 
 
+def digest_of(session: Session, issue: IssueRow) -> str | None:
+    return session.scalar(select(FingerprintRow.digest).filter_by(issue_id=issue.id))
+
+
 def post(session: Session, issue: IssueRow, terms: Sequence[int]) -> None:
     session.execute(delete(PostingRow).filter_by(issue_id=issue.id))
     place = {"repository_id": issue.repository_id, "number": issue.number, "issue_id": issue.id}

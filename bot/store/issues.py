@@ -1,12 +1,14 @@
 """Repositories, issues and their Plans."""
 
+from collections.abc import Iterable, Sequence
+
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
 from bot.store.columns import AnyText
 from bot.store.dashboard import listings
-from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
+from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, OrderRow, RepositoryRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 
@@ -32,6 +34,50 @@ def by_number(session: Session, repository_id: int, number: int) -> IssueRow | N
 def by_name(session: Session, full_name: str, number: int) -> IssueRow | None:
     repository = repository_by_name(session, full_name)
     return by_number(session, repository.id, number) if repository and 0 <= number < 2**63 else None
+
+
+def by_numbers(session: Session, repository_id: int, numbers: list[int]) -> list[IssueRow]:
+    """In the order of `numbers`."""
+    if not numbers:
+        return []
+    named = select(IssueRow).filter_by(repository_id=repository_id).where(IssueRow.number.in_(numbers))
+    return sorted(session.scalars(named), key=lambda issue: numbers.index(issue.number))
+
+
+def is_the_services(issue: IssueRow) -> bool:
+    """Whether a service looks after it. A sweep then only reports what that found."""
+    return issue.adopted and issue.repository.caught_up_at is not None
+
+
+def texts(session: Session, repository_id: int) -> Iterable[tuple[int, int, str, str, str]]:
+    """The id, number, title, body and address of each issue, read a few at a time."""
+    columns = select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.body, IssueRow.url)
+    return session.execute(columns.filter_by(repository_id=repository_id).execution_options(yield_per=100))
+
+
+def locked(session: Session, issue_id: int) -> IssueRow | None:
+    """The issue, which no other transaction can change until this one ends."""
+    return session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
+
+
+def orders_of(session: Session, issue_id: int) -> Sequence[OrderRow]:
+    return session.scalars(select(OrderRow).filter_by(issue_id=issue_id).order_by(OrderRow.id)).all()
+
+
+def open_and_reproduced(session: Session) -> Sequence[int]:
+    """The ids of those that Reprobot looks after."""
+    return session.scalars(select(IssueRow.id).filter_by(open=True, adopted=True, verdict="reproduced")).all()
+
+
+def with_any_signature(session: Session, runtime: str) -> Sequence[IssueRow]:
+    crashed = select(IssueRow).filter_by(runtime=runtime).where(IssueRow.signature.is_not(None))
+    return session.scalars(crashed.order_by(IssueRow.id)).all()
+
+
+def choose_for_config_fault(session: Session, issue: IssueRow) -> bool:
+    """Makes this the issue on which a broken config is reported, unless another already is."""
+    unsaid = update(RepositoryRow).filter_by(id=issue.repository_id, config_fault_issue_id=None)
+    return bool(session.scalar(unsaid.values(config_fault_issue_id=issue.id).returning(RepositoryRow.id)))
 
 
 def forget(session: Session, issue: IssueRow) -> None:
@@ -77,13 +123,14 @@ def load_of(session: Session, issue: IssueRow, login: str, *, planned_only: bool
     return session.scalar(count.where(LoadRow.planned) if planned_only else count) or 0
 
 
-def earlier_with_signature(session: Session, issue: IssueRow, signature: str) -> tuple[int, ...]:
-    """Security reports are left out, since these numbers are said in public."""
-    same = select(IssueRow.number).filter_by(
-        repository_id=issue.repository_id, signature=signature, security=False
-    )
-    earlier = same.where(IssueRow.number < issue.number).order_by(IssueRow.number)
-    return tuple(session.scalars(earlier.limit(_SAME_CRASH_LIMIT)))
+def earlier_with_signature(
+    session: Session, issue: IssueRow, signature: str, *, with_security: bool = False
+) -> tuple[int, ...]:
+    """Security reports are left out by default, since these numbers are said in public."""
+    same = select(IssueRow.number).filter_by(repository_id=issue.repository_id, signature=signature)
+    # Not sorted in SQL: SQLite would then walk all the repository's issues by number.
+    numbers = sorted(session.scalars(same if with_security else same.filter_by(security=False)))
+    return tuple(number for number in numbers if number < issue.number)[:_SAME_CRASH_LIMIT]
 
 
 def later_with_signature(session: Session, issue: IssueRow, signature: str) -> list[IssueRow]:

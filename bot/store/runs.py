@@ -27,15 +27,11 @@ def request_of(run: RunRow) -> RunRequest:
 
 
 def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
-    verdict = Verdict.model_validate(run.verdict) if run.verdict else None
-    if verdict and verdict.pending and run.state not in UNFINISHED:
-        notes = [*verdict.notes, "The run was stopped before its end."]
-        verdict = verdict.model_copy(update={"pending": [], "notes": notes})
     return RunRecord(
         request=request_of(run),
         state=run.state,
         at=run.created_at,
-        verdict=verdict,
+        verdict=Verdict.model_validate(run.verdict) if run.verdict else None,
         suite=tuple(SuiteRun.model_validate(suite) for suite in run.suite or ()),
         has_worker=has_worker,
     )
@@ -54,7 +50,7 @@ def found_corruption(session: Session, issue_id: int) -> bool:
 def ask(
     session: Session, issue: IssueRow, request: RunRequest, work: dict[str, Any], *, published: bool = True
 ) -> None:
-    """Does nothing for a key that was asked for before."""
+    """Queues a run, unless its key was asked for before. Triage knows nothing of one that is not published."""
     earlier = of_issue(session, issue.id)
     if any(run.key == request.key for run in earlier):
         return
@@ -88,7 +84,7 @@ def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
             session.delete(run)
         else:  # it has had its asker's turn, and counts against their limit
             run.key, run.verdict = f"{run.key}:replaced:{run.id}", None
-            run.request = run.request | {"key": run.key}
+            run.request = run.request | {"key": run.key, "script": None}
             cancel(run, None)
     elif run.state == "awaiting-approval" and not newer.needs_approval:
         cancel(run, newer.requested_by)
@@ -121,6 +117,31 @@ def retry(session: Session, run_id: int) -> bool:
     return True
 
 
+def claim(session: Session, device: str, workflow_id: str) -> RunRow | None:
+    """Starts the run that this workflow was doing before its worker died, or else the one whose turn it is."""
+    mine = select(RunRow).filter_by(state="running", device=device, workflow_id=workflow_id)
+    run = session.scalar(mine) or fairest_queued(session, device)
+    if run is not None:
+        start(run, workflow_id)
+    return run
+
+
+def start(run: RunRow, workflow_id: str | None) -> None:
+    """A command that does the run itself has no workflow."""
+    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
+    run.starts += 1
+
+
+def still_running(session: Session, run: RunRow) -> RunRow | None:
+    """The stored run, unless it was cancelled, removed or started again since `run` was read."""
+    return session.scalar(select(RunRow).filter_by(id=run.id, state="running", starts=run.starts))
+
+
+def last_runtime(session: Session) -> str | None:
+    work = session.scalar(select(RunRow.work).order_by(RunRow.id.desc()).limit(1))
+    return work["runtime"] if work else None
+
+
 def fairest_queued(session: Session, device: str) -> RunRow | None:
     """The repository that has waited longest since its last start goes first, and within it the asker."""
     other = aliased(RunRow)
@@ -129,7 +150,7 @@ def fairest_queued(session: Session, device: str) -> RunRow | None:
         select(RunRow)
         .filter_by(state="queued", device=device)
         .order_by(
-            RunRow.published.desc(),  # people before the watch
+            RunRow.published.desc(),  # people before the watch and sweeps
             last_start.where(other.repository_id == RunRow.repository_id)
             .scalar_subquery()
             .asc()
@@ -157,6 +178,14 @@ def backlog(session: Session) -> dict[tuple[str, str], int]:
     return {(device, state): count for device, state, count in counts}
 
 
-def drop_unpublished(session: Session, issue_id: int, but: str) -> None:
-    """Watch runs that found no change are not worth keeping night after night."""
+def drop_repeated(session: Session, run: RunRow) -> None:
+    """Removes the ended runs that nobody asked for, and that this one has done again."""
+    request = request_of(run)
+    for other in of_issue(session, run.issue_id):
+        if other.id != run.id and other.state not in UNFINISHED and request.repeats(request_of(other)):
+            session.delete(other)
+
+
+def drop_unpublished(session: Session, issue_id: int, but: str = "") -> None:
+    """Removes watch runs that found no change, and what a sweep left unfinished."""
     session.execute(delete(RunRow).filter_by(issue_id=issue_id, published=False).where(RunRow.key != but))

@@ -3,7 +3,7 @@
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.triage import difference
-from bot.triage.case import open_case
+from bot.triage.case import Case, open_case
 from bot.triage.commands import handlers
 from bot.triage.commands.requests import to_remember
 from bot.triage.draft import Draft
@@ -47,7 +47,11 @@ RULES = (
 
 
 def triage(facts: Facts, config: Config, profile: Profile) -> Plan:
-    case, draft = open_case(facts, config, profile), Draft()
+    return plan_for(open_case(facts, config, profile))
+
+
+def plan_for(case: Case) -> Plan:
+    draft = Draft()
     for rule in RULES:
         rule(case, draft)
     report = case.report
@@ -69,7 +73,7 @@ def triage(facts: Facts, config: Config, profile: Profile) -> Plan:
         comment=comment,
         security=is_private,
         security_report=draft.is_security_report,
-        security_owners=config.security_owners if is_private else (),
+        security_owners=case.config.security_owners if is_private else (),
         awaiting_reporter=draft.awaiting_reporter,
         duplicate_of=case.decisions.duplicate_of,
         commanded=to_remember(case.requests),

@@ -55,7 +55,7 @@ def _is_silenced(case: Case) -> bool:
     ]
     asked_since = {request.key for request in case.requests if all(request.at > at for at in hushes)}
     return not any(
-        ":".join(record.request.key.split(":")[:2]) in asked_since and (record.verdict or record.suite)
+        record.request.command in asked_since and (record.final_verdict or record.suite)
         for record in case.facts.runs
     )
 

@@ -12,6 +12,7 @@ Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 ChangeKind = Literal[
     "labeled", "unlabeled", "assigned", "unassigned", "review_requested", "review_request_removed"
 ]
+Origin = Literal["triage", "command", "watch", "sweep"]  # what asked for a run
 RunState = Literal["awaiting-approval", "queued", "running", "done", "cancelled", "failed"]
 
 _ROLE_ORDER: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
@@ -117,6 +118,41 @@ class RunRequest:
     requested_by: str | None = None  # None: Reprobot itself
     needs_approval: bool = False
     reason: str = ""
+    origin: Origin | None = None  # if not given, it and the next two are read from the key
+    script: str | None = None  # the `script_key` of the report that is run
+    command: str | None = None  # the key of the comment or order that asked for it
+
+    def __post_init__(self) -> None:
+        if self.origin is None:
+            for name, value in _told_by_key(self.key).items():
+                object.__setattr__(self, name, value)
+
+    @property
+    def is_usual(self) -> bool:
+        """It runs the script on a CPU, on the reported, latest and nightly builds."""
+        return self.kind == "repro" and self.device == "cpu" and not self.versions
+
+    @property
+    def is_automatic(self) -> bool:
+        """It is the usual run, and no person asked for it."""
+        return self.is_usual and self.origin != "command"
+
+    def repeats(self, earlier: "RunRequest") -> bool:
+        """Whether it does the same as a run that triage or a sweep asked for."""
+        same = ("kind", "device", "versions", "script")
+        return earlier.origin in {"triage", "sweep"} and all(
+            getattr(self, name) == getattr(earlier, name) for name in same
+        )
+
+
+def _told_by_key(key: str) -> dict[str, str]:
+    """What a request that release 0.1.0 stored holds in its key alone."""
+    prefix, _, rest = key.partition(":")
+    if prefix in {"comment", "order"}:
+        return {"origin": "command", "command": f"{prefix}:{rest.partition(':')[0]}"}
+    if prefix in {"auto", "gpu"}:
+        return {"origin": "triage", "script": rest}
+    return {"origin": prefix if prefix in {"watch", "sweep"} else "triage"}
 
 
 @dataclass(frozen=True)
@@ -124,9 +160,18 @@ class RunRecord:
     request: RunRequest
     state: RunState
     at: datetime = LONG_AGO
-    verdict: Verdict | None = None  # a running job may already have its first
+    verdict: Verdict | None = None  # as far as the run got
     suite: tuple[SuiteRun, ...] = ()
     has_worker: bool = True  # whether any live worker serves its queue
+
+    @property
+    def final_verdict(self) -> Verdict | None:
+        """The only verdict that may stand, or be said on GitHub.
+
+        One with steps to come is shown beside its run in the dashboard, and nowhere else. A later step may
+        reverse it, or find that its stack must stay private, and a mail cannot be taken back.
+        """
+        return self.verdict if self.verdict and not self.verdict.pending else None
 
 
 @dataclass(frozen=True)
@@ -141,6 +186,7 @@ class Facts:
     was_security_report: bool = False
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
+    unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature
     likely_duplicate_of: int | None = None  # a confident match by text
     config_fault: str | None = None  # set for the one issue that is to say the config broke

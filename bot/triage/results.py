@@ -7,9 +7,6 @@ from bot.findings import Verdict
 from bot.reports.model import Report
 from bot.triage.facts import RunRecord
 
-AUTOMATIC = "auto:"
-WATCH = "watch:"
-
 
 @dataclass(frozen=True)
 class Results:
@@ -33,17 +30,18 @@ def digest(*parts: object) -> str:
 def script_key(report: Report) -> str:
     """Changes with what would be run, and not with the prose around it."""
     source = report.script.source.strip() if report.script else None
-    return digest(source, report.environment.version, report.environment.nightly)
+    files = [report.script.files] if report.script and report.script.files else []  # stored keys have none
+    return digest(source, report.environment.version, report.environment.nightly, *files)
 
 
 def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:
-    records = [record for record in runs if record.verdict]
-    current = AUTOMATIC + script_key(report)
-    if any(record.request.key == current for record in records):  # an undone edit's run no longer counts
-        start = next(index for index, record in enumerate(records) if record.request.key == current)
-        records[start + 1 :] = [
-            record for record in records[start + 1 :] if not record.request.key.startswith(AUTOMATIC)
-        ]
+    """Goes by final verdicts alone, so a rerun that is under way or was cancelled changes nothing."""
+    records = [record for record in runs if record.final_verdict]
+    script = script_key(report)
+    current = [at for at, one in enumerate(records) if one.request.is_usual and one.request.script == script]
+    if current:  # the run of an edit that was undone no longer counts
+        later = slice(current[-1] + 1, None)
+        records[later] = [record for record in records[later] if not record.request.is_automatic]
     results = Results()
     for record in records:
         if results.standing is None or _replaces(record, results.standing):
@@ -54,7 +52,7 @@ def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:
 
 
 def _replaces(new: RunRecord, old: RunRecord) -> bool:
-    if new.request.key.startswith(AUTOMATIC) or not _is_judged(old):
+    if new.request.is_automatic or not _is_judged(old):
         return True
     # A run on hand-picked versions, or one that judged nothing, says nothing against a verdict.
     return _is_judged(new) and (not _is_hand_picked(new) or _is_hand_picked(old))
@@ -65,4 +63,4 @@ def _is_judged(record: RunRecord) -> bool:
 
 
 def _is_hand_picked(record: RunRecord) -> bool:
-    return bool(record.request.versions) and not record.request.key.startswith(WATCH)
+    return bool(record.request.versions) and record.request.origin != "watch"

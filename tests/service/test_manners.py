@@ -217,6 +217,7 @@ def test_a_forged_marker_is_not_taken_for_our_comment(bot, repo):
 
 
 def test_a_crash_costs_at_most_six_writes_and_a_replay_none(bot, github):
+    samples.add_worker(bot)
     repo = samples.add_repo(github, files={"CODEOWNERS": "/tensorflow/core/kernels/ @kim\n"})
     issue = repo.open_issue(*samples.crash_report())
     sent = list(github.outbox)

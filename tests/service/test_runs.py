@@ -74,7 +74,7 @@ def test_a_verdict_on_an_earlier_script_says_so(bot, github):
     assert "edited since this run" in issue.bot_comments[0]
 
 
-def test_a_cancelled_run_promises_nothing_more(bot, repo):
+def test_what_a_cancelled_run_had_found_does_not_stand(bot, repo):
     issue = repo.open_issue(*samples.crash_report())
     bot.settle()
     run = next_repro(bot)
@@ -83,7 +83,7 @@ def test_a_cancelled_run_promises_nothing_more(bot, repo):
             mode="json"
         )
     bot.order(issue, f"cancel {run.id}")
-    assert "stopped before its end" in issue.bot_comments[0] and "Still to come" not in issue.bot_comments[0]
+    assert bot.result(issue)["repro"] is None and not any("Reproduced" in one for one in issue.bot_comments)
 
 
 def test_in_a_dry_run_an_order_for_a_run_is_carried_out_once(github, repo, make_bot):

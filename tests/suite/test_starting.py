@@ -101,7 +101,7 @@ def test_the_tests_cost_no_write_of_their_own(states):
     def writes(function):
         thread = opened(**CRASH)
         for state in states:
-            thread.finish(crashed_in(function), state)
+            thread.finish(crashed_in(function, pending=["bisecting"] * (state == "running")), state)
         if suite_runs(thread):
             thread.finish(suite=RESULTS)
             assert "| 1 | 0 | 0 | 0 |" in thread.comment()
@@ -139,6 +139,7 @@ def test_a_gpu_crash_with_no_script_waits_for_a_maintainer_and_then_for_a_worker
 def test_a_webhook_for_a_dlpack_crash_with_no_script_ends_in_one_comment_with_that_areas_results(
     bot, github, repo, lab
 ):
+    samples.add_worker(bot)
     issue = repo.open_issue(DLPACK["title"], DLPACK["body"].replace("2.17.0", "2.21.0"))
     bot.settle()
     RunJob(bot.context, lab, claim(bot.context, "cpu", "workflow")).carry_out()

@@ -1,6 +1,8 @@
 """A repository, reports and verdicts that many tests use."""
 
+from bot import clock
 from bot.findings import Frame, Run, Verdict
+from bot.store.tables import WorkerRow
 
 CONFIG = """\
 assignees: [ana, ben]
@@ -27,6 +29,12 @@ tf.raw_ops.ResourceApplyMomentum(var=weights.handle, accum=momentum.handle, lr=0
 def add_repo(github, full_name="acme/tensors", config=CONFIG, files=None, **details):
     files = {".github/bot_config.yml": config} | (files or {})
     return github.add_repo(full_name, **{"labels": LABELS, "roles": ROLES, "files": files} | details)
+
+
+def add_worker(bot):
+    """Makes a worker count as online for the length of a test. It takes no run by itself."""
+    with bot.database.writing() as session:
+        session.add(WorkerRow(id="online", queues=["cpu"], started_at=clock.now(), seen_at=clock.after(3600)))
 
 
 def form(behavior, script="", log="", version="2.17.0"):

@@ -32,10 +32,10 @@ def test_a_sweep_resumes_and_ends_with_what_to_do(reprobot, export, ran):
         OTHERS[0],
     )
     path = export([*reports, issue(7, *toy_crash("toy.always()", "Closed"), state="closed")])
-    stopped = reprobot("sweep", path, "--runtime", "toy")
+    stopped = reprobot("sweep", path, "--runtime", "toy", "--jobs", 1)
     assert stopped.code == 130 and "same command" in stopped.err
 
-    summary = " ".join(reprobot("sweep", path, "--runtime", "toy").out.split())
+    summary = " ".join(reprobot("sweep", path, "--runtime", "toy", "--jobs", 1).out.split())
     assert ran == ["First", "Stop", "Stop", "Again", "Loading"]
     for line in (
         "Still crashing: 2",
@@ -61,7 +61,7 @@ def test_each_releases_reports_are_run_together(reprobot, export, ran):
     rows = reprobot("sweep", path, "--runtime", "toy", "--versions", "1.4", "--limit", 1, "--json").rows
     assert [run["version"] for run in rows[3]["repro"]["runs"]] == ["1.4.0"]
     ran.clear()
-    assert reprobot("sweep", path, "--runtime", "toy", "--versions", "1.4", "--again").code == 0
+    assert reprobot("sweep", path, "--runtime", "toy", "--versions", "1.4", "--again", "--jobs", 1).code == 0
     assert ran == ["Crash 0", "Crash 2", "Crash 1"]
 
 

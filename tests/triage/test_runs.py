@@ -3,6 +3,8 @@ from dataclasses import replace
 import pytest
 
 from bot.findings import Run, SuiteRun, TestResult, Verdict
+from bot.store.runs import request_of
+from bot.store.tables import RunRow
 from bot.triage.facts import RunRecord, RunRequest
 from tests.triage.thread import (
     CONFIG,
@@ -88,13 +90,49 @@ def test_a_crash_costs_six_writes_to_its_verdict_even_with_a_new_assignee():
     assert thread.issue.assignees == ("kim",) and thread.writes == 6
 
 
-def test_the_first_verdict_is_posted_at_once_and_then_only_the_last():
-    thread = Thread(**CRASH)
+def test_a_verdict_in_progress_is_neither_posted_nor_labelled():
+    thread = Thread("", **CRASH)
     thread.settle()
-    assert "Reproduced" in thread.finish(reproduced(), "running").comment
-    assert thread.finish(reproduced(minimized="tile()"), "running").actions == ()
-    assert "tile()" in thread.finish(reproduced(minimized="tile()")).comment
-    assert thread.writes == 5
+    clean = Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="ok")], pending=["2.17.0"])
+    for so_far in (clean, reproduced(pending=["bisecting"])):
+        assert thread.finish(so_far, "running").actions == ()
+    assert thread.comment() is None
+    assert thread.finish(fixed()).comment.startswith("**Fixed")
+
+
+def test_a_cancelled_rerun_leaves_the_verdict_as_it_was():
+    thread = judged(fixed(), "")
+    before = thread.comment()
+    thread.command("/repro")
+    for state in ("running", "cancelled", "failed"):
+        plan = thread.finish(reproduced(pending=["2.22.0"]), state)
+        assert plan.comment.startswith(before.partition("\n")[0]) and actions(plan, "add-label") == []
+        assert {key for _, key in actions(plan, "comment")} <= {"main"}
+
+
+def test_a_command_on_an_unrun_script_runs_it_once():
+    thread = Thread("", **CRASH)
+    thread.command("/repro")
+    assert [(run.request.origin, run.request.requested_by) for run in thread.facts.runs] == [
+        ("command", "mia")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "told"),
+    [
+        ("auto:ab12", ("triage", "ab12", None)),
+        ("gpu:ab12", ("triage", "ab12", None)),
+        ("suite:cpu:ab12", ("triage", None, None)),
+        ("comment:7:2", ("command", None, "comment:7")),
+        ("order:3", ("command", None, "order:3")),
+        ("watch:2.22.0", ("watch", None, None)),
+        ("sweep:ab12", ("sweep", None, None)),
+    ],
+)
+def test_a_request_stored_without_an_origin_gets_it_from_its_key(key, told):
+    request = request_of(RunRow(request={"key": key}))
+    assert (request.origin, request.script, request.command) == told
 
 
 def test_the_same_crash_is_named():

@@ -1,10 +1,8 @@
-"""Looks at an issue: reads its present state, decides what should be, and writes the difference."""
+"""Triages an issue: reads its present state, decides what should be, and writes the difference."""
 
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-
-from sqlalchemy.orm import Session
+from dataclasses import dataclass, replace
 
 from bot import clock
 from bot.github.account import Account
@@ -20,16 +18,18 @@ from bot.jobs.runs.work import Work
 from bot.reports.model import Report
 from bot.store import actions as action_log
 from bot.store import budget, inbox, issues, runs
+from bot.store.database import Session
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
-from bot.triage.decide import triage
+from bot.triage.case import open_case
+from bot.triage.decide import plan_for
 from bot.triage.facts import Facts, RunRecord
 from bot.triage.plan import COMMAND_RULE, Action, Plan
-from bot.triage.reading import report_of
-from bot.triage.results import results_of
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Stored:
+    """What the store held of the issue when this triage began."""
+
     issue: IssueRow
     log: Sequence[ActionRow]
     orders: Sequence[OrderRow]
@@ -45,20 +45,20 @@ def converge(
 ) -> Plan | None:
     """Safe to repeat, and to interrupt anywhere. Returns None for an issue that is no longer there."""
     with context.database.writing() as session:
-        issue = session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
+        issue = issues.locked(session, issue_id)
         if issue is None:
             return None
         issue.holder = uuid.uuid4().hex
         open_orders = () if context.standalone else orders.open_orders(session, issue_id)
-        look = _Look(issue, action_log.of_issue(session, issue_id), open_orders, on_report)
-        orders.settle_runs(session, look.orders)
-        issue.adopted |= look.told_to_apply
+        stored = _Stored(issue, action_log.of_issue(session, issue_id), open_orders, on_report)
+        orders.settle_runs(session, stored.orders)
+        issue.adopted |= stored.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:
-        facts = with_stored(context, payload_facts.facts_of(issue), issue, look.log, None)
-        return _decide(context, look, facts, None)[0]
+        facts = with_stored(context, payload_facts.facts_of(issue), issue, stored.log, None)
+        return _decide(context, stored, facts, None)[0]
     reader = reach(context, context.account, issue.repository)
     try:
-        return _converge_on_github(context, context.account, reader, look)
+        return _converge_on_github(context, context.account, reader, stored)
     finally:
         if quota := reader.client.quota:
             with context.database.writing() as session:
@@ -67,69 +67,68 @@ def converge(
 
 
 def _converge_on_github(
-    context: Context, account: Account, reader: RepositoryReader, look: _Look
+    context: Context, account: Account, reader: RepositoryReader, stored: _Stored
 ) -> Plan | None:
-    issue, read_at = look.issue, clock.now()
+    issue, read_at = stored.issue, clock.now()
     thread = read_thread(reader, issue.number, account.login)
     if thread is None:
         with context.database.writing() as session:
             issues.forget(session, session.get_one(IssueRow, issue.id))
         return None
-    facts = facts_from_github(issue, reader, thread, look.log, own_account=account.is_app)
-    apply.reconcile(context, look.log, facts, read_at)
-    facts = with_stored(context, facts, issue, look.log, reader)
-    plan, standing = _decide(context, look, facts, thread)
-    allowed = [] if reader.data.archived else _allowed(context, look, plan)
+    facts = facts_from_github(issue, reader, thread, stored.log, own_account=account.is_app)
+    apply.reconcile(context, stored.log, facts, read_at)
+    facts = with_stored(context, facts, issue, stored.log, reader)
+    plan, standing = _decide(context, stored, facts, thread)
+    allowed = [] if reader.data.archived else _allowed(context, stored, plan)
     if allowed:
         budget_name = account.budget_name(issue.repository.installation_id)
         taken = apply.apply(context, issue, budget_name, IssueWriter(reader, thread), thread, allowed)
         with context.database.writing() as session:
-            stored = session.get_one(IssueRow, issue.id)
-            stored.labels = _after(stored.labels, taken, "add-label", "remove-label")
-            stored.assignees = _after(stored.assignees, taken, "assign", "unassign")
+            row = session.get_one(IssueRow, issue.id)
+            row.labels = _after(row.labels, taken, "add-label", "remove-label")
+            row.assignees = _after(row.assignees, taken, "assign", "unassign")
             pending = len(allowed) < len(plan.actions)
-            issues.save_plan(session, stored, plan, standing, pending=pending)
-            orders.close(session, look.orders)
+            issues.save_plan(session, row, plan, standing, pending=pending)
+            orders.close(session, stored.orders)
     return plan
 
 
-def _allowed(context: Context, look: _Look, plan: Plan) -> list[Action]:
-    if context.dry_run and not look.told_to_apply:
+def _allowed(context: Context, stored: _Stored, plan: Plan) -> list[Action]:
+    if context.dry_run and not stored.told_to_apply:
         return []
-    return [action for action in plan.actions if look.issue.adopted or action.rule == COMMAND_RULE]
+    return [action for action in plan.actions if stored.issue.adopted or action.rule == COMMAND_RULE]
 
 
 def _decide(
-    context: Context, look: _Look, facts: Facts, thread: Thread | None
+    context: Context, stored: _Stored, facts: Facts, thread: Thread | None
 ) -> tuple[Plan, RunRecord | None]:
-    """Stores the Plan and starts its runs, so neither waits for the write budget."""
-    config = config_in_force(context, look.issue.repository)
-    profile = context.profile(config.runtime)
-    report = report_of(facts, profile)
-    look.on_report(report)
-    standing = results_of(facts.runs, report).standing
-    similar.take_in(context, look.issue, report)
-    plan = triage(with_relatives(context, facts, look.issue, standing), config, profile)
+    """Stores the Plan and queues its runs, so neither waits for the write budget."""
+    config = config_in_force(context, stored.issue.repository)
+    case = open_case(facts, config, context.profile(config.runtime))
+    report, standing = case.report, case.results.standing
+    stored.on_report(report)
+    similar.take_in(context, stored.issue, report)
+    plan = plan_for(replace(case, facts=with_relatives(context, facts, stored.issue, standing)))
     with context.database.writing() as session:
-        issue = session.get_one(IssueRow, look.issue.id)
+        issue = session.get_one(IssueRow, stored.issue.id)
         if thread is not None:
             remember_issue(session, issue.repository, thread.data, issue)
         issue.runtime = config.runtime
         known_signature = issue.signature
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
+        if facts.can_run and (plan.runs or plan.approved_runs):
+            _queue_runs(session, issue, plan, Work.of(report, config))
         if context.standalone:
             return plan, standing
         if issue.signature and issue.signature != known_signature:
             for later in issues.later_with_signature(session, issue, issue.signature):
                 inbox.wake(session, later, "same-crash")
-        if facts.can_run:
-            _start_runs(session, issue, plan, Work.of(report, config))
         # An order for a run needs no write, so a dry run does not keep it open.
-        orders.close(session, [one for one in look.orders if not plan.actions or orders.is_for_a_run(one)])
+        orders.close(session, [one for one in stored.orders if not plan.actions or orders.is_for_a_run(one)])
     return plan, standing
 
 
-def _start_runs(session: Session, issue: IssueRow, plan: Plan, work: Work) -> None:
+def _queue_runs(session: Session, issue: IssueRow, plan: Plan, work: Work) -> None:
     for request in plan.runs:
         if issue.adopted or request.requested_by:
             runs.ask(session, issue, request, work.model_dump(mode="json"))

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import cast
-
-from sqlalchemy import select, update
+from typing import cast, get_args
 
 from bot import clock
+from bot.findings import Device
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
 from bot.store import issues, runs, workers
-from bot.store.tables import ActionRow, IssueRow, OrderRow, RepositoryRow
+from bot.store.tables import ActionRow, IssueRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
 from bot.triage.plan import Plan
 
@@ -100,14 +99,15 @@ def with_stored(
 ) -> Facts:
     last = Plan.from_json(issue.plan) if issue.plan else None
     with context.database.reading() as session:
-        alive = workers.alive(session, context.limits.worker_timeout)
-        served = {queue for worker in alive for queue in worker.queues}
+        # A command does its own runs.
+        alive = () if context.standalone else workers.alive(session, context.limits.worker_timeout)
+        served = {"cpu"} if context.standalone else {queue for worker in alive for queue in worker.queues}
         records = tuple(
             runs.record_of(run, has_worker=run.device in served)
             for run in runs.of_issue(session, issue.id)
             if run.published
         )
-        orders = session.scalars(select(OrderRow).filter_by(issue_id=issue.id).order_by(OrderRow.id))
+        orders = issues.orders_of(session, issue.id)
         facts = replace(
             facts,
             repository=replace(facts.repository, load=_Load(context, issue, reader)),
@@ -122,7 +122,8 @@ def with_stored(
             was_security_report=bool(last and last.security_report) and not context.standalone,
             runs=records,
             # A worker that is only away will find the run waiting. One with no sandbox never will.
-            can_run=not context.standalone and ("cpu" in served or not any(worker.fault for worker in alive)),
+            can_run=context.queues_runs and ("cpu" in served or not any(worker.fault for worker in alive)),
+            unserved_devices=frozenset(get_args(Device)) - served,
             commands_since=issue.commands_since,
             dashboard_url=_dashboard_url(context, issue),
             runtimes=context.settings.runtimes,
@@ -147,13 +148,12 @@ def _dashboard_url(context: Context, issue: IssueRow) -> str | None:
 
 
 def _config_fault_to_say(context: Context, issue: IssueRow, facts: Facts) -> str | None:
-    """The first issue to be looked at says it. As a rule that is the pull request that was just merged."""
+    """The first issue to be triaged says it. As a rule that is the pull request that was just merged."""
     repository = issue.repository
     if not repository.config_fault or not issue.adopted or facts.issue.locked or context.dry_run:
         return None
     if repository.config_fault_issue_id is None:
         with context.database.writing() as session:
-            unsaid = update(RepositoryRow).filter_by(id=repository.id, config_fault_issue_id=None)
-            if session.scalar(unsaid.values(config_fault_issue_id=issue.id).returning(RepositoryRow.id)):
+            if issues.choose_for_config_fault(session, issue):
                 return repository.config_fault
     return repository.config_fault if repository.config_fault_issue_id == issue.id else None

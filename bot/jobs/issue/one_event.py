@@ -10,15 +10,14 @@ from bot.github.repository import role_of
 from bot.github.shapes import CommentData, IssueData, Payload, RepositoryData, login_of
 from bot.github.thread import Thread, read_thread
 from bot.jobs.context import Context
+from bot.jobs.driver import Driver
 from bot.jobs.issue import payload_facts
-from bot.jobs.issue.converge import converge
 from bot.jobs.issue.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.retry import Say, retrying
-from bot.jobs.runs import repro_job
 from bot.repro.lab import Lab
 from bot.store import runs
-from bot.store.tables import ActionRow, IssueRow, RunRow
+from bot.store.tables import ActionRow, IssueRow
 from bot.triage.commands.parsing import find_commands
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Comment, at_least
@@ -44,26 +43,28 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         if comment := payload.comment:
             adopt = retrying(context, lambda: _reopens_triage(account, issue, comment, thread), say)
 
-    def look(*, adopted: bool, write: bool) -> None:
-        with context.database.writing() as session:
-            if stored := session.get(IssueRow, issue.id):
-                stored.adopted = adopted
-        careful = replace(context, dry_run=context.dry_run or not write)
-        retrying(context, lambda: converge(careful, issue.id), say)
-
-    # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again,
-    # and at first only commands are answered.
     was_answered = any(one.key == MAIN_COMMENT for one in comments)
     is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
-    look(adopted=is_new, write=True)
-    if not is_new and (adopt or _runs(context, issue, "queued")):
-        look(adopted=True, write=False)
-    if _runs(context, issue, "queued"):
-        _run_scripts(context, issue, say, keep_comment=was_answered)
-        look(adopted=True, write=True)
-    elif adopt and not is_new and not (was_answered and any(map(_asks_for_a_run, comments))):
-        look(adopted=True, write=True)
+    writer = Driver(context, say)
+    _set_adopted(context, issue, is_new)
+    writer.triage(issue.id)  # until it is adopted, only commands are answered
+    if is_new:
+        _run_scripts(writer, issue, keep_comment=False)
+    elif adopt or writer.unfinished_runs(issue.id):
+        # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again.
+        rehearsal = Driver(replace(context, dry_run=True), say)
+        _set_adopted(context, issue, True)
+        rehearsal.triage(issue.id)
+        has_run = _run_scripts(rehearsal, issue, keep_comment=was_answered)
+        if has_run or not (was_answered and any(map(_asks_for_a_run, comments))):
+            writer.triage(issue.id)
     return issue.id
+
+
+def _set_adopted(context: Context, issue: IssueRow, adopted: bool) -> None:
+    with context.database.writing() as session:
+        if stored := session.get(IssueRow, issue.id):
+            stored.adopted = adopted
 
 
 def _matters(payload: Payload, data: IssueData) -> bool:
@@ -127,19 +128,20 @@ def _asks_for_a_run(comment: Comment) -> bool:
     return not comment.key and any(name in {"repro", "test"} for name, _ in find_commands(comment.body))
 
 
-def _runs(context: Context, issue: IssueRow, state: str) -> list[RunRow]:
-    with context.database.reading() as session:
-        return [run for run in runs.of_issue(session, issue.id) if run.state == state]
-
-
-def _run_scripts(context: Context, issue: IssueRow, say: Say, *, keep_comment: bool) -> None:
-    with Lab(context.settings.cache) as lab:
-        while run := repro_job.claim(context, "cpu", "handle"):
-            say(f"Running: {runs.request_of(run).reason}")
-            repro_job.RunJob(context, lab, run).carry_out()
-    faults = [run.error for run in _runs(context, issue, "failed") if not runs.request_of(run).requested_by]
+def _run_scripts(driver: Driver, issue: IssueRow, *, keep_comment: bool) -> bool:
+    """Returns whether there was anything to run."""
+    if not (queued := driver.unfinished_runs(issue.id)):
+        return False
+    driver.say(f"Running: {runs.request_of(queued[0]).reason}")
+    with Lab(driver.context.settings.cache) as lab:
+        driver.settle(issue.id, lab)
+    with driver.context.database.reading() as session:
+        repros = [run for run in runs.of_issue(session, issue.id) if run.kind == "repro"]
+    faults = [run.error for run in repros if run.state == "failed" and not runs.request_of(run).requested_by]
     if keep_comment:  # an index that is down says nothing against an earlier verdict
-        verdicts = (runs.record_of(run).verdict for run in _runs(context, issue, "done"))
+        verdicts = (runs.record_of(run).final_verdict for run in repros)
         faults += [explain(verdict.spoiled_by) for verdict in verdicts if verdict and verdict.spoiled_by]
     if faults:
-        raise ReprobotError(f"The script could not be run, so the comment is left as it is: {faults[0]}")
+        left = ", so the comment is left as it is" if keep_comment else ""
+        raise ReprobotError(f"The script could not be run{left}: {faults[0]}")
+    return True

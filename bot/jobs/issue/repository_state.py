@@ -1,7 +1,5 @@
 """Keeps a repository's stored name, files and config current."""
 
-from sqlalchemy import select
-
 from bot import clock
 from bot.config.load import load_config
 from bot.config.schema import CONFIG_PATH, Config
@@ -11,7 +9,8 @@ from bot.github.faults import AccessLost
 from bot.github.repository import RepositoryReader
 from bot.jobs.context import Context
 from bot.logs import log
-from bot.store.tables import RepositoryRow, RunRow
+from bot.store import runs
+from bot.store.tables import RepositoryRow
 
 _FRESH_SECONDS = 300  # a push or a label's event ends it sooner
 
@@ -80,5 +79,4 @@ def config_in_force(context: Context, repository: RepositoryRow) -> Config:
 def likely_runtime(context: Context) -> str | None:
     """The runtime of the last run, which the next is likely to need too. None before the first."""
     with context.database.reading() as session:
-        work = session.scalar(select(RunRow.work).order_by(RunRow.id.desc()).limit(1))
-    return work["runtime"] if work else None
+        return runs.last_runtime(session)

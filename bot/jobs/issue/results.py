@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy.orm import Session
-
 from bot.comments.verdict import render_verdict
 from bot.findings import Verdict
 from bot.store import inbox, runs
+from bot.store.database import Session
 from bot.store.tables import IssueRow
 
 
 def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
     """`settled` says that no job is at work on it, or waiting for a turn."""
     jobs = runs.of_issue(session, issue.id)
-    looks = inbox.unfinished(session, issue.id)
+    deliveries = inbox.unfinished(session, issue.id)
     busy = any(job.state in {"queued", "running"} for job in jobs) or any(
-        look.state != "failed" for look in looks
+        one.state != "failed" for one in deliveries
     )
     run = runs.standing(session, issue)
     verdict = Verdict.model_validate(run.verdict) if run else None

@@ -5,8 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from bot.errors import InputError
 from bot.jobs.context import Context
@@ -15,13 +13,13 @@ from bot.reports.model import Report
 from bot.similar.embedding import Embedder, load_embedder
 from bot.similar.fingerprint import Counts, Fingerprint, Wording, count_terms
 from bot.similar.ranking import Vocabulary, empty_vocabulary, name_the_same_code, rank
-from bot.store import fingerprints
+from bot.store import fingerprints, issues
+from bot.store.database import Session
 from bot.store.fingerprints import FingerprintRow, VocabularyRow
 from bot.store.tables import IssueRow
 from bot.triage.results import digest
 
 SUGGESTIONS = 10
-_SAME_CRASH_SUGGESTIONS = 5
 _TERMS_POSTED = 48
 _CANDIDATES = 150
 
@@ -29,21 +27,21 @@ _CANDIDATES = 150
 def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
     """Earlier issues of its repository, best first. Security reports are among them."""
     with context.database.reading() as session:
-        same_crash = select(IssueRow.number).filter_by(
-            repository_id=issue.repository_id, signature=issue.signature
+        signature = issue.signature
+        numbers = (
+            [*issues.earlier_with_signature(session, issue, signature, with_security=True)]
+            if signature
+            else []
         )
-        # Not sorted in SQL: SQLite would then walk all the repository's issues by number.
-        every = sorted(session.scalars(same_crash)) if issue.signature else []
-        numbers = [number for number in every if number < issue.number][:_SAME_CRASH_SUGGESTIONS]
         numbers += [match["number"] for match in fingerprints.matches_of(session, issue)]
-        return _issues(session, issue, list(dict.fromkeys(numbers)))[:SUGGESTIONS]
+        return issues.by_numbers(session, issue.repository_id, list(dict.fromkeys(numbers)))[:SUGGESTIONS]
 
 
 def likely_duplicate(context: Context, issue: IssueRow, title: str, signature: str | None) -> int | None:
     """A match that is sure enough to say in public, and so never a security report."""
     with context.database.reading() as session:
         numbers = [match["number"] for match in fingerprints.matches_of(session, issue) if match["confident"]]
-        for other in _issues(session, issue, sorted(numbers)):
+        for other in issues.by_numbers(session, issue.repository_id, sorted(numbers)):
             crash_apart = signature and other.signature and signature != other.signature
             is_public = other.triaged_at is not None and not other.security
             if is_public and not crash_apart and name_the_same_code(title, other.title):
@@ -58,7 +56,7 @@ def take_in(context: Context, issue: IssueRow, report: Report) -> None:
     wording, embedder = Wording.of(report), _working_embedder(context.limits.embedding_model)
     made_from = digest(wording, embedder and embedder.name)
     with context.database.reading() as session:
-        if made_from == session.scalar(select(FingerprintRow.digest).filter_by(issue_id=issue.id)):
+        if made_from == fingerprints.digest_of(session, issue):
             return
     text, title = count_terms(wording)
     row = FingerprintRow(
@@ -132,10 +130,3 @@ def _fingerprint(row: FingerprintRow, issue: IssueRow, model: str | None) -> Fin
     embedding = np.frombuffer(row.embedding, np.float32) if row.embedding and row.model == model else None
     day = issue.created_at.timestamp() / 86_400
     return Fingerprint(_counts(row.text), _counts(row.title), row.error, day, embedding)
-
-
-def _issues(session: Session, issue: IssueRow, numbers: list[int]) -> list[IssueRow]:
-    if not numbers:
-        return []
-    named = select(IssueRow).filter_by(repository_id=issue.repository_id).where(IssueRow.number.in_(numbers))
-    return sorted(session.scalars(named), key=lambda other: numbers.index(other.number))

@@ -1,15 +1,11 @@
 """Carries out one run. It stores what it finds and wakes the issue's job, and never speaks to GitHub."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
-
 from bot import clock
+from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.errors import ReprobotError
 from bot.findings import Verdict
 from bot.jobs.context import Context
@@ -17,7 +13,8 @@ from bot.jobs.runs.suite_job import run_suite_request
 from bot.jobs.runs.work import Work
 from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
-from bot.store import inbox, runs
+from bot.store import inbox, issues, runs
+from bot.store.database import DatabaseUnavailable
 from bot.store.tables import IssueRow, RunRow
 
 _STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
@@ -25,25 +22,21 @@ _CANCEL_CHECK_SECONDS = 1
 
 
 def claim(context: Context, device: str, workflow_id: str) -> RunRow | None:
-    """The run that this workflow was doing before its worker died, or else the one whose turn it is."""
     with context.database.writing(lock="runs") as session:
-        mine = select(RunRow).filter_by(state="running", device=device, workflow_id=workflow_id)
-        run = session.scalar(mine) or runs.fairest_queued(session, device)
-        if run is not None:
-            start(run, workflow_id)
-        return run
-
-
-def start(run: RunRow, workflow_id: str | None) -> None:
-    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
-    run.starts += 1
+        return runs.claim(session, device, workflow_id)
 
 
 class RunJob:
     def __init__(
-        self, context: Context, lab: Lab, run: RunRow, stopping: Callable[[], bool] = lambda: False
+        self,
+        context: Context,
+        lab: Lab,
+        run: RunRow,
+        stopping: IsCancelled = never,
+        on_progress: Progress = ignore,
     ) -> None:
-        self._context, self._lab, self._run, self._stopping = context, lab, run, stopping
+        self._context, self._lab, self._run = context, lab, run
+        self._stopping, self._on_progress = stopping, on_progress
         self._request = runs.request_of(run)
         self._checked_at = 0.0
 
@@ -57,7 +50,7 @@ class RunJob:
             except Cancelled:
                 # Nothing is stored if someone cancelled it: the run is no longer ours.
                 self._store(state="queued", starts=self._run.starts - 1, progress=None)
-            except OperationalError:
+            except DatabaseUnavailable:
                 raise  # the run is found without a workflow, and queued again
             except Exception as error:
                 expected = isinstance(error, ReprobotError)
@@ -74,18 +67,10 @@ class RunJob:
                 self._lab, profile, self._request, work.report, self._note_progress, self._is_cancelled
             )
             return {"suite": [run.model_dump(mode="json") for run in found]}
-        options = ReproOptions(
-            versions=self._request.versions,
-            device=self._request.device,
-            timeout=work.timeout,
-            budget=work.budget,
-            minimize=work.minimize,
-            bisect=work.bisect,
-            nightly=work.nightly,
-        )
-        if not self._run.published:
+        options = work.options(self._request)
+        if self._request.origin == "watch":
             return self._watch(work, options)
-        return {"verdict": self._reproduce(work, options).model_dump(mode="json")}
+        return {"verdict": self._reproduce(work, options).model_dump(mode="json"), "published": True}
 
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
         """A changed verdict is published only if a second run agrees."""
@@ -106,41 +91,45 @@ class RunJob:
         )
 
     def _note_progress(self, message: str) -> None:
-        with suppress(OperationalError):
+        self._on_progress(message)
+        with suppress(DatabaseUnavailable):
             self._store(progress=message)
 
     def _note_verdict(self, verdict: Verdict) -> None:
-        """Only the first and the last are worth a write to GitHub."""
-        first = self._run.verdict_at is None
-        self._run.verdict_at = self._run.verdict_at or clock.now()
-        with suppress(OperationalError):
-            self._store(wake=first, verdict=verdict.model_dump(mode="json"), verdict_at=self._run.verdict_at)
+        """Keeps a verdict in progress for the dashboard. The final one is stored when the run ends."""
+        if verdict.pending:
+            with suppress(DatabaseUnavailable):
+                self._store(verdict=verdict.model_dump(mode="json"))
 
     def _is_cancelled(self) -> bool:
         if self._stopping():
             return True
         if time.monotonic() - self._checked_at < _CANCEL_CHECK_SECONDS:
             return False
-        with suppress(OperationalError), self._context.database.reading() as session:
-            if self._ours(session) is None:
+        with suppress(DatabaseUnavailable), self._context.database.reading() as session:
+            if runs.still_running(session, self._run) is None:
                 return True
         self._checked_at = time.monotonic()
         return False
 
-    def _ours(self, session: Session) -> RunRow | None:
-        return session.scalar(
-            select(RunRow).filter_by(id=self._run.id, state="running", starts=self._run.starts)
-        )
-
     def _finish(self, state: str, **values: object) -> None:
         if "verdict" in values:
-            values["verdict_at"] = self._run.verdict_at or clock.now()
+            values["verdict_at"] = clock.now()
         self._store(wake=True, state=state, progress=None, finished_at=clock.now(), **values)
 
     def _store(self, *, wake: bool = False, **values: object) -> None:
         with self._context.database.writing(lock="runs") as session:
-            if run := self._ours(session):
+            if run := runs.still_running(session, self._run):
                 for name, value in values.items():
                     setattr(run, name, value)
-                if wake and run.published:
-                    inbox.wake(session, session.get_one(IssueRow, run.issue_id), "run")
+                if run.state == "done" and self._request.origin == "sweep":
+                    runs.drop_repeated(session, run)
+                issue = session.get_one(IssueRow, run.issue_id) if wake and run.published else None
+                if issue and self._wakes_job(issue):
+                    inbox.wake(session, issue, "run")
+
+    def _wakes_job(self, issue: IssueRow) -> bool:
+        """Whether the service is to triage the issue next. A command does that itself, by its own config."""
+        if self._request.origin == "sweep":
+            return issues.is_the_services(issue)
+        return not self._context.standalone

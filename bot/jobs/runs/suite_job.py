@@ -1,15 +1,12 @@
 """Where the runtime's test suite meets the service and the store."""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from bot.callbacks import IsCancelled, Progress
 from bot.config.profile import Profile
 from bot.findings import SuiteRun, TestResult, Verdict
 from bot.reports.model import Report
 from bot.repro.lab import Lab
-from bot.store import runs
-from bot.store.tables import IssueRow
+from bot.store import issues, runs
+from bot.store.database import Session
 from bot.suite.regressions import Regression, regression_of
 from bot.suite.runner import SuiteOptions, SuiteRunner
 from bot.triage.facts import RunRequest
@@ -43,14 +40,13 @@ def run_suite_request(
 
 def stored_regressions(session: Session, profile: Profile) -> list[Regression]:
     """The minimised crash of each issue's standing verdict, oldest issue first."""
-    crashed = select(IssueRow).filter_by(runtime=profile.name).where(IssueRow.signature.is_not(None))
     found = (
         regression_of(
             f"{issue.repository.full_name}#{issue.number}",
             Verdict.model_validate(run.verdict),
             issue_is_open=issue.open,
         )
-        for issue in session.scalars(crashed.order_by(IssueRow.id))
+        for issue in issues.with_any_signature(session, profile.name)
         if (run := runs.standing(session, issue)) and run.verdict
     )
     return [regression for regression in found if regression]

@@ -1,9 +1,13 @@
 """A run's stored input. Runs that an older release queued are read through it, so new fields need defaults."""
 
+from typing import Self
+
 from pydantic import BaseModel
 
 from bot.config.schema import Config
 from bot.reports.model import Report
+from bot.repro.options import ReproOptions
+from bot.triage.facts import RunRequest
 
 
 class Work(BaseModel):
@@ -16,6 +20,12 @@ class Work(BaseModel):
     nightly: bool
 
     @classmethod
-    def of(cls, report: Report, config: Config) -> "Work":
-        limits = config.repro.model_dump(include={"timeout", "budget", "minimize", "bisect", "nightly"})
-        return cls(report=report, runtime=config.runtime, **limits)
+    def of(cls, report: Report, config: Config) -> Self:
+        return cls(
+            report=report, runtime=config.runtime, **config.repro.model_dump(include={*cls.model_fields})
+        )
+
+    def options(self, request: RunRequest) -> ReproOptions:
+        return ReproOptions(
+            request.versions, request.device, **self.model_dump(exclude={"report", "runtime"})
+        )

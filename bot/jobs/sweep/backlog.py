@@ -6,9 +6,6 @@ from datetime import UTC
 from itertools import islice, takewhile
 from typing import TypeVar
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from bot.errors import InputError
 from bot.github.account import Account
 from bot.github.repository import RepositoryReader
@@ -21,6 +18,7 @@ from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export, Record
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
+from bot.store.database import Session
 from bot.store.tables import IssueRow, RepositoryRow
 from bot.triage.results import digest
 
@@ -98,10 +96,9 @@ def _forget_what_was_replaced(context: Context, repository: RepositoryRow, expor
         number: (record.issue.title, record.issue.body or "", record.issue.html_url)
         for number, record in export.records.items()
     }
-    stored = select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.body, IssueRow.url)
     with context.database.reading() as session:
-        rows = session.execute(stored.filter_by(repository_id=repository.id))
-        replaced = [row.id for row in rows if now.get(row.number) != (row.title, row.body, row.url)]
+        stored = issues.texts(session, repository.id)
+        replaced = [issue_id for issue_id, number, *text in stored if now.get(number) != tuple(text)]
     for batch in _batches(replaced):
         with context.database.writing() as session:
             for issue_id in batch:
@@ -123,7 +120,7 @@ def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry
     row = issues.by_number(session, repository.id, data.number)
     if row is None and is_followed and data.created_at >= repository.first_seen_at:
         return None
-    is_the_services = row is not None and row.adopted and is_followed
+    is_the_services = row is not None and issues.is_the_services(row)
     if row is None or not is_the_services:
         was_adopted = row is not None and row.adopted
         row = remember_issue(session, repository, data, row)

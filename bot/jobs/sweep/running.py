@@ -1,36 +1,38 @@
-"""Runs a backlog's scripts.
+"""Runs a backlog's scripts, several at once, through the same driver as `handle`.
 
-A run is stored only once it has ended. So no worker can take it from the queue, its end wakes no job, and
-a sweep that is killed leaves nothing half done.
+A run is queued only when its turn comes, and is published only once it has ended. So a sweep that is killed
+leaves nothing that a comment would wait for.
 """
 
+import threading
+import uuid
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
-from sqlalchemy import delete, select
 
-from bot import clock
-from bot.config.profile import Profile
 from bot.config.schema import Config
+from bot.errors import Cancelled, ReprobotError
 from bot.findings import Verdict
 from bot.jobs.context import Context
-from bot.jobs.runs import repro_job
+from bot.jobs.driver import Driver, count_workers
 from bot.jobs.runs.work import Work
 from bot.jobs.sweep.backlog import Backlog, Entry
-from bot.jobs.sweep.triaging import look
+from bot.jobs.sweep.triaging import leave_quota_to_a_service, triage_entry
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
-from bot.repro.lab import Lab, ReproOptions, SandboxUnavailable
+from bot.repro.lab import Lab, SandboxUnavailable
+from bot.repro.planning import plan_builds
 from bot.store import issues, runs
-from bot.store.tables import IssueRow, RunRow
+from bot.store.tables import IssueRow
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Plan
-from bot.triage.results import AUTOMATIC, digest, script_key
-
-# These speak of the machine and not of the report, so the next sweep tries again.
+from bot.triage.results import script_key
+from bot.trials.pool import SessionSpec, default_jobs
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class RunChoices:
     python: Path | None = None
     wheel: Path | None = None
     timeout: int | None = None  # the config's, unless given
+    jobs: int | None = None  # reports at once; what the machine allows, unless given
 
     @property
     def own_build(self) -> bool:
@@ -52,6 +55,13 @@ class _Task:
     request: RunRequest
     work: Work
 
+    @property
+    def reported(self) -> Version:
+        try:
+            return Version(self.work.report.environment.version or "0")
+        except InvalidVersion:
+            return Version("0")
+
 
 class Runner:
     def __init__(
@@ -59,29 +69,21 @@ class Runner:
     ) -> None:
         self._context, self._backlog, self._config = context, backlog, config
         self._choices, self._watcher = choices, watcher
-        self._profile: Profile = context.profile(config.runtime)
+        self._profile = context.profile(config.runtime)
+        self._stop = threading.Event()
 
     def run(self, scripts: Mapping[Entry, tuple[Plan, Report]], *, again: bool) -> dict[int, Verdict]:
-        """The verdicts on the builds that were asked for, by issue id."""
+        """Returns the verdicts on the builds that were asked for, by issue id."""
         tasks = list(self._tasks(scripts))
         known = {} if again or self._choices.own_build else {task.entry: self._stored(task) for task in tasks}
         verdicts = {entry.issue_id: verdict for entry, verdict in known.items() if verdict}
         if verdicts:
             self._watcher.say(f"{len(verdicts):,} were run by an earlier sweep. --again runs them anew.")
-        if not (tasks := [task for task in tasks if task.entry.issue_id not in verdicts]):
-            return verdicts
-        with Lab(self._context.settings.cache) as lab:
-            try:
-                lab.pool.require_sandbox()
-            except SandboxUnavailable as error:
-                raise SandboxUnavailable(f"{error} With --no-run, a sweep needs no sandbox.") from None
-            if len(tasks) > 1 and not (self._choices.versions or self._choices.own_build):
-                lab.keep_spare(self._profile)
-            for task in self._watcher.track("Running", self._in_order(lab, tasks)):
-                with going_on_after_faults(self._watcher, task.entry.number):
-                    verdicts[task.entry.issue_id] = self._carry_out(lab, task)
-        if not self._choices.own_build:
-            self._name_same_crashes(list(scripts))
+        if tasks := [task for task in tasks if task.entry.issue_id not in verdicts]:
+            with Lab(self._context.settings.cache) as lab:
+                verdicts |= self._run_all(lab, tasks)
+            if not self._choices.own_build:
+                self._name_same_crashes(list(scripts))
         return verdicts
 
     def _tasks(self, scripts: Mapping[Entry, tuple[Plan, Report]]) -> Iterator[_Task]:
@@ -93,82 +95,135 @@ class Runner:
             repros = [run for run in earlier if run.kind == "repro"]
             if entry in scripts:
                 plan, report = scripts[entry]
-                keys = {request.key for request in plan.runs} | {run.key for run in repros}
-                if issue and issue.open and AUTOMATIC + script_key(report) in keys:
+                asked = (*plan.runs, *map(runs.request_of, repros))
+                if (
+                    issue
+                    and issue.open
+                    and any(one.is_usual and one.script == script_key(report) for one in asked)
+                ):
                     yield self._task(entry, report)
             elif issue and issue.open and repros:
                 yield self._task(entry, Work.model_validate(repros[-1].work).report)
 
     def _task(self, entry: Entry, report: Report) -> _Task:
-        versions, key = self._choices.versions, script_key(report)
         request = RunRequest(
-            f"sweep:{digest(key, versions)}" if versions else AUTOMATIC + key,
-            versions=versions,
-            reason="a sweep found a crash report with a script",
+            f"sweep:{uuid.uuid4().hex}",
+            versions=self._choices.versions,
+            reason="a sweep found a report with a script",
+            origin="sweep",
+            script=script_key(report),
         )
         work = Work.of(report, self._config)
-        # Over a whole backlog these two would take days. `/repro` does them for one issue.
+        # Over a whole backlog these would take days. `/repro` does them for one issue.
         quick = {"minimize": False, "bisect": False, "timeout": self._choices.timeout or work.timeout}
         return _Task(entry, request, work.model_copy(update=quick))
 
     def _stored(self, task: _Task) -> Verdict | None:
+        """An earlier verdict, unless the machine's fault or a shorter time limit may have decided it."""
         with self._context.database.reading() as session:
-            run = session.scalar(
-                select(RunRow).filter_by(issue_id=task.entry.issue_id, key=task.request.key, state="done")
-            )
-        if run is None or run.work["runtime"] != task.work.runtime:
-            return None
-        verdict = Verdict.model_validate(run.verdict)
-        timed_out = any(one.outcome == "timeout" for one in verdict.runs)
-        was_hurried = timed_out and run.work["timeout"] < task.work.timeout
-        return None if was_hurried or verdict.spoiled_by else verdict
+            earlier = runs.of_issue(session, task.entry.issue_id)
+        for run in reversed(earlier):
+            record = runs.record_of(run)
+            verdict = record.final_verdict
+            if verdict and task.request.repeats(record.request) and run.work["runtime"] == task.work.runtime:
+                timed_out = any(one.outcome == "timeout" for one in verdict.runs)
+                was_hurried = timed_out and run.work["timeout"] < task.work.timeout
+                return None if was_hurried or verdict.spoiled_by else verdict
+        return None
 
-    def _in_order(self, lab: Lab, tasks: list[_Task]) -> list[_Task]:
-        """Installed releases first, and each release's reports together, so that none is installed twice."""
+    def _run_all(self, lab: Lab, tasks: list[_Task]) -> dict[int, Verdict]:
+        workers = 0 if self._choices.own_build else count_workers(self._context)
+        if workers:
+            self._watcher.say("Workers share this database, so the runs are left to them.")
+        else:
+            self._check_machine(lab, tasks[0])
+        # Each release's reports go together, so that its warm process serves them all. Installed ones go first.
         installed = {Version(build.version) for build in lab.pool.environments.installed()}
+        tasks = sorted(tasks, key=lambda task: (task.reported not in installed, task.reported))
+        firsts = list({task.reported: task for task in reversed(tasks)}.values())[::-1]
+        usual_builds = not (workers or self._choices.versions or self._choices.own_build)
+        next_release = {one.entry: later for one, later in pairwise(firsts) if usual_builds}
+        runners = ThreadPoolExecutor(self._choices.jobs or default_jobs(lab.pool.settings) * max(workers, 1))
+        installer = ThreadPoolExecutor(1)
 
-        def place(task: _Task) -> tuple[bool, Version]:
+        def run_one(task: _Task) -> Verdict | None:
+            if self._stop.is_set():
+                return None
+            if later := next_release.get(task.entry):
+                installer.submit(self._install, lab, later)
             try:
-                reported = Version(task.work.report.environment.version or "")
-            except InvalidVersion:
-                return False, Version("0")
-            return reported not in installed, reported
+                with going_on_after_faults(self._watcher, task.entry.number):
+                    return self._carry_out(lab, task)
+            except Cancelled:
+                pass
+            except BaseException:
+                self._stop.set()
+                raise
+            return None
 
-        return sorted(tasks, key=place)
+        verdicts = {}
+        try:
+            started = {runners.submit(run_one, task): task.entry for task in tasks}
+            for ended in self._watcher.track("Running", as_completed(started), len(tasks)):
+                if verdict := ended.result():
+                    entry = started[ended]
+                    verdicts[entry.issue_id] = verdict
+                    self._watcher.say(
+                        f"#{entry.number}: {': '.join(filter(None, [verdict.verdict, verdict.reason]))}"
+                    )
+        finally:
+            self._stop.set()
+            for executor in (runners, installer):
+                executor.shutdown(cancel_futures=True)
+        return verdicts
 
-    def _carry_out(self, lab: Lab, task: _Task) -> Verdict:
-        work, started_at = task.work, clock.now()
-        options = ReproOptions(
-            task.request.versions, timeout=work.timeout, budget=work.budget, nightly=work.nightly
-        )
-        verdict = lab.reproduce(
-            work.report,
-            self._profile,
-            replace(options, python=self._choices.python, wheel=self._choices.wheel),
-            on_progress=lambda message: self._watcher.detail(f"#{task.entry.number}: {message}"),
-        )
-        self._watcher.say(
-            f"#{task.entry.number}: {': '.join(filter(None, [verdict.verdict, verdict.reason]))}"
-        )
-        if not self._choices.own_build and self._store(task, verdict, started_at):
-            look(self._context, self._backlog.repository, task.entry, self._watcher)
-        return verdict
+    def _check_machine(self, lab: Lab, task: _Task) -> None:
+        """Raises now what would otherwise fail every run."""
+        try:
+            lab.pool.require_sandbox()
+        except SandboxUnavailable as error:
+            raise SandboxUnavailable(f"{error} With --no-run, a sweep needs no sandbox.") from None
+        lab.pool.require_cache()
+        if self._choices.versions and not self._choices.own_build:
+            plan_builds(lab.pool, task.work.report, self._profile, task.work.options(task.request))
 
-    def _store(self, task: _Task, verdict: Verdict, started_at: datetime) -> bool:
-        """False if the issue is gone, or a service has taken it on meanwhile."""
-        with self._context.database.writing(lock="runs") as session:
-            issue = session.get(IssueRow, task.entry.issue_id)
-            if issue is None or any(
-                run.state in {"queued", "running"} for run in runs.of_issue(session, issue.id)
-            ):
-                return False
-            session.execute(delete(RunRow).filter_by(issue_id=issue.id, key=task.request.key))
-            runs.ask(session, issue, task.request, task.work.model_dump(mode="json"))
-            run = session.scalars(select(RunRow).filter_by(issue_id=issue.id, key=task.request.key)).one()
-            repro_job.start(run, None)
-            run.state, run.progress, run.verdict = "done", None, verdict.model_dump(mode="json")
-            run.started_at, run.verdict_at, run.finished_at = started_at, clock.now(), clock.now()
-        return True
+    def _install(self, lab: Lab, task: _Task) -> None:
+        """Installs a report's builds ahead of its turn. Its own run tells of one that cannot be had."""
+        with suppress(ReprobotError):
+            planned = plan_builds(lab.pool, task.work.report, self._profile, task.work.options(task.request))
+            for build in planned.builds:
+                with lab.pool.install(SessionSpec(self._profile, build), cancelled=self._stop.is_set):
+                    pass
+
+    def _carry_out(self, lab: Lab, task: _Task) -> Verdict | None:
+        def on_progress(message: str) -> None:
+            self._watcher.detail(f"#{task.entry.number}: {message}")
+
+        if self._choices.own_build:
+            options = task.work.options(task.request)
+            options = replace(options, python=self._choices.python, wheel=self._choices.wheel)
+            return lab.reproduce(
+                task.work.report, self._profile, options, on_progress=on_progress, cancelled=self._stop.is_set
+            )
+        database, issue_id = self._context.database, task.entry.issue_id
+        leave_quota_to_a_service(self._context, self._backlog.repository, self._watcher)
+        with database.writing(lock="runs") as session:
+            issue = session.get(IssueRow, issue_id)
+            if issue is None or issues.is_the_services(issue):  # which may have happened since it was triaged
+                return None
+            runs.drop_unpublished(session, issue_id)
+            runs.ask(session, issue, task.request, task.work.model_dump(mode="json"), published=False)
+        try:
+            Driver(self._context, self._watcher.say, on_progress, self._stop.is_set).settle(issue_id, lab)
+        finally:
+            with database.writing(lock="runs") as session:
+                run = next(
+                    (one for one in runs.of_issue(session, issue_id) if one.key == task.request.key), None
+                )
+                runs.drop_unpublished(session, issue_id)
+        if run and run.error:
+            self._watcher.fault(f"#{task.entry.number}: {run.error}")
+        return runs.record_of(run).final_verdict if run else None
 
     def _name_same_crashes(self, entries: list[Entry]) -> None:
         """An issue may have been run before the earlier one that crashes in the same place."""
@@ -182,4 +237,4 @@ class Runner:
                 )
             if same:
                 with going_on_after_faults(self._watcher, entry.number):
-                    look(self._context, self._backlog.repository, entry, self._watcher)
+                    triage_entry(self._context, self._backlog.repository, entry, self._watcher)

@@ -1,15 +1,13 @@
-"""Triages a backlog with the service's own look at an issue."""
+"""Triages a backlog with the service's own code."""
 
 from importlib.metadata import version
-
-from sqlalchemy import select
 
 from bot import clock
 from bot.config.schema import Config
 from bot.jobs.context import Context
+from bot.jobs.driver import Driver
 from bot.jobs.issue import similar
-from bot.jobs.issue.converge import converge
-from bot.jobs.retry import retrying, wait_until
+from bot.jobs.retry import wait_until
 from bot.jobs.sweep.backlog import Backlog, Entry
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
@@ -38,20 +36,21 @@ def triage_backlog(
         version("reprobot"),
     )
     scripts, has_grown = {}, False
-    for entry in watcher.track("Triaging", [one for one in backlog.entries if not one.is_the_services]):
+    entries = [one for one in backlog.entries if not one.is_the_services]
+    for entry in watcher.track("Triaging", entries, len(entries)):
         with going_on_after_faults(watcher, entry.number):
             done = SweptRow(issue_id=entry.issue_id, digest=digest(entry.digest, rules))
             with context.database.reading() as session:
                 issue = session.get_one(IssueRow, entry.issue_id)
-                before = session.scalar(select(SweptRow.digest).filter_by(issue_id=entry.issue_id))
+                before = session.get(SweptRow, entry.issue_id)
             if has_grown and before:
                 similar.rank_again(context, issue)
             has_grown |= before is None
             stored = issue.plan or {}
             may_run = will_run and stored.get("script") and is_crash_report(stored["symptoms"], config)
-            if before == done.digest and not (again or may_run):
+            if before and before.digest == done.digest and not (again or may_run):
                 continue
-            if seen := look(context, backlog.repository, entry, watcher):
+            if seen := triage_entry(context, backlog.repository, entry, watcher):
                 if will_run and seen[0].script and is_crash_report(seen[0].symptoms, config):
                     scripts[entry] = seen
                 with context.database.writing() as session:
@@ -59,17 +58,15 @@ def triage_backlog(
     return scripts
 
 
-def look(
+def triage_entry(
     context: Context, repository: RepositoryRow, entry: Entry, watcher: Watcher
 ) -> tuple[Plan, Report] | None:
     """None for an issue that is no longer there."""
-    _leave_quota_to_a_service(context, repository, watcher)
-    reports: list[Report] = []
-    plan = retrying(context, lambda: converge(context, entry.issue_id, reports.append), watcher.say)
-    return (plan, reports[-1]) if plan else None
+    leave_quota_to_a_service(context, repository, watcher)
+    return Driver(context, watcher.say).triage(entry.issue_id)
 
 
-def _leave_quota_to_a_service(context: Context, repository: RepositoryRow, watcher: Watcher) -> None:
+def leave_quota_to_a_service(context: Context, repository: RepositoryRow, watcher: Watcher) -> None:
     if context.account is None or repository.source != GITHUB:
         return
     with context.database.reading() as session:

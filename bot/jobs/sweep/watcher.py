@@ -1,19 +1,19 @@
 """How a sweep tells of its progress and its troubles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
-from sqlalchemy.exc import DBAPIError
-
 from bot.errors import InputError, ReprobotError
 from bot.github.faults import AccessLost, Refused
+from bot.store.database import DatabaseError
 
 Item = TypeVar("Item")
 
 
 class Watcher(Protocol):
-    def track(self, doing: str, items: Sequence[Item]) -> Iterable[Item]: ...
+    def track(self, doing: str, items: Iterable[Item], total: int) -> Iterable[Item]:
+        """Passes the items on, and counts each as done when the next is asked for."""
 
     def say(self, message: str) -> None: ...
 
@@ -28,7 +28,7 @@ def going_on_after_faults(watcher: Watcher, number: int) -> Iterator[None]:
     """What is wrong with one issue does not stop the rest. What would be wrong with every one does."""
     try:
         yield
-    except (InputError, AccessLost, DBAPIError):
+    except (InputError, AccessLost, DatabaseError):
         raise
     except Refused as refusal:
         if refusal.status in {401, 403}:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from bot.errors import ReprobotError
 from bot.github.account import Account
 from bot.jobs.context import Context
+from bot.jobs.driver import count_workers
 from bot.jobs.issue import orders
 from bot.jobs.service.queues import ISSUES
 from bot.jobs.sweep.backlog import Backlog, Entry
-from bot.jobs.sweep.triaging import look
+from bot.jobs.sweep.triaging import triage_entry
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
-from bot.store import inbox, workers
+from bot.store import inbox
 from bot.store.tables import IssueRow
 
 _POLL_SECONDS = 0.2
@@ -40,15 +41,12 @@ def pending_writes(context: Context, backlog: Backlog) -> Pending:
 
 
 def service_is_running(context: Context) -> bool:
-    with context.database.reading() as session:
-        return any(
-            ISSUES in worker.queues for worker in workers.alive(session, context.limits.worker_timeout)
-        )
+    return count_workers(context, ISSUES) > 0
 
 
 def apply(context: Context, account: Account, backlog: Backlog, pending: Pending, watcher: Watcher) -> None:
     """Each Plan is made anew from the issue as it then stands."""
-    for entry in watcher.track("Writing", pending.entries):
+    for entry in watcher.track("Writing", pending.entries, len(pending.entries)):
         with going_on_after_faults(watcher, entry.number):
             if not (service_is_running(context) and _leave_to_the_service(context, account, entry, watcher)):
                 _write(context, backlog, entry, watcher)
@@ -58,7 +56,7 @@ def _write(context: Context, backlog: Backlog, entry: Entry, watcher: Watcher) -
     with context.database.writing() as session:
         if issue := session.get(IssueRow, entry.issue_id):
             issue.adopted = True
-    look(replace(context, dry_run=False), backlog.repository, entry, watcher)
+    triage_entry(replace(context, dry_run=False), backlog.repository, entry, watcher)
 
 
 def _leave_to_the_service(context: Context, account: Account, entry: Entry, watcher: Watcher) -> bool:

@@ -11,6 +11,7 @@ from bot.triage.commands import arguments
 from bot.triage.commands.requests import Request
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest
+from bot.triage.results import script_key
 
 MAX_VERSIONS = 5
 _VERSION = re.compile(
@@ -27,7 +28,9 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
         return "There is no script here to run. The reporter can add one to the issue, in a code block."
     if refusal := _unavailable(case, device) or _refusal_to_reporter(case, draft, request, device):
         return refusal
-    run = RunRequest("", "repro", versions, device, requested_by=request.by, reason=f"/repro by {request.by}")
+    run = RunRequest(
+        "", "repro", versions, device, reason=f"/repro by {request.by}", script=script_key(case.report)
+    )
     return _start(case, draft, request, run, "the script")
 
 
@@ -45,7 +48,7 @@ def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
         return f"{fault} The areas: {', '.join(map(code, known))}."
     if refusal := _unavailable(case, device):
         return refusal
-    run = RunRequest("", "suite", versions, device, areas, request.by, reason=f"/test by {request.by}")
+    run = RunRequest("", "suite", versions, device, areas, reason=f"/test by {request.by}")
     return _start(case, draft, request, run, f"the {', '.join(map(code, areas))} tests")
 
 
@@ -94,7 +97,7 @@ def _start(case: Case, draft: Draft, request: Request, run: RunRequest, what: st
         _same_work(other, run) for other in draft.runs
     ):
         return "That run is already under way."
-    draft.runs.append(replace(run, key=key))
+    draft.runs.append(replace(run, key=key, origin="command", command=request.key, requested_by=request.by))
     return promise
 
 

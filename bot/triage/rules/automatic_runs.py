@@ -4,30 +4,30 @@ from bot.triage.case import Case
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest, at_least
-from bot.triage.results import AUTOMATIC, script_key
-
-GPU = "gpu:"
+from bot.triage.results import script_key
 
 
 def apply(case: Case, draft: Draft) -> None:
     if case.hands_off or case.issue.is_pull_request or not case.report.script:
         return
-    keys = [record.request.key for record in case.facts.runs]
+    requests = [*(record.request for record in case.facts.runs), *draft.runs]
     script = script_key(case.report)
-    if AUTOMATIC + script not in keys and draft.is_crash_report:
-        within_limit = sum(key.startswith(AUTOMATIC) for key in keys) <= case.config.repro.reruns
+    of_this_script = [request for request in requests if request.script == script]
+    if draft.is_crash_report and not any(request.is_usual for request in of_this_script):
+        within_limit = sum(request.is_automatic for request in requests) <= case.config.repro.reruns
         if within_limit and may_run_unasked(case):
             hit = next(hit for hit in draft.checklist if case.config.checklists[hit.checklist].run)
-            draft.runs.append(
-                RunRequest(AUTOMATIC + script, reason=f"a crash report ({hit.item}) with a script")
-            )
-    elif GPU + script not in keys and _needs_gpu(case, draft):
+            reason = f"a crash report ({hit.item}) with a script"
+            draft.runs.append(RunRequest(f"auto:{script}", reason=reason, origin="triage", script=script))
+    elif not any(request.device == "gpu" for request in of_this_script) and _needs_gpu(case, draft):
         draft.runs.append(
             RunRequest(
-                GPU + script,
+                f"gpu:{script}",
                 device="gpu",
                 needs_approval=case.config.repro.gpu == "approval",
                 reason="the CPU run could not judge it",
+                origin="triage",
+                script=script,
             )
         )
 
@@ -47,6 +47,6 @@ def _needs_gpu(case: Case, draft: Draft) -> bool:
     if any(request.kind == "repro" and request.device == "gpu" for request in requests):
         return False
     # While the run of an edited script is under way, the verdict that stands is the old script's.
-    unjudged = (record for record in later if not record.verdict and record.state != "cancelled")
-    is_stale = any(record.request.key.startswith(AUTOMATIC) for record in unjudged)
+    unjudged = (record for record in later if not record.final_verdict and record.state != "cancelled")
+    is_stale = any(record.request.is_automatic for record in unjudged)
     return standing.verdict.reason == "needs-gpu" and not is_stale

@@ -10,7 +10,7 @@ from bot.reports.versions import series
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
-from bot.triage.results import AUTOMATIC, digest, script_key
+from bot.triage.results import digest, script_key
 
 RULE = "findings"
 _NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
@@ -25,11 +25,9 @@ def apply(case: Case, draft: Draft) -> None:
     verdict, aside = case.results.verdict, case.results.aside
     private = draft.is_memory_corruption
     standing = case.results.standing
-    interim = _interim_mark(standing, private) if standing and standing.state == "running" else ""
     sections = []
     if verdict and _is_worth_saying(standing):
-        text = render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private)
-        sections.append(interim + text)
+        sections.append(render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private))
         sections += filter(None, [_follow_up(case, draft, verdict, under_way)])
     if aside and aside.verdict:
         sections.append(
@@ -43,13 +41,9 @@ def apply(case: Case, draft: Draft) -> None:
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
     draft.sections[:0] = sections
-    # Tests that nobody asked for are not worth a write of their own.
-    testing = any(_is_unasked_test(record) and _is_under_way(record) for record in records)
-    if case.main_comment is None:  # an edit notifies nobody, so the comment waits for the first verdict
+    if case.main_comment is None:  # an edit notifies nobody, so the comment waits for what the runs find
+        testing = any(_is_unasked_test(record) and _is_under_way(record) for record in records)
         draft.comment_can_wait = testing or (under_way and not sections)
-    else:  # and after that for the last, not for each step between
-        mark = _interim_mark(standing, private) if standing and (interim or testing) else ""
-        draft.comment_can_wait = bool(mark) and case.main_comment.body.startswith(mark)
     _announce_change(case, draft)
 
 
@@ -76,10 +70,8 @@ def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> s
 
 
 def _is_of_an_earlier_script(case: Case) -> bool:
-    key = case.results.standing.request.key if case.results.standing else ""
-    return (
-        bool(case.report.script) and key.startswith(AUTOMATIC) and key != AUTOMATIC + script_key(case.report)
-    )
+    script = case.results.standing.request.script if case.results.standing else None
+    return bool(case.report.script and script) and script != script_key(case.report)
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:
@@ -90,15 +82,14 @@ def _records(case: Case, draft: Draft) -> list[RunRecord]:
     ]
     if case.facts.can_run:
         records += (
-            RunRecord(run, "awaiting-approval" if run.needs_approval else "queued") for run in draft.runs
+            RunRecord(
+                run,
+                "awaiting-approval" if run.needs_approval else "queued",
+                has_worker=run.device not in case.facts.unserved_devices,
+            )
+            for run in draft.runs
         )
     return records
-
-
-def _interim_mark(record: RunRecord, private: bool) -> str:
-    """Names a first verdict while deeper results are still to come, so that it is written only once."""
-    verdict = record.verdict and record.verdict.verdict
-    return f"<!-- so far:{digest(record.request.key, verdict, private)} -->\n\n"
 
 
 def _is_unasked_test(record: RunRecord) -> bool:
@@ -107,7 +98,7 @@ def _is_unasked_test(record: RunRecord) -> bool:
 
 
 def _is_under_way(record: RunRecord) -> bool:
-    return record.state == "running" or (record.state == "queued" and record.has_worker)
+    return record.state in {"queued", "running"} and record.has_worker
 
 
 def _obstacles(records: list[RunRecord]) -> list[str]:
@@ -116,8 +107,8 @@ def _obstacles(records: list[RunRecord]) -> list[str]:
         render("obstacle.md", record=record)
         for record in latest.values()
         if record.state == "awaiting-approval"
-        or (record.state == "queued" and not record.has_worker and not _is_unasked_test(record))
-        or (record.state == "failed" and record.request.requested_by and not record.verdict)
+        or (record.state in {"queued", "running"} and not record.has_worker and not _is_unasked_test(record))
+        or (record.state == "failed" and record.request.requested_by and not record.final_verdict)
     ]
 
 
@@ -133,7 +124,7 @@ def _suite_runs(records: list[RunRecord]) -> list[SuiteRun]:
 
 def _announce_change(case: Case, draft: Draft) -> None:
     now, before = case.results.standing, case.results.before
-    if not (now and now.verdict and before and before.verdict) or now.state == "running":
+    if not (now and now.verdict and before and before.verdict):
         return
     if not _is_worth_saying(before):  # nobody was told of it
         return

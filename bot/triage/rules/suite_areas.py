@@ -13,7 +13,6 @@ from bot.triage.facts import RunRequest
 from bot.triage.results import digest
 from bot.triage.rules.automatic_runs import may_run_unasked
 
-SUITE = "suite:"
 _MOST_AREAS = 3
 _TOP_FRAMES = 10  # below these, every stack passes through the same executor
 
@@ -24,11 +23,11 @@ def apply(case: Case, draft: Draft) -> None:
     areas = _areas(case, draft)
     if not areas or not may_run_unasked(case):
         return
-    keys = [record.request.key for record in case.facts.runs]
+    unasked = [record.request for record in case.facts.runs if record.request.origin == "triage"]
     for device in _devices(case):
-        prefix = f"{SUITE}{device}:"
-        key = prefix + digest(sorted(areas), case.report.environment.version)
-        if key not in keys and sum(other.startswith(prefix) for other in keys) <= case.config.repro.reruns:
+        keys = [request.key for request in unasked if (request.kind, request.device) == ("suite", device)]
+        key = f"suite:{device}:{digest(sorted(areas), case.report.environment.version)}"
+        if key not in keys and len(keys) <= case.config.repro.reruns:
             draft.runs.append(
                 RunRequest(
                     key,
@@ -37,6 +36,7 @@ def apply(case: Case, draft: Draft) -> None:
                     areas=tuple(areas),
                     needs_approval=device == "gpu" and case.config.repro.gpu == "approval",
                     reason="; ".join(f"{name}, by the report's {why}" for name, why in areas.items()),
+                    origin="triage",
                 )
             )
 

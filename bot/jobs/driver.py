@@ -1,0 +1,68 @@
+"""The loop that settles an issue: triage it, do a run that is queued, and triage it again.
+
+Its two steps are `converge` and `RunJob`. In the service, each step ends by putting the next on a queue. A
+command has no queue to come back through, so here they are called in turn.
+"""
+
+import time
+from dataclasses import dataclass
+
+from bot.callbacks import IsCancelled, Progress, ignore, never
+from bot.errors import Cancelled
+from bot.jobs.context import Context
+from bot.jobs.issue.converge import converge
+from bot.jobs.retry import Say, retrying
+from bot.jobs.runs.repro_job import RunJob
+from bot.reports.model import Report
+from bot.repro.lab import Lab
+from bot.store import runs, workers
+from bot.store.tables import RunRow
+from bot.triage.plan import Plan
+
+_POLL_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Driver:
+    context: Context
+    say: Say
+    on_progress: Progress = ignore
+    stopping: IsCancelled = never
+
+    def triage(self, issue_id: int) -> tuple[Plan, Report] | None:
+        """Waits out GitHub's limits. Returns None for an issue that is no longer there."""
+        reports: list[Report] = []
+        plan = retrying(self.context, lambda: converge(self.context, issue_id, reports.append), self.say)
+        return (plan, reports[-1]) if plan else None
+
+    def settle(self, issue_id: int, lab: Lab) -> None:
+        """Sees the issue's CPU runs to their end, those that a verdict leads to included. Raises `Cancelled`."""
+        while waiting := self.unfinished_runs(issue_id):
+            self._see_through(waiting[0], lab)
+            self.triage(issue_id)
+
+    def unfinished_runs(self, issue_id: int) -> list[RunRow]:
+        with self.context.database.reading() as session:
+            every = runs.of_issue(session, issue_id)
+        return [run for run in every if run.device == "cpu" and run.state in {"queued", "running"}]
+
+    def _see_through(self, run: RunRow, lab: Lab) -> None:
+        """Leaves the run to the workers while there are any, and otherwise does it here."""
+        while not self.stopping():
+            with self.context.database.writing(lock="runs") as session:
+                stored = session.get(RunRow, run.id)
+                if stored is None or stored.state not in {"queued", "running"}:
+                    return
+                if not (is_left := count_workers(self.context)):
+                    runs.start(stored, None)
+            if is_left:
+                self.on_progress(stored.progress or "Waiting for a worker")
+                time.sleep(_POLL_SECONDS)
+            else:
+                RunJob(self.context, lab, stored, self.stopping, self.on_progress).carry_out()
+        raise Cancelled
+
+
+def count_workers(context: Context, queue: str = "cpu") -> int:
+    with context.database.reading() as session:
+        return sum(queue in worker.queues for worker in workers.alive(session, context.limits.worker_timeout))
