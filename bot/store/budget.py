@@ -1,5 +1,6 @@
 """GitHub's limits, shared by all processes."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -29,6 +30,10 @@ def writable_at(session: Session, account: str, per_minute: int, per_hour: int) 
 
 def count_write(session: Session, account: str) -> None:
     session.add(WriteRow(account=account, at=clock.now()))
+
+
+def quotas(session: Session) -> Sequence[QuotaRow]:
+    return session.scalars(select(QuotaRow)).all()
 
 
 def note_quota(session: Session, account: str, **values: object) -> None:

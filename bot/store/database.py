@@ -16,9 +16,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, SQLAlchemyError
 from sqlalchemy.orm import Session as Session
 
+from bot import clock
 from bot.errors import InputError, ReprobotError
 from bot.settings import Settings
 from bot.store.columns import Table
+from bot.store.tables import WriteRow
 
 DatabaseError = SQLAlchemyError
 DatabaseUnavailable = OperationalError  # down, locked or full: the same statement may work later
@@ -102,6 +104,13 @@ class Database:
             if lock and not self.is_sqlite:
                 session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
             yield session
+
+    def check_writable(self) -> None:
+        """Raises `DatabaseError` unless a commit reaches the disk."""
+        with self.writing() as session:
+            session.add(row := WriteRow(account="", at=clock.now()))
+            session.flush()
+            session.delete(row)
 
     def migrate(self, revision: str = "head") -> None:
         config = Config()

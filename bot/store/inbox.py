@@ -1,21 +1,25 @@
-"""The inbox. A delivery goes new, waiting (its issue is known), queued (it has a job), then done or failed."""
+"""The inbox: GitHub's deliveries, and our own reasons to triage an issue again.
+
+A delivery goes new, waiting (its issue is known), queued (DBOS has a job for it), then done or failed. One
+that is delayed waits again when DBOS says that its time has come.
+"""
 
 import uuid
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, or_, select, update
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, aliased, undefer
 
 from bot import clock
 from bot.store.tables import DeliveryRow, IssueRow
 
-_UNFINISHED = ("waiting", "queued", "failed")
+_SENT = ("queued", "delayed")
+_UNFINISHED = ("waiting", *_SENT, "failed")
 _MOST_FOR_ONE_JOB = 500
 _ROWS_A_STATEMENT = 200  # databases limit a statement's parameters
-_CANDIDATES = 400  # how far into one repository's backlog we look for other people's deliveries
+_ANY_UNSENT = select(DeliveryRow.id).where(DeliveryRow.state.in_(("new", "waiting"))).limit(1)
 
 
 class Arrival(NamedTuple):
@@ -24,12 +28,11 @@ class Arrival(NamedTuple):
     payload: bytes
 
 
-class Turn(NamedTuple):
-    """One try at a delivery."""
-
-    delivery_id: int
-    round: int
-    issue_id: int
+class WaitingIssue(NamedTuple):
+    id: int
+    repository_id: int
+    delivery_id: int  # its oldest
+    priority: int
 
 
 def add(session: Session, arrivals: Sequence[Arrival]) -> None:
@@ -38,14 +41,14 @@ def add(session: Session, arrivals: Sequence[Arrival]) -> None:
     SQLAlchemy would compile such a statement anew each time, which costs more than it saves.
     """
     connection = session.connection()
-    row = "(?, ?, ?, ?, 'new', 0, 0)"
+    row = "(?, ?, ?, ?, 'new', 0)"
     if connection.dialect.paramstyle != "qmark":
         row = row.replace("?", "%s")
     now = f"{clock.now():%Y-%m-%d %H:%M:%S.%f}"
     for start in range(0, len(arrivals), _ROWS_A_STATEMENT):
         some = arrivals[start : start + _ROWS_A_STATEMENT]
         connection.exec_driver_sql(
-            "INSERT INTO deliveries (guid, event, payload, received_at, state, round, failures) "
+            "INSERT INTO deliveries (guid, event, payload, received_at, state, failures) "
             f"VALUES {', '.join([row] * len(some))} ON CONFLICT (guid) DO NOTHING",
             tuple(value for arrival in some for value in (*arrival, now)),
         )
@@ -64,6 +67,10 @@ def wake(session: Session, issue: IssueRow, why: str) -> None:
     )
 
 
+def has_unsent(session: Session) -> bool:
+    return session.scalar(_ANY_UNSENT) is not None
+
+
 def has_new(session: Session) -> bool:
     return session.scalar(select(DeliveryRow.id).where(DeliveryRow.state == "new").limit(1)) is not None
 
@@ -79,56 +86,56 @@ def has_guid(session: Session, guid: str) -> bool:
     return session.scalar(select(DeliveryRow.id).filter_by(guid=guid)) is not None
 
 
-def queued_turns(session: Session) -> list[Turn]:
-    rows = session.scalars(select(DeliveryRow).where(DeliveryRow.state == "queued"))
-    return [Turn(row.id, row.round, row.issue_id or 0) for row in rows]
+def waiting_issues(session: Session, limit: int) -> list[WaitingIssue]:
+    """Those that have a waiting delivery and no job, oldest first.
 
-
-def next_turns(session: Session, share: int) -> list[Turn]:
-    """Each repository gets `share` places in the queue, and its senders take turns for them."""
-    due = (
-        DeliveryRow.state == "waiting",
-        or_(DeliveryRow.due_at.is_(None), DeliveryRow.due_at <= clock.now()),
+    Someone's nth job in a repository's queue has priority n, so people take turns.
+    """
+    other, whose = aliased(DeliveryRow), (DeliveryRow.repository_id, DeliveryRow.sender)
+    has_job = select(other.id).where(other.issue_id == DeliveryRow.issue_id, other.state == "queued").exists()
+    oldest = (
+        select(func.min(DeliveryRow.id))
+        .where(DeliveryRow.state == "waiting", DeliveryRow.issue_id.is_not(None), ~has_job)
+        .group_by(DeliveryRow.issue_id)
     )
-    queued = session.execute(
-        select(DeliveryRow.repository_id, DeliveryRow.issue_id).where(DeliveryRow.state == "queued")
+    found = session.execute(
+        select(DeliveryRow.issue_id, DeliveryRow.id, *whose)
+        .where(DeliveryRow.id.in_(oldest))
+        .order_by(DeliveryRow.id)
+        .limit(limit)
     ).all()
-    taken = Counter(repository_id for repository_id, _ in queued)
-    busy = {issue_id for _, issue_id in queued}
-    turns: list[Turn] = []
-    for repository_id in session.scalars(select(DeliveryRow.repository_id).where(*due).distinct()).all():
-        if taken[repository_id] > share // 2:
-            continue
-        candidates = session.execute(
-            select(DeliveryRow.id, DeliveryRow.round, DeliveryRow.issue_id, DeliveryRow.sender)
-            .where(*due, DeliveryRow.repository_id == repository_id)
-            .order_by(DeliveryRow.id)
-            .limit(_CANDIDATES)
-        )
-        sent: Counter[str | None] = Counter()
-        ranked = []
-        for delivery_id, round_, issue_id, sender in candidates:
-            if issue_id is not None and issue_id not in busy:
-                busy.add(issue_id)
-                sent[sender] += 1
-                ranked.append((sent[sender], Turn(delivery_id, round_, issue_id)))
-        turns += [turn for _, turn in sorted(ranked)[: share - taken[repository_id]]]
-    return turns
-
-
-def mark_queued(session: Session, turn: Turn) -> None:
-    """Its job may already have ended, in which case the delivery has moved on."""
-    session.execute(
-        update(DeliveryRow)
-        .filter_by(id=turn.delivery_id, round=turn.round, state="waiting")
-        .values(state="queued")
+    if not found:
+        return []
+    counts = select(*whose, func.count()).where(DeliveryRow.state == "queued").group_by(*whose)
+    turns = Counter(
+        {(repository_id, sender): count for repository_id, sender, count in session.execute(counts)}
     )
+    issues = []
+    for issue_id, delivery_id, repository_id, sender in found:
+        turns[repository_id, sender] += 1
+        issues.append(
+            WaitingIssue(issue_id or 0, repository_id or 0, delivery_id, turns[repository_id, sender])
+        )
+    return issues
+
+
+def mark_queued(session: Session, ids: Sequence[int]) -> None:
+    """Their jobs may already have ended, in which case the deliveries have moved on."""
+    waiting = update(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state == "waiting")
+    session.execute(waiting.values(state="queued"))
+
+
+def sent(session: Session) -> dict[int, int]:
+    """The issue of each delivery that DBOS should have a job for."""
+    rows = session.execute(select(DeliveryRow.id, DeliveryRow.issue_id).where(DeliveryRow.state.in_(_SENT)))
+    return {delivery_id: issue_id for delivery_id, issue_id in rows if issue_id}
 
 
 def unfinished(session: Session, issue_id: int) -> Sequence[DeliveryRow]:
+    """Those that are due come first."""
     mine = select(DeliveryRow).where(DeliveryRow.issue_id == issue_id, DeliveryRow.state.in_(_UNFINISHED))
-    most_due_first = DeliveryRow.state == "failed", DeliveryRow.due_at.nulls_first(), DeliveryRow.id
-    return session.scalars(mine.order_by(*most_due_first).limit(_MOST_FOR_ONE_JOB)).all()
+    order = DeliveryRow.state == "failed", DeliveryRow.state == "delayed", DeliveryRow.id
+    return session.scalars(mine.order_by(*order).limit(_MOST_FOR_ONE_JOB)).all()
 
 
 def finish(session: Session, issue_id: int, ids: Sequence[int]) -> None:
@@ -139,18 +146,32 @@ def finish(session: Session, issue_id: int, ids: Sequence[int]) -> None:
     )
 
 
-def put_back(
-    session: Session, ids: Sequence[int], due_at: datetime, error: str, failures_allowed: int | None
-) -> None:
-    """Try again later. With `failures_allowed` this try counts, and too many set a delivery aside."""
-    live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(("waiting", "queued")))
+def delay(session: Session, ids: Sequence[int], error: str, failures_allowed: int | None) -> None:
+    """With `failures_allowed` this try counts, and too many set a delivery aside."""
+    live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(("waiting", *_SENT)))
     for row in session.scalars(live):
-        row.state, row.due_at, row.error = "waiting", due_at, error
-        row.round += 1
+        row.state, row.error = "delayed", error
         if failures_allowed is not None:
-            row.failures += 1
-            if row.failures >= failures_allowed:
-                row.state = "failed"
+            _count_failure(row, failures_allowed)
+
+
+def end_delay(session: Session, issue_id: int) -> None:
+    session.execute(update(DeliveryRow).filter_by(issue_id=issue_id, state="delayed").values(state="waiting"))
+
+
+def take_back(session: Session, ids: Sequence[int], failures_allowed: int) -> None:
+    """For deliveries whose job is gone. That counts as a failure, since the job may have killed its worker."""
+    for delivery_id in ids:
+        row = session.get(DeliveryRow, delivery_id, with_for_update=True)
+        if row is not None and row.state in _SENT:
+            row.state, row.error = "waiting", "Its job was interrupted."
+            _count_failure(row, failures_allowed)
+
+
+def _count_failure(row: DeliveryRow, allowed: int) -> None:
+    row.failures += 1
+    if row.failures >= allowed:
+        row.state = "failed"
 
 
 def retry(session: Session, delivery_id: int) -> bool:
@@ -159,8 +180,7 @@ def retry(session: Session, delivery_id: int) -> bool:
     if row is None or row.state != "failed":
         return False
     row.state = "new" if row.issue_id is None else "waiting"
-    row.failures, row.due_at = 0, None
-    row.round += 1
+    row.failures = 0
     return True
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, delete, select
 
 from bot import clock
 from bot.store.database import Database
-from bot.store.tables import ChoreRow, DeliveryRow, IssueRow, WriteRow
+from bot.store.tables import DeliveryRow, IssueRow, WriteRow
 
 _DAY = 86_400
 _KEEP_DELIVERIES_DAYS = 14  # GitHub can send one again for 7
@@ -23,8 +23,6 @@ def prune(database: Database, keep_closed_days: int) -> None:
             DeliveryRow.received_at < clock.ago(days * _DAY),
         )
     _delete(database, WriteRow, WriteRow.at < clock.ago(3600))
-    with database.writing() as session:
-        session.execute(delete(ChoreRow).where(ChoreRow.taken_at < clock.ago(_KEEP_DELIVERIES_DAYS * _DAY)))
     # A swept issue may have been closed for years, and is kept from the day of the sweep.
     _delete(
         database,

@@ -11,7 +11,7 @@ from bot.store.columns import NEVER_REUSE_IDS, AnyText, Table
 from bot.triage.facts import RunState
 
 GITHUB = "github"
-DeliveryState = Literal["new", "waiting", "queued", "done", "failed"]
+DeliveryState = Literal["new", "waiting", "queued", "delayed", "done", "failed"]
 ActionState = Literal["sent", "done", "dropped"]
 
 
@@ -72,6 +72,7 @@ class IssueRow(Table):
     created_at: Mapped[datetime]
     updated_at: Mapped[datetime]
     thread: Mapped[dict[str, Any]] = mapped_column(default=dict)  # from payloads, when GitHub is never asked
+    linked: Mapped[dict[str, Any]] = mapped_column(default=dict)  # texts fetched from the report's links
 
     adopted: Mapped[bool] = mapped_column(default=False)  # an old issue is left alone until it is
     commands_since: Mapped[datetime]
@@ -118,8 +119,6 @@ class DeliveryRow(Table):
     repository_id: Mapped[int | None]
     issue_id: Mapped[int | None] = mapped_column(ForeignKey("issues.id", ondelete="SET NULL"))
     sender: Mapped[str | None]
-    due_at: Mapped[datetime | None]
-    round: Mapped[int] = mapped_column(default=0)  # how often it went back to waiting
     failures: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
 
@@ -149,7 +148,7 @@ class RunRow(Table):
     state: Mapped[RunState] = mapped_column(AnyText)
     published: Mapped[bool] = mapped_column(default=True)  # a watch run is not, until it is confirmed
     decided_by: Mapped[str | None]  # who approved or cancelled it
-    workflow_id: Mapped[str | None]
+    workflow_id: Mapped[str | None]  # of its job in DBOS
     starts: Mapped[int] = mapped_column(default=0)
     progress: Mapped[str | None]
     verdict: Mapped[dict[str, Any] | None]
@@ -178,7 +177,7 @@ class ActionRow(Table):
 
 
 class OrderRow(Table):
-    """What a maintainer asked for outside the thread: a command, or one of `bot.jobs.orders`' own words."""
+    """What a maintainer asked for outside the thread: a command, or one of the words in `jobs.issue.orders`."""
 
     __tablename__ = "orders"
     __table_args__ = (NEVER_REUSE_IDS,)
@@ -197,6 +196,7 @@ class WorkerRow(Table):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     queues: Mapped[list[str]]
+    slots: Mapped[dict[str, Any]] = mapped_column(default=dict)  # how many jobs of each it has room for
     fault: Mapped[str | None]  # why it serves fewer queues than it was asked to
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
@@ -223,12 +223,3 @@ class WriteRow(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     account: Mapped[str]
     at: Mapped[datetime]
-
-
-class ChoreRow(Table):
-    """When some process last took on a periodic task."""
-
-    __tablename__ = "chores"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    taken_at: Mapped[datetime]

@@ -1,23 +1,24 @@
-"""Which processes are alive, and which of them does a periodic task."""
+"""Workers' heartbeats."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store.database import insert_into
-from bot.store.tables import ChoreRow, WorkerRow
+from bot.store.tables import WorkerRow
 
 
 def alive(session: Session, timeout: float) -> Sequence[WorkerRow]:
     return session.scalars(select(WorkerRow).where(WorkerRow.seen_at >= clock.ago(timeout))).all()
 
 
-def take_chore(session: Session, name: str, every: float) -> bool:
-    """True for just one caller in each period."""
-    statement = insert_into(session, ChoreRow).values(name=name, taken_at=clock.now())
-    taking = statement.on_conflict_do_update(
-        index_elements=["name"], set_={"taken_at": clock.now()}, where=ChoreRow.taken_at <= clock.ago(every)
-    )
-    return session.scalar(taking.returning(ChoreRow.name)) is not None
+def sign_off(session: Session, worker_id: str, timeout: float) -> None:
+    """Has the worker count as dead from now on."""
+    session.execute(update(WorkerRow).filter_by(id=worker_id).values(seen_at=clock.ago(timeout)))
+
+
+def forget_silent(session: Session, seconds: float) -> set[str]:
+    """Deletes the workers that have been silent for so long, and returns the queues that they served."""
+    silent = delete(WorkerRow).where(WorkerRow.seen_at < clock.ago(seconds))
+    return {queue for queues in session.scalars(silent.returning(WorkerRow.queues)) for queue in queues}

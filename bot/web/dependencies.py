@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Form, HTTPException, Request
-from sqlalchemy.orm import Session
 
 from bot.jobs.context import Context
 from bot.store import issues, runs, sign_ins
+from bot.store.database import Session
 from bot.store.tables import IssueRow, RepositoryRow
 from bot.web import cookies
 from bot.web.viewer import Viewer, viewer_of

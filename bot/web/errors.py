@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from bot.logs import log
+from bot.store.database import DatabaseUnavailable
 from bot.web.protection import HEADERS
 from bot.web.rendering import render
 
@@ -41,8 +41,8 @@ def handle_errors(app: FastAPI) -> None:
         status = 404 if fault["loc"][0] == "path" else 400
         return _answer(request, status, f"{fault['loc'][-1]}: {fault['msg']}.", {})
 
-    @app.exception_handler(OperationalError)
-    def database_down(request: Request, error: OperationalError) -> Response:
+    @app.exception_handler(DatabaseUnavailable)
+    def database_down(request: Request, error: DatabaseUnavailable) -> Response:
         log.error("cannot read the database", extra={"cause": str(error.orig)})
         return _answer(request, 503, "The database does not answer. Reload when it is back.", {})
 

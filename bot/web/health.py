@@ -6,13 +6,11 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
 
 from bot.jobs.context import Context
 from bot.jobs.service.queues import QUEUES
-from bot.store import inbox, runs, workers
-from bot.store.tables import QuotaRow
+from bot.store import budget, inbox, runs, workers
+from bot.store.database import DatabaseError
 from bot.web.dependencies import AppContext, require_api_token
 
 router = APIRouter()
@@ -27,9 +25,8 @@ async def alive() -> dict[str, str]:
 def ready(context: AppContext) -> dict[str, str]:
     """Ready means that a delivery could be stored, so the check writes."""
     try:
-        with context.database.writing() as session:
-            workers.take_chore(session, "readiness", every=0)
-    except SQLAlchemyError:
+        context.database.check_writable()
+    except DatabaseError:
         raise HTTPException(503, "The database cannot be written to.") from None
     return {"status": "ready"}
 
@@ -57,7 +54,7 @@ class _StoredFigures(Collector):
             alive = workers.alive(session, self._context.limits.worker_timeout)
             for queue in QUEUES:
                 serving.add_metric([queue], sum(queue in worker.queues for worker in alive))
-            for row in session.scalars(select(QuotaRow)):
+            for row in budget.quotas(session):
                 if row.remaining is not None:
                     quota.add_metric([row.account], row.remaining)
         yield from (deliveries, waiting, serving, quota)

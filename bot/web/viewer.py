@@ -5,9 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sqlalchemy import select
-from sqlalchemy.orm import defer
-
 from bot import clock
 from bot.errors import InputError
 from bot.github.faults import AccessLost, GitHubFault, Refused
@@ -17,8 +14,9 @@ from bot.jobs.issue.repository_state import config_in_force
 from bot.logs import log
 from bot.store import sign_ins
 from bot.store.dashboard.scope import Scope
+from bot.store.repositories import listed
 from bot.store.sign_ins import RoleRow
-from bot.store.tables import GITHUB, RepositoryRow
+from bot.store.tables import RepositoryRow
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Role, at_least
 
@@ -67,10 +65,9 @@ def viewer_of(
 ) -> Viewer:
     """`afresh` picks the repositories in which a role that was stored a moment ago will not do."""
     with context.database.reading() as session:
-        named = select(RepositoryRow).options(defer(RepositoryRow.files)).order_by(RepositoryRow.full_name)
+        repositories = listed(session, reachable_only=login is not None)
         if login is None:
-            return Viewer(None, session.scalars(named).all())
-        repositories = session.scalars(named.filter_by(source=GITHUB, active=True)).all()
+            return Viewer(None, repositories)
         roles = sign_ins.roles_of(session, login)
     since = clock.ago(RECHECK_SECONDS)
     due = [

@@ -6,12 +6,12 @@ import re
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ValidationError
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from bot import metrics
 from bot.logs import log
+from bot.store.database import DatabaseError
 from bot.store.inbox import Arrival
 from bot.web.group_commit import GroupCommit
 
@@ -87,7 +87,7 @@ class Webhook:
     async def _store(self, arrival: Arrival) -> None:
         try:
             await self._commits.commit(arrival)
-        except (SQLAlchemyError, TimeoutError) as error:
+        except (DatabaseError, TimeoutError) as error:
             cause = str(getattr(error, "orig", None) or type(error).__name__)
             log.error("cannot store a delivery", extra={"delivery": arrival.guid, "cause": cause})
             raise _Refusal(503, "The delivery could not be stored. Send it again later.") from None

@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.service.catch_up import catch_up
 from bot.store import inbox
 from bot.store.tables import IssueRow
@@ -214,6 +213,16 @@ def test_a_payload_that_makes_no_sense_is_set_aside_and_blocks_nothing(bot, issu
     assert len(issue.bot_comments) == 1
 
 
+def test_an_unexpected_error_in_one_delivery_blocks_no_later_one(github, repo, make_bot, database_url):
+    bot = make_bot(database_url=database_url, **github.app_settings())
+    samples.add_repo(github, "acme/layers").open_issue("A bug")
+    github.outbox[0].payload["issue"]["number"] = 2**70  # valid JSON, which neither database can store
+    later = repo.open_issue(*samples.vague_report())
+    bot.settle()
+    assert [(row.state, row.repository_id) for row in bot.unfinished()] == [("failed", None)]
+    assert len(later.bot_comments) == 1
+
+
 def test_a_job_that_was_taken_over_writes_no_more(bot, github, issue):
     def take_over(request):
         if request.path.endswith("/events"):
@@ -226,11 +235,13 @@ def test_a_job_that_was_taken_over_writes_no_more(bot, github, issue):
     assert github.writes == []
 
 
-def test_failed_deliveries_are_asked_for_again_once(bot, github, issue):
+def test_failed_deliveries_are_asked_for_again_once_in_six_hours(bot, github, issue, advance):
     github.undelivered = github.take_outbox()
     for _ in range(2):
         catch_up(bot.context, bot.context.account)
-    assert len(github.outbox) == 1
+    assert len(github.take_outbox()) == 1
+    advance(7 * 3600)
+    catch_up(bot.context, bot.context.account)
     bot.settle()
     assert_done(bot, issue)
 
@@ -245,19 +256,3 @@ def test_with_a_token_missed_issues_are_found_among_those_updated_lately(github,
     catch_up(bot.context, bot.context.account)
     bot.settle()
     assert_done(bot, missed)
-
-
-def test_a_flood_does_not_starve_other_people_or_repositories(bot, github, repo):
-    for _ in range(60):
-        repo.open_issue("Spam", by="flooder")
-    others = [
-        repo.open_issue("A bug"),
-        samples.add_repo(github, "acme/layers").open_issue("A bug", by="flooder"),
-    ]
-    bot.receive(github.take_outbox())
-    while sort_new_deliveries(bot.context):
-        pass
-    with bot.database.reading() as session:
-        turns = inbox.next_turns(session, 4)
-    assert len(turns) == 5
-    assert {bot.row(issue).id for issue in others} <= {turn.issue_id for turn in turns}

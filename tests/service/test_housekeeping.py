@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 
 from bot.logs import JsonFormatter
 from bot.settings import Settings
-from bot.store import retention, workers
+from bot.store import retention
 from bot.store.tables import DeliveryRow
 from tests.support import samples
 
@@ -28,15 +28,6 @@ def test_old_deliveries_and_long_closed_issues_go_and_open_ones_stay(
             left.append((session.scalar(select(func.count(DeliveryRow.id))) > 0, bot.row(closed) is not None))
     assert left == [(True, True), (False, True), (False, False)]
     assert bot.runs(still_open)
-
-
-def test_one_process_takes_a_chore_in_each_period(make_bot, database_url, advance):
-    taken = []
-    for seconds in (0, 30, 31):
-        advance(seconds)
-        with make_bot(database_url=database_url).database.writing() as session:
-            taken.append(workers.take_chore(session, "prune", every=60))
-    assert taken == [True, False, True]
 
 
 def test_logs_hide_secrets_and_stay_one_line():

@@ -1,6 +1,7 @@
 """The service as real processes, with DBOS: backlogs, kills, drains and a database that goes away."""
 
 import json
+import time
 
 import psutil
 
@@ -84,6 +85,23 @@ def test_sigterm_lets_the_job_at_hand_finish(tmp_path, github, repo):
         wait_for(lambda: issue.labels)
         assert service.terminate() == 0
     assert len(issue.comments) == 1
+
+
+def test_jobs_in_flight_when_the_disk_fills_are_finished_without_a_restart(tmp_path, github, repo):
+    issues = [repo.open_issue(*samples.vague_report()) for _ in range(4)]
+    github.fail("POST .*/labels", status=200, after_write=True, hang=1.5, times=4)
+    with Service(tmp_path, "--queue", "issues", **github.app_settings(), **QUICK) as service:
+        service.deliver(github.take_outbox())
+        wait_for(lambda: all(issue.labels for issue in issues))
+        process = psutil.Process(service.process.pid)
+        usual = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (1, usual[1]))  # every write to a file now fails
+        assert service.http.get("/readyz").status_code == 503
+        time.sleep(3)  # the jobs get their answers, and can record neither them nor their own end
+        process.rlimit(psutil.RLIMIT_FSIZE, usual)
+        wait_for(lambda: all(issue.comments for issue in issues))
+        assert "whose end was not recorded" in service.log
+        assert service.http.get("/readyz").status_code == 200
 
 
 def test_while_the_database_is_down_the_answer_is_503_and_no_restart_is_needed(tmp_path, github, repo):

@@ -21,7 +21,7 @@ def test_a_large_group_is_stored_in_order_and_its_repeats_once(session, monkeypa
     assert [Arrival(*row) for row in session.execute(columns)] == arrivals
     assert len(session.scalars(select(DeliveryRow.id).filter_by(received_at=moment)).all()) == len(arrivals)
     (first,) = inbox.oldest_new(session, 1)
-    assert (first.received_at, first.round, first.failures) == (moment, 0, 0)
+    assert (first.received_at, first.failures) == (moment, 0)
 
 
 def test_a_request_that_gave_up_does_not_keep_its_group_waiting(database):

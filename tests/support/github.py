@@ -57,6 +57,7 @@ class Fault:
 class FakeGitHub:
     def __init__(self):
         self.repos, self.outbox, self.undelivered, self.faults, self.bugs = [], [], [], [], []
+        self.redeliveries = []
         self.installation_id = 5
         self.installations = {self.installation_id}
         self.tokens = {}  # to logins

@@ -76,14 +76,26 @@ def installation(request, repo):
 def failed_deliveries(request):
     attempts = [
         {"id": number, "guid": delivery.guid, "delivered_at": clock.now().isoformat(), "status_code": 502}
+        | {"redelivery": False}
         for number, delivery in enumerate(request.github.undelivered)
     ]
-    return paged(request, attempts[::-1])
+    return paged(request, [*attempts, *request.github.redeliveries][::-1])
 
 
 @route("POST", r"/app/hook/deliveries/(?P<number>\d+)/attempts", auth="app")
 def redeliver(request, number):
-    request.github.outbox.append(request.github.undelivered[int(number)])
+    """The new attempt is listed as failed, since nothing has taken it from the outbox yet."""
+    delivery = request.github.undelivered[int(number)]
+    request.github.outbox.append(delivery)
+    request.github.redeliveries.append(
+        {
+            "id": int(number),
+            "guid": delivery.guid,
+            "delivered_at": clock.now().isoformat(),
+            "status_code": 502,
+        }
+        | {"redelivery": True}
+    )
     return Answer(202, {})
 
 

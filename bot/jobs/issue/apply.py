@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from bot import clock
 from bot.github.faults import Missing, RateLimited, Refused
 from bot.github.thread import Thread
@@ -14,6 +11,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue.facts import CHANGE_BY_ACTION
 from bot.store import actions as action_log
 from bot.store import budget
+from bot.store.database import Session
 from bot.store.tables import ActionRow, ActionState, IssueRow
 from bot.triage.facts import Facts
 from bot.triage.plan import COMMAND_RULE, Action
@@ -86,7 +84,7 @@ def _depends_on(action: Action, earlier: Action) -> bool:
 def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Action]) -> list[ActionRow]:
     with context.database.writing(lock=account) as session:
         # A worker that was taken for dead may still be running.
-        if session.scalar(select(IssueRow.holder).filter_by(id=issue.id).with_for_update()) != issue.holder:
+        if action_log.holder(session, issue.id) != issue.holder:
             raise NotYet("Another job has taken over this issue.", clock.now())
         wait_for_budget(context, session, account)
         budget.count_write(session, account)

@@ -1,15 +1,14 @@
 """Reads new deliveries, in order, and finds the issue that each is about."""
 
 from pydantic import ValidationError
-from sqlalchemy import update
-from sqlalchemy.orm import Session
 
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
 from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.logs import log
-from bot.store import inbox, issues
+from bot.store import inbox, issues, repositories
+from bot.store.database import DatabaseUnavailable, Session
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
 from bot.triage.commands.parsing import find_commands
 
@@ -20,7 +19,7 @@ ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
 
 
 def sort_new_deliveries(context: Context) -> int:
-    """Returns how many were read."""
+    """Returns how many were read. One that cannot be is set aside, and holds up no other."""
     with context.database.reading() as session:
         if not inbox.has_new(session):
             return 0
@@ -28,16 +27,27 @@ def sort_new_deliveries(context: Context) -> int:
         deliveries = inbox.oldest_new(session, _BATCH)
         for delivery in deliveries:
             try:
-                if delivery.event in _READ_EVENTS:
-                    _sort(context, session, delivery, Payload.model_validate_json(delivery.payload or b""))
-            except ValidationError as error:
-                fault = error.errors()[0]
-                delivery.state = "failed"
-                delivery.error = f"The payload's {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-                log.warning("delivery set aside", extra={"delivery": delivery.guid, "cause": delivery.error})
-            else:
-                delivery.state, delivery.payload = "waiting" if delivery.issue_id else "done", None
+                with session.begin_nested():
+                    if delivery.event in _READ_EVENTS:
+                        _sort(
+                            context, session, delivery, Payload.model_validate_json(delivery.payload or b"")
+                        )
+                    delivery.state, delivery.payload = "waiting" if delivery.issue_id else "done", None
+            except DatabaseUnavailable:
+                raise
+            except Exception as error:
+                _set_aside(delivery, error)
     return len(deliveries)
+
+
+def _set_aside(delivery: DeliveryRow, error: Exception) -> None:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        cause = f"The payload's {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    else:
+        cause = f"{type(error).__name__}: {error}"[:2000]
+    delivery.state, delivery.error = "failed", cause
+    log.warning("delivery set aside", extra={"delivery": delivery.guid, "cause": cause})
 
 
 def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Payload) -> None:
@@ -69,11 +79,11 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
 def _note_uninstall(session: Session, payload: Payload) -> None:
     if payload.installation is None:
         return
-    affected = update(RepositoryRow).filter_by(installation_id=payload.installation.id)
+    installation_id = payload.installation.id
     if payload.action in {"deleted", "suspend", "unsuspend"}:
-        session.execute(affected.values(active=payload.action == "unsuspend"))
+        repositories.set_active(session, payload.action == "unsuspend", installation_id=installation_id)
     for removed in payload.repositories_removed:
-        session.execute(affected.filter_by(github_id=removed.id).values(active=False))
+        repositories.set_active(session, False, installation_id=installation_id, github_id=removed.id)
 
 
 def _note_interest(issue: IssueRow, event: str, payload: Payload) -> None:

@@ -2,10 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-
-from sqlalchemy import update
-from sqlalchemy.exc import OperationalError
 
 from bot import clock, metrics
 from bot.errors import ReprobotError
@@ -14,41 +10,38 @@ from bot.jobs.context import Context
 from bot.jobs.issue.apply import NotYet, wait_for_budget
 from bot.jobs.issue.converge import converge
 from bot.logs import log, logging_about
-from bot.store import budget, inbox
-from bot.store.tables import DeliveryRow, IssueRow, RepositoryRow
+from bot.store import budget, inbox, repositories
+from bot.store.database import DatabaseUnavailable
+from bot.store.tables import DeliveryRow, IssueRow
 
 _TRIES = 4
 _TRIES_IN_AN_OUTAGE = 16  # about two hours
 _LONGEST_PAUSE_SECONDS = 900
 
 
-def run_issue_job(context: Context, issue_id: int) -> None:
-    """One look serves all the deliveries that have arrived by now."""
+def run_issue_job(context: Context, issue_id: int) -> float | None:
+    """Triages the issue once for all its deliveries. Returns the seconds until another try, if it needs one."""
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
         deliveries = inbox.unfinished(session, issue_id)
-    now = clock.now()
-    due = [
-        one
-        for one in deliveries
-        if one.state == "queued" or (one.state == "waiting" and (one.due_at or now) <= now)
-    ]
+    due = [delivery for delivery in deliveries if delivery.state in {"waiting", "queued"}]
     if issue is None or not due:
-        return
+        return None
     ids = [delivery.id for delivery in deliveries]
     account = context.account.budget_name(issue.repository.installation_id) if context.account else ""
     pause = min(context.limits.retry_seconds * 2 ** min(due[0].failures, 20), _LONGEST_PAUSE_SECONDS)
 
-    def put_back(error: Exception, due_at: datetime, tries: int | None = None) -> None:
+    def delay(error: Exception, seconds: float, tries: int | None = None) -> float:
         cause = (
             str(error) if isinstance(error, ReprobotError | NotYet) else f"{type(error).__name__}: {error}"
         )
         with context.database.writing() as session:
             if isinstance(error, RateLimited):
                 budget.note_quota(session, account, paused_until=error.until)
-            inbox.put_back(session, ids, due_at, cause[:2000], tries)
+            inbox.delay(session, ids, cause[:2000], tries)
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
-        log.info("job will be tried again", extra={"cause": cause, "at": due_at.isoformat()})
+        log.info("job will be tried again", extra={"cause": cause, "at": clock.after(seconds).isoformat()})
+        return seconds
 
     with logging_about(delivery=due[0].guid, repository=issue.repository.full_name, issue=issue.number):
         try:
@@ -56,20 +49,21 @@ def run_issue_job(context: Context, issue_id: int) -> None:
                 ids = [delivery.id for delivery in due]
             else:
                 _wait_for_limits(context, issue, account, due)
-                _look(context, issue)
+                _triage(context, issue)
         except (NotYet, RateLimited) as wait:
-            spread = timedelta(seconds=random.uniform(0, context.limits.retry_seconds))
-            put_back(wait, wait.until + spread)
-        except (Unavailable, OperationalError) as error:
-            put_back(error, clock.after(pause), _TRIES_IN_AN_OUTAGE)
+            spread = random.uniform(0, context.limits.retry_seconds)
+            return delay(wait, max((wait.until - clock.now()).total_seconds(), 0) + spread)
+        except (Unavailable, DatabaseUnavailable) as error:
+            return delay(error, pause, _TRIES_IN_AN_OUTAGE)
         except Exception as error:
             log.error("job failed", exc_info=not isinstance(error, ReprobotError))
-            put_back(error, clock.after(pause), _TRIES)
+            return delay(error, pause, _TRIES)
         else:
             with context.database.writing() as session:
                 inbox.finish(session, issue_id, ids)
             metrics.ISSUE_JOBS.labels("done").inc()
             metrics.DELIVERY_SECONDS.observe((clock.now() - due[0].received_at).total_seconds())
+            return None
 
 
 def _wait_for_limits(
@@ -79,7 +73,7 @@ def _wait_for_limits(
         if until := budget.paused_until(session, account):
             raise NotYet("Waiting for GitHub's rate limit to end.", until)
         # Reading GitHub again for a Plan that still cannot be written would only use up the read quota.
-        if issue.plan_pending and all(delivery.round for delivery in deliveries):
+        if issue.plan_pending and all(delivery.error for delivery in deliveries):
             wait_for_budget(context, session, account)
 
 
@@ -88,13 +82,13 @@ def _is_echo(context: Context, delivery: DeliveryRow) -> bool:
     return context.account is not None and context.account.is_app and delivery.sender == context.account.login
 
 
-def _look(context: Context, issue: IssueRow) -> None:
+def _triage(context: Context, issue: IssueRow) -> None:
     try:
         plan = converge(context, issue.id)
     except AccessLost as error:
         log.warning("repository is out of reach", extra={"cause": str(error)})
         with context.database.writing() as session:
-            session.execute(update(RepositoryRow).filter_by(id=issue.repository_id).values(active=False))
+            repositories.set_active(session, False, id=issue.repository_id)
     else:
         log.info(
             "issue triaged" if plan else "issue is gone", extra={"actions": len(plan.actions) if plan else 0}

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
-
 from bot.store import inbox, runs
+from bot.store.database import Session
+from bot.store.orders import close as close
+from bot.store.orders import open_orders as open_orders
 from bot.store.tables import IssueRow, OrderRow, RunRow
 from bot.triage.facts import Role
 
@@ -26,17 +26,6 @@ def is_command(order: OrderRow) -> bool:
 
 def is_for_a_run(order: OrderRow) -> bool:
     return order.text.partition(" ")[0] in {"/repro", "/test"}
-
-
-def close(session: Session, orders: Sequence[OrderRow]) -> None:
-    if orders:
-        session.execute(update(OrderRow).where(OrderRow.id.in_([one.id for one in orders])).values(done=True))
-
-
-def open_orders(session: Session, issue_id: int) -> Sequence[OrderRow]:
-    return session.scalars(
-        select(OrderRow).filter_by(issue_id=issue_id, done=False).order_by(OrderRow.id)
-    ).all()
 
 
 def settle_runs(session: Session, orders: Sequence[OrderRow]) -> None:

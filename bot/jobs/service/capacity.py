@@ -1,9 +1,10 @@
-"""Which queues this machine can serve."""
+"""Which queues this machine can serve, and how many jobs of each at once."""
 
 from collections.abc import Sequence
 
 from bot.errors import InputError, ReprobotError
-from bot.jobs.service.queues import ISSUES, QUEUES
+from bot.jobs.context import Context
+from bot.jobs.service.queues import ISSUE_JOBS_AT_ONCE, ISSUES, QUEUES
 from bot.logs import log
 from bot.repro.lab import SandboxUnavailable
 from bot.sandbox.process import check_sandbox
@@ -33,3 +34,9 @@ def choose_queues(asked: Sequence[str], usual: Sequence[str]) -> tuple[list[str]
         log.warning("no script will be run here", extra={"cause": str(error)})
         return [ISSUES], str(error)
     return queues, None
+
+
+def slots_for(context: Context, queue: str) -> int:
+    if queue == ISSUES:
+        return ISSUE_JOBS_AT_ONCE
+    return context.limits.runs_at_once

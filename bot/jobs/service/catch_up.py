@@ -2,8 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-
 from bot import clock
 from bot.github.account import Account
 from bot.github.faults import AccessLost, GitHubFault, Missing
@@ -12,12 +10,12 @@ from bot.jobs.context import Context
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.repository_state import reach
 from bot.logs import log
-from bot.store import budget, inbox, issues, workers
-from bot.store.tables import GITHUB, RepositoryRow
+from bot.store import budget, inbox, issues, repositories
+from bot.store.tables import RepositoryRow
 
 _REDELIVERY_WINDOW = timedelta(days=3)
 _MOST_REDELIVERIES = 100  # at one time; the rest follow at the next
-_ASK_AGAIN_SECONDS = 6 * 3600
+_ASK_AGAIN_AFTER = timedelta(hours=6)
 _OVERLAP = timedelta(minutes=5)  # for clocks that differ, and lists that lag
 
 
@@ -30,42 +28,40 @@ def catch_up(context: Context, account: Account) -> None:
         except GitHubFault as fault:
             log.warning("cannot ask for failed deliveries", extra={"cause": str(fault)})
     with context.database.reading() as session:
-        repositories = [
+        followed = [
             repository
-            for repository in session.scalars(select(RepositoryRow).filter_by(source=GITHUB, active=True))
-            if repository.caught_up_at
-            and not budget.paused_until(session, account.budget_name(repository.installation_id))
+            for repository in repositories.followed(session)
+            if not budget.paused_until(session, account.budget_name(repository.installation_id))
         ]
-    for repository in repositories:
+    for repository in followed:
         try:
             _wake_updated_issues(context, account, repository)
         except GitHubFault as fault:
             log.warning("cannot catch up", extra={"repository": repository.full_name, "cause": str(fault)})
             if isinstance(fault, AccessLost):
                 with context.database.writing() as session:
-                    session.get_one(RepositoryRow, repository.id).active = False
+                    repositories.set_active(session, False, id=repository.id)
 
 
 def _ask_for_failed_deliveries(context: Context, account: Account) -> None:
     app = account.as_app()
     failed: dict[str, int] = {}
+    asked_lately = set()
     for attempt in app.pages("/app/hook/deliveries", status="failure"):  # newest first
-        if datetime.fromisoformat(attempt["delivered_at"]) < clock.now() - _REDELIVERY_WINDOW:
+        age = clock.now() - datetime.fromisoformat(attempt["delivered_at"])
+        if age > _REDELIVERY_WINDOW:
             break
+        if attempt.get("redelivery") and age < _ASK_AGAIN_AFTER:
+            asked_lately.add(attempt["guid"])
         if not 200 <= (attempt["status_code"] or 0) < 300:
             failed.setdefault(attempt["guid"], attempt["id"])
-    asked = 0
-    for guid, attempt_id in reversed(failed.items()):
-        with context.database.writing() as session:
-            wanted = not inbox.has_guid(session, guid) and workers.take_chore(
-                session, f"redeliver {guid}", _ASK_AGAIN_SECONDS
-            )
-        if wanted:
-            app.send("POST", f"/app/hook/deliveries/{attempt_id}/attempts")
-            log.info("asked for a delivery again", extra={"delivery": guid})
-            asked += 1
-            if asked == _MOST_REDELIVERIES:
-                return
+    with context.database.reading() as session:
+        missing = [
+            guid for guid in reversed(failed) if not (guid in asked_lately or inbox.has_guid(session, guid))
+        ]
+    for guid in missing[:_MOST_REDELIVERIES]:
+        app.send("POST", f"/app/hook/deliveries/{failed[guid]}/attempts")
+        log.info("asked for a delivery again", extra={"delivery": guid})
 
 
 def _wake_updated_issues(context: Context, account: Account, repository: RepositoryRow) -> None:

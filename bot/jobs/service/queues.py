@@ -1,103 +1,160 @@
-"""The DBOS workflows and their queues.
+"""DBOS and its queues: it holds each job until its turn or its time, and gives it to one worker.
 
-Each workflow is a single step that is safe to repeat, and all that matters is in our own tables. So any
-release can finish another's jobs, and DBOS's records can be lost without harm.
+A job is one step that is safe to repeat, and its input and results are in our own tables. So DBOS's records
+can be lost, or left behind by an upgrade, without harm.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import Any, NamedTuple, cast
 
-from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import error as dbos_errors
 
 from bot import clock
 from bot.jobs.context import Context
 from bot.store.database import prepare_sqlite_file
-from bot.store.inbox import Turn
 
 ISSUES = "issues"
 DEVICES = ("cpu", "gpu")
 QUEUES = (ISSUES, *DEVICES)
 ISSUE_JOBS_AT_ONCE = 4
 
-_APPLICATION_VERSION = "1"  # DBOS resumes only its own version's workflows, so this never changes
-_ALIVE = ["ENQUEUED", "PENDING"]
+_VERSION = "2"  # DBOS runs only its own version's workflows, so this changes only with their arguments
+_EARLIER_VERSIONS = ["1"]
+_ALIVE = ["DELAYED", "ENQUEUED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _KEEP_ENDED_SECONDS = 600
 _RECOVERIES_ALLOWED = 5
+_POLL_SECONDS = 2  # for jobs that another process enqueued; for our own, `wake` is called
+
+
+class Job(NamedTuple):
+    queue: str
+    task: str
+    subject: int = 0  # the id of its issue or run
+    repository_id: int = 0  # a free worker picks a repository at random,
+    priority: int = 1  # and takes its job with the lowest number
+    delay: float = 0
+
+
+def job_key(task: str, subject: int) -> str:
+    """DBOS lets only one job with this key be alive at a time."""
+    return f"{task}-{subject}"
+
+
+# Given the job and its workflow's id, a task may return a job that is to follow it.
+Task = Callable[[Job, str], Job | None]
 
 
 class Workflows:
-    """DBOS is one to a process, and so is this."""
+    """This process's use of DBOS, which allows one instance in a process."""
 
     def __init__(
-        self,
-        context: Context,
-        worker_id: str,
-        queues: Collection[str],
-        look_at_issue: Callable[[int], None],
-        take_a_run: Callable[[str, str], None],
+        self, context: Context, worker_id: str, slots: Mapping[str, int], tasks: Mapping[str, Task]
     ) -> None:
-        @DBOS.workflow(name="issue", max_recovery_attempts=_RECOVERIES_ALLOWED)
-        def issue_workflow(issue_id: int) -> None:
-            DBOS.run_step({"name": "look"}, look_at_issue, issue_id)
+        self._worker_id = worker_id
+        self._slots: dict[str, int] = {}
+        self._running: set[str] = set()
+        self._suspects: set[str] = set()
 
-        @DBOS.workflow(name="run", max_recovery_attempts=_RECOVERIES_ALLOWED)
-        def run_workflow(device: str) -> None:
-            DBOS.run_step({"name": "take"}, take_a_run, device, cast(str, DBOS.workflow_id))
+        @DBOS.workflow(name="job", max_recovery_attempts=_RECOVERIES_ALLOWED)
+        def workflow(*fields: Any) -> None:
+            job, workflow_id = Job(*fields), cast(str, DBOS.workflow_id)
+            self._running.add(workflow_id)
+            try:
+                if following := DBOS.run_step({"name": "task"}, tasks[job.task], job, workflow_id):
+                    _enqueue_or_move(Job(*following))
+            finally:
+                self._running.discard(workflow_id)
 
-        self._issue_workflow, self._run_workflow = issue_workflow, run_workflow
         DBOS(config=_config(context, worker_id))
-        DBOS.listen_queues(list(queues))
+        DBOS.listen_queues(list(slots))
         DBOS.launch()
-        DBOS.register_queue(
-            ISSUES, worker_concurrency=ISSUE_JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.2
-        )
-        for device in set(DEVICES) & set(queues):
+        self.limit(slots)
+
+    def limit(self, slots: Mapping[str, int]) -> None:
+        """Sets how many jobs of each queue a worker does at once. DBOS keeps one number for all workers."""
+        for queue, count in slots.items() - self._slots.items():
             DBOS.register_queue(
-                device, worker_concurrency=context.limits.runs_at_once, polling_interval_sec=0.5
+                queue,
+                worker_concurrency=count,
+                partition_worker_concurrency=count,
+                polling_interval_sec=_POLL_SECONDS,
+                on_conflict="always_update",
             )
+            self._slots[queue] = count
 
-    def enqueue_turn(self, turn: Turn) -> None:
-        with SetWorkflowID(workflow_id_of(turn)), SetEnqueueOptions(queue_partition_key=str(turn.issue_id)):
-            DBOS.enqueue_workflow(ISSUES, self._issue_workflow, turn.issue_id)
+    def enqueue(self, job: Job) -> str | None:
+        """Returns the new workflow's id, or None if a job with the same key is alive."""
+        with suppress(dbos_errors.DBOSQueueDeduplicatedError):
+            return DBOS.enqueue_workflow_with_options(_options(job), *job).workflow_id
+        return None
 
-    def offer_run(self, device: str) -> None:
-        """The workflow chooses its run when it starts, since only then is it known whose turn it is."""
-        if not DBOS.list_workflows(queue_name=device, status="ENQUEUED", limit=1, load_input=False):
-            DBOS.enqueue_workflow(device, self._run_workflow, device)
-        DBOS.wake_queue(device)
+    def wake(self) -> None:
+        for queue in self._slots:
+            DBOS.wake_queue(queue)
 
-    def wake_issue_queue(self) -> None:
-        DBOS.wake_queue(ISSUES)
+    def alive(self, queue: str | None = None) -> set[str]:
+        """The keys of the jobs that are delayed, waiting or running."""
+        found = _list(status=_ALIVE, app_version=_VERSION, queue_name=queue)
+        return {workflow.deduplication_id for workflow in found}
 
-    def alive(self, workflow_ids: Sequence[str]) -> set[str]:
-        if not workflow_ids:
-            return set()
-        found = DBOS.list_workflows(workflow_ids=list(workflow_ids), status=_ALIVE, load_input=False)
-        return {workflow.workflow_id for workflow in found}
-
-    def executors_at_work(self) -> set[str]:
-        pending = DBOS.list_workflows(status="PENDING", load_input=False)
-        return {workflow.executor_id for workflow in pending if workflow.executor_id}
+    def workers_with_jobs(self) -> set[str]:
+        return {workflow.executor_id for workflow in _list(status="PENDING", app_version=_VERSION)}
 
     def take_over(self, worker_ids: Collection[str]) -> int:
         return len(DBOS.recover_workflows(list(worker_ids)))
 
+    def cancel_stranded(self) -> int:
+        """Cancels the workflows that DBOS believes this worker to be running, though their thread has ended.
+
+        That happens when it cannot record an end, as on a full disk. One that is just starting or ending
+        looks the same, so it must be seen twice.
+        """
+        pending = _list(status="PENDING", executor_id=self._worker_id)
+        suspects = {workflow.workflow_id for workflow in pending} - self._running.copy()
+        stranded, self._suspects = suspects & self._suspects, suspects
+        if stranded:
+            DBOS.cancel_workflows(list(stranded))
+        return len(stranded)
+
     def prune(self) -> None:
-        before = clock.ago(_KEEP_ENDED_SECONDS).isoformat()
-        while ended := DBOS.list_workflows(
-            status=_ENDED, end_time=before, limit=500, load_input=False, load_output=False
-        ):
-            DBOS.delete_workflows([workflow.workflow_id for workflow in ended])
+        long_ended = {"status": _ENDED, "end_time": clock.ago(_KEEP_ENDED_SECONDS).isoformat()}
+        for which in (long_ended, {"app_version": _EARLIER_VERSIONS}):
+            while found := _list(limit=500, **which):
+                DBOS.delete_workflows([workflow.workflow_id for workflow in found])
 
-    def close(self) -> None:
-        DBOS.destroy(destroy_registry=True)
+    def close(self, seconds: int) -> None:
+        """Takes no further job, and waits that long for those at hand."""
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=seconds)
 
 
-def workflow_id_of(turn: Turn) -> str:
-    """DBOS breaks ties in time by this id, so it must sort as the inbox does."""
-    return f"issue-{turn.delivery_id:020d}-{turn.round}"
+def _list(**filters: Any) -> list[Any]:
+    return DBOS.list_workflows(load_input=False, load_output=False, **filters)
+
+
+def _options(job: Job) -> EnqueueOptions:
+    options: EnqueueOptions = {
+        "workflow_name": "job",
+        "app_version": _VERSION,
+        "queue_name": job.queue,
+        "deduplication_id": job_key(job.task, job.subject),
+        "queue_partition_key": str(job.repository_id),
+        "priority": job.priority,
+    }
+    if job.delay:
+        options["delay_seconds"] = job.delay
+    return options
+
+
+def _enqueue_or_move(job: Job) -> None:
+    """If the same job is already delayed, it gets the new delay."""
+    options = _options(job)
+    options["duplication_policy"] = "return-existing"
+    handle = DBOS.enqueue_workflow_with_options(options, *job)
+    DBOS.set_workflow_delay(handle.workflow_id, delay_seconds=job.delay)
 
 
 def _config(context: Context, worker_id: str) -> DBOSConfig:
@@ -110,7 +167,7 @@ def _config(context: Context, worker_id: str) -> DBOSConfig:
     return {
         "name": "reprobot",
         "system_database_url": url.render_as_string(hide_password=False),
-        "application_version": _APPLICATION_VERSION,
+        "application_version": _VERSION,
         "executor_id": worker_id,
         "serializer": DBOSPortableJSONSerializer(),
         "sys_db_pool_size": 10,

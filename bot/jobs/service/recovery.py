@@ -1,46 +1,44 @@
-"""Finds work whose worker or workflow is gone, and puts it back in line."""
+"""What DBOS does not notice by itself: a dead worker, and a job that it has lost."""
 
-from sqlalchemy import delete, update
-
-from bot import clock
 from bot.jobs.context import Context
-from bot.jobs.service.queues import Workflows, workflow_id_of
+from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE
+from bot.jobs.service.queues import DEVICES, Workflows, job_key
 from bot.logs import log
-from bot.store import inbox, runs, workers
-from bot.store.tables import RunRow, WorkerRow
+from bot.store import inbox, run_queue, workers
 
 _LOSSES_ALLOWED = 16
 
 
 def take_over_from_the_dead(context: Context, workflows: Workflows) -> None:
-    at_work = workflows.executors_at_work()  # first: a worker is registered before it takes a job
+    at_work = workflows.workers_with_jobs()  # first: a worker is registered before it takes a job
     timeout = context.limits.worker_timeout
-    with context.database.reading() as session:
-        dead = at_work - {worker.id for worker in workers.alive(session, timeout)}
-    if dead:
-        log.warning("taking over jobs", extra={"workers": sorted(dead), "jobs": workflows.take_over(dead)})
     with context.database.writing() as session:
-        session.execute(delete(WorkerRow).where(WorkerRow.seen_at < clock.ago(max(timeout, 3600))))
+        alive = workers.alive(session, timeout)
+        # Twice as long, so that a restart is no reason to tell every reporter that their run must wait.
+        left = workers.forget_silent(session, 2 * timeout)
+        for device in left.intersection(DEVICES).difference(*(worker.queues for worker in alive)):
+            for issue in run_queue.issues_waiting_for(session, device):
+                inbox.wake(session, issue, "no-worker")
+    if dead := at_work - {worker.id for worker in alive}:
+        log.warning("taking over jobs", extra={"workers": sorted(dead), "jobs": workflows.take_over(dead)})
 
 
-def requeue_orphans(context: Context, workflows: Workflows) -> None:
-    """A workflow can end without a word, when the database went away under it or was restored."""
-    with context.database.reading() as session:
-        turns = {workflow_id_of(turn): turn for turn in inbox.queued_turns(session)}
-        running = {
-            run.workflow_id: run.id
-            for run in runs.in_state(session, "running")
-            if run.workflow_id  # a command that runs it by itself gives none
-        }
-    alive = workflows.alive([*turns, *running])
-    if alive >= {*turns, *running}:
+def resend_lost_jobs(context: Context, workflows: Workflows) -> None:
+    """Has rows dispatched again whose job is gone, as after a full disk, a restore or an upgrade."""
+    if stranded := workflows.cancel_stranded():
+        log.warning("restarting jobs whose end was not recorded", extra={"jobs": stranded})
+    with context.database.reading() as session:  # first: a row is marked after its job exists
+        deliveries, runs = inbox.sent(session), run_queue.sent(session)
+    if not (deliveries or runs):
         return
-    with context.database.writing(lock="runs") as session:
-        still_queued = set(inbox.queued_turns(session))
-        lost = [
-            turn.delivery_id for name, turn in turns.items() if name not in alive and turn in still_queued
-        ]
-        inbox.put_back(session, lost, clock.now(), "Its job was interrupted.", _LOSSES_ALLOWED)
-        for name in running.keys() - alive:
-            orphan = update(RunRow).filter_by(id=running[name], workflow_id=name, state="running")
-            session.execute(orphan.values(state="queued", progress=None))
+    alive = workflows.alive()
+    lost_deliveries = [
+        delivery_id
+        for delivery_id, issue_id in deliveries.items()
+        if alive.isdisjoint({job_key(TRIAGE, issue_id), job_key(RETRY, issue_id)})
+    ]
+    lost_runs = {run_id: sent_as for run_id, sent_as in runs.items() if job_key(RUN, run_id) not in alive}
+    if lost_deliveries or lost_runs:
+        with context.database.writing(lock="runs") as session:
+            inbox.take_back(session, lost_deliveries, _LOSSES_ALLOWED)
+            run_queue.take_back(session, lost_runs)

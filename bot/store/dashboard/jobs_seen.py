@@ -55,7 +55,7 @@ def backlog(session: Session, scope: Scope) -> Counter[tuple[str, str]]:
     counts: Counter[tuple[str, str]] = Counter()
     for row in session.execute(runs.where(RunRow.state.in_((*UNFINISHED, "failed")))):
         counts[row[0], row[1]] = row[2]
-    states = {"new": "queued", "waiting": "queued", "queued": "running", "failed": "failed"}
+    states = dict.fromkeys(("new", "waiting", "queued", "delayed"), "queued") | {"failed": "failed"}
     deliveries = _seen(scope, DeliveryRow, DeliveryRow.state, func.count()).group_by(DeliveryRow.state)
     for row in session.execute(deliveries.where(DeliveryRow.state.in_(states))):
         counts["issues", states[row[0]]] += row[1]
@@ -74,6 +74,11 @@ def failures(session: Session, scope: Scope) -> list[Failure]:
         newest = failed.where(table.state == "failed").order_by(table.id.desc()).limit(_FAILURES_SHOWN)
         found += (Failure(table.__tablename__, *row) for row in session.execute(newest))
     return sorted(found, key=lambda failure: failure.at, reverse=True)
+
+
+def may_retry(session: Session, scope: Scope, kind: str, job_id: int) -> bool:
+    table = RunRow if kind == "runs" else DeliveryRow
+    return session.scalar(_seen(scope, table, table.id).where(table.id == job_id)) is not None
 
 
 def suite_results(session: Session, scope: Scope) -> list[SuiteResult]:

@@ -45,6 +45,10 @@ class Page:
     after: int | None
 
 
+def entries_among(session: Session, scope: Scope, issue_ids: list[int]) -> list[Entry]:
+    return entries(session, ListingRow.issue_id.in_(issue_ids) & scope.covers(ListingRow))
+
+
 def entries(session: Session, which: ColumnElement[bool], order: SortOrder = "by_created") -> list[Entry]:
     """The last in `order` comes first."""
     rows = session.execute(

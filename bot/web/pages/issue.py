@@ -6,17 +6,15 @@ from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from bot.findings import Run, Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
 from bot.jobs.issue.similar import similar_reports
-from bot.store import actions, inbox, runs, workers
+from bot.store import actions, inbox, orders, runs, workers
 from bot.store.dashboard import crashes, search
-from bot.store.dashboard.listing_tables import ListingRow
-from bot.store.tables import IssueRow, OrderRow, RunRow
+from bot.store.database import Session
+from bot.store.tables import IssueRow, RunRow
 from bot.suite.download import Download, regression_test
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
@@ -48,10 +46,6 @@ class Event:
 
 def _published(session: Session, issue: IssueRow) -> list[RunRow]:
     return [run for run in runs.of_issue(session, issue.id) if run.published]
-
-
-def _orders(session: Session, issue: IssueRow) -> Sequence[OrderRow]:
-    return session.scalars(select(OrderRow).filter_by(issue_id=issue.id).order_by(OrderRow.id)).all()
 
 
 def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
@@ -96,14 +90,12 @@ def show(
         ]
         events = [
             *(Event(row.at, "action", row) for row in actions.of_issue(session, issue.id)),
-            *(Event(row.at, "order", row) for row in _orders(session, issue)),
+            *(Event(row.at, "order", row) for row in orders.of_issue(session, issue.id)),
             *(Event(job.row.created_at, "job", job) for job in jobs),
         ]
         alike = crashes.reports_of(session, viewer.scope, issue.signature) if issue.signature else []
         alike = [one for one in alike if one.id != issue.id]
-        suggested = search.entries(
-            session, ListingRow.issue_id.in_(similar) & viewer.scope.covers(ListingRow)
-        )
+        suggested = search.entries_among(session, viewer.scope, similar)
         looks, pulse = inbox.unfinished(session, issue.id), _pulse(session, issue)
         people = search.choices(session, viewer.scope.within(issue.repository_id)).get("owner", [])
     verdict = next((job.record.verdict for job in jobs if job.row.key == issue.verdict_key), None)

@@ -4,14 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import RedirectResponse
-from sqlalchemy import select
 
 from bot import clock
 from bot.jobs.service.queues import QUEUES
 from bot.logs import log
-from bot.store import inbox, runs, workers
+from bot.store import budget, inbox, runs, workers
 from bot.store.dashboard import jobs_seen
-from bot.store.tables import GITHUB, DeliveryRow, IssueRow, QuotaRow, RunRow
+from bot.store.tables import GITHUB
 from bot.web.dependencies import Acting, AppContext, Looking
 from bot.web.rendering import render
 
@@ -33,7 +32,7 @@ def page(request: Request, context: AppContext, viewer: Looking, retried: bool =
             backlog=jobs_seen.backlog(session, viewer.operated),
             failures=jobs_seen.failures(session, viewer.operated),
             workers=workers.alive(session, context.limits.worker_timeout),
-            quotas=session.scalars(select(QuotaRow).where(QuotaRow.account.in_(accounts))).all(),
+            quotas=[quota for quota in budget.quotas(session) if quota.account in accounts],
             repositories=[one for one in repositories if one.source == GITHUB],
             now=clock.now(),
             retried=retried,
@@ -48,11 +47,9 @@ def retry(
     kind: Literal["runs", "deliveries"],
     job_id: Annotated[int, Path(ge=0, lt=2**63)],
 ) -> Response:
-    table, again = (RunRow, runs.retry) if kind == "runs" else (DeliveryRow, inbox.retry)
-    theirs = select(table.id).outerjoin(IssueRow, IssueRow.id == table.issue_id)
+    again = runs.retry if kind == "runs" else inbox.retry
     with context.database.writing(lock="runs") as session:
-        found = session.scalar(theirs.where(table.id == job_id, viewer.operated.covers(IssueRow)))
-        if found is None or not again(session, job_id):
+        if not (jobs_seen.may_retry(session, viewer.operated, kind, job_id) and again(session, job_id)):
             raise HTTPException(404, "There is no such failed job. Someone may have retried it already.")
     log.info("job retried", extra={"kind": kind, "job": job_id, "by": viewer.name})
     request.app.state.nudge()

@@ -1,0 +1,21 @@
+"""What maintainers have asked for outside the thread."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from bot.store.tables import OrderRow
+
+
+def of_issue(session: Session, issue_id: int) -> Sequence[OrderRow]:
+    return session.scalars(select(OrderRow).filter_by(issue_id=issue_id).order_by(OrderRow.id)).all()
+
+
+def open_orders(session: Session, issue_id: int) -> list[OrderRow]:
+    return [order for order in of_issue(session, issue_id) if not order.done]
+
+
+def close(session: Session, orders: Sequence[OrderRow]) -> None:
+    if orders:
+        session.execute(update(OrderRow).where(OrderRow.id.in_([one.id for one in orders])).values(done=True))

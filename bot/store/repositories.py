@@ -1,0 +1,27 @@
+"""The repositories that Reprobot has met, and whether it can still reach them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session, defer
+
+from bot.store.tables import GITHUB, RepositoryRow
+
+_ALL = select(RepositoryRow).order_by(RepositoryRow.full_name)
+
+
+def listed(session: Session, *, reachable_only: bool) -> Sequence[RepositoryRow]:
+    """By name, and without their `files`."""
+    chosen = _ALL.filter_by(source=GITHUB, active=True) if reachable_only else _ALL
+    return session.scalars(chosen.options(defer(RepositoryRow.files))).all()
+
+
+def followed(session: Session) -> Sequence[RepositoryRow]:
+    """Those that are in reach and have sent a webhook."""
+    reachable = _ALL.filter_by(source=GITHUB, active=True)
+    return session.scalars(reachable.where(RepositoryRow.caught_up_at.is_not(None))).all()
+
+
+def set_active(session: Session, active: bool, **columns: int) -> None:
+    """For the repositories whose `columns` have these values."""
+    session.execute(update(RepositoryRow).filter_by(**columns).values(active=active))

@@ -1,0 +1,93 @@
+"""A run's way to a worker. A queued run has no `workflow_id` until DBOS has a job for it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from bot import clock
+from bot.store.tables import IssueRow, RunRow
+
+_TURN_COUNTS_SECONDS = 3600
+_AFTER_PEOPLE = 1_000_000
+_UNDER_WAY = RunRow.state.in_(("queued", "running"))
+_UNSENT = RunRow.state == "queued", RunRow.workflow_id.is_(None)
+_ANY_UNSENT = select(RunRow.id).where(*_UNSENT).limit(1)
+
+
+class UnsentRun(NamedTuple):
+    id: int
+    repository_id: int
+    priority: int
+
+
+def has_unsent(session: Session) -> bool:
+    return session.scalar(_ANY_UNSENT) is not None
+
+
+def unsent(session: Session, device: str, limit: int) -> list[UnsentRun]:
+    """The oldest, people's first. Someone's nth run in a repository has priority n, so people take turns.
+
+    Their runs of the last hour count too, or editing a script again and again would always win the turn.
+    """
+    whose = RunRow.repository_id, RunRow.asker
+    found = session.execute(
+        select(RunRow.id, *whose, RunRow.published)
+        .where(*_UNSENT, RunRow.device == device)
+        .order_by(RunRow.published.desc(), RunRow.id)
+        .limit(limit)
+    ).all()
+    if not found:
+        return []
+    earlier = (_UNDER_WAY & RunRow.workflow_id.is_not(None)) | (
+        RunRow.started_at > clock.ago(_TURN_COUNTS_SECONDS)
+    )
+    counts = select(*whose, func.count()).where(earlier, RunRow.device == device).group_by(*whose)
+    turns = Counter(
+        {(repository_id, asker): count for repository_id, asker, count in session.execute(counts)}
+    )
+    runs = []
+    for run_id, repository_id, asker, published in found:
+        turns[repository_id, asker] += 1
+        priority = turns[repository_id, asker] + (0 if published else _AFTER_PEOPLE)
+        runs.append(UnsentRun(run_id, repository_id, priority))
+    return runs
+
+
+def mark_sent(session: Session, workflow_ids: Mapping[int, str]) -> None:
+    for run_id, workflow_id in workflow_ids.items():
+        session.execute(update(RunRow).where(RunRow.id == run_id, *_UNSENT).values(workflow_id=workflow_id))
+
+
+def sent(session: Session) -> dict[int, str]:
+    """The workflow of each unfinished run that has one. A run that a command does itself has none."""
+    rows = session.execute(select(RunRow.id, RunRow.workflow_id).where(_UNDER_WAY))
+    return {run_id: workflow_id for run_id, workflow_id in rows if workflow_id}
+
+
+def take_back(session: Session, workflow_ids: Mapping[int, str]) -> None:
+    """Parts the runs from their workflows, and queues again those that are unfinished."""
+    for run_id, workflow_id in workflow_ids.items():
+        left = update(RunRow).filter_by(id=run_id, workflow_id=workflow_id)
+        session.execute(left.where(_UNDER_WAY).values(state="queued", progress=None))
+        session.execute(left.values(workflow_id=None))  # of a failed run too, which may be retried
+
+
+def start(session: Session, run_id: int, device: str, workflow_id: str | None) -> RunRow | None:
+    """Marks a run as running, if it is queued or this workflow was doing it when its worker died."""
+    run = session.get(RunRow, run_id, with_for_update=True)
+    if run is None or run.device != device:  # after a restore, an old job's id may mean another run
+        return None
+    resumed = run.state == "running" and workflow_id is not None and run.workflow_id == workflow_id
+    if run.state != "queued" and not resumed:
+        return None
+    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
+    run.starts += 1
+    return run
+
+
+def issues_waiting_for(session: Session, device: str) -> Sequence[IssueRow]:
+    waiting = select(RunRow.issue_id).filter_by(device=device, published=True).where(_UNDER_WAY)
+    return session.scalars(select(IssueRow).where(IssueRow.id.in_(waiting))).all()
