@@ -8,6 +8,7 @@ from pydantic import Field
 
 from bot import resources
 from bot.config.base import Section
+from bot.config.judging import Judging
 from bot.config.layers import Layer, merge_layers, read_text, suggestion, validate
 from bot.config.reading import Reading
 from bot.config.running import Running
@@ -25,6 +26,7 @@ class Profile(Section):
     """The name that scripts import."""
     reading: Reading = Reading()
     running: Running
+    judging: Judging = Judging()
     suite: Suite = Suite()
     """Its test suite's areas, and the reports that start each."""
     triage: dict[str, Any] = Field(default={})

@@ -26,6 +26,16 @@ CONFIG_PATH = ".github/bot_config.yml"
 MAX_PATTERNS = 500
 MAX_KEYWORDS = 5000
 
+ClaimWords = Literal[
+    "exception",
+    "wrong-result",
+    "disagreement",
+    "precision",
+    "missing-error",
+    "warning",
+    "platform",
+    "debug-build",
+]
 Size = Literal["XS", "S", "M", "L", "XL"]
 
 
@@ -45,6 +55,8 @@ class Signs(ConfigSection):
 class Checklist(Signs):
     labels: Many[Label] = ()
     """Spellings of this symptom's label."""
+    claim: Literal["crash", "leak", "hang", "out-of-memory"] | None = None
+    """What a run then looks for. With none it looks for a crash, unless the report quotes an exception."""
     run: bool = True
     """Whether a match makes the issue a crash report, whose script is run without being asked."""
 
@@ -153,6 +165,8 @@ class _OwnKeys(ConfigSection):
     """What makes a security report, and who hears of it."""
     checklists: dict[Name, Checklist] = Field(default={}, max_length=MAX_ITEMS)
     """Symptoms, by name, and the words that show them."""
+    claims: dict[ClaimWords, Signs] = Field(default={})
+    """The words for faults that are no symptom, and for what such a fault needs. They decide what a run looks for."""
     components: dict[Name, Component] = Field(default={}, max_length=MAX_ITEMS)
     """Parts of the project, by name. An issue gets the label of the first that its title names."""
     labels: Labels = Labels()
@@ -169,7 +183,7 @@ class Config(LegacyKeys, _OwnKeys):
     @classmethod
     def _few_enough_signs(cls, data: Any) -> Any:
         """Counted before any is compiled, since anyone can propose a config in a pull request."""
-        groups = (data.get(key) for key in ("routes", "checklists", "components"))
+        groups = (data.get(key) for key in ("routes", "checklists", "claims", "components"))
         named = (section for group in groups if isinstance(group, dict) for section in group.values())
         sections = [section for section in (data.get("security"), *named) if isinstance(section, dict)]
         for key, most in (("patterns", MAX_PATTERNS), ("keywords", MAX_KEYWORDS)):

@@ -2,12 +2,16 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from bot.config.base import Section
 from bot.config.patterns import MAX_PATTERN_LENGTH, Pattern
+
+Claim = Literal[
+    "crash", "leak", "hang", "out-of-memory", "exception", "wrong-result", "missing-error", "warning"
+]
 
 MAX_ITEMS = 1000
 LOGIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")

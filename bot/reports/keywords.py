@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.config.patterns import Pattern, compile_pattern, utf8
 from bot.config.schema import Signs
-from bot.reports.model import Line
+from bot.reports.model import Line, Report
 
 _CONTEXT = 80  # bytes on each side of a match that can deny it
 _MATCHES_A_LINE = 50
@@ -74,9 +74,11 @@ def lines_in(lines: Iterable[Line], parts: Collection[str]) -> Text:
     return Text(line for line in lines if line.part in parts)
 
 
-def statements(lines: Iterable[Line]) -> Iterator[Line]:
+def statements(report: Report) -> Iterator[Line]:
     """What the reporter says happened: not a log's chatter, and of a script only its comments."""
-    for line in lines:
+    for line in report.lines:
+        if report.kind in {"feature", "docs"} and line.part not in {"title", "log"}:
+            continue  # a wish imagines failures
         if line.part != "script":
             if not _CHATTER.search(line.text, 0, _CHATTER_WITHIN):
                 yield line

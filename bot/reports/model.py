@@ -5,6 +5,7 @@ from typing import Literal
 
 from bot.config.reading import Kind as Kind
 from bot.config.reading import System as System
+from bot.reports.claims.model import Claims
 
 MAX_BODY_CHARACTERS = 262_144  # four times what GitHub's editor takes, and the most that it stores
 
@@ -55,6 +56,7 @@ class Report:
     prose: str = ""
     source_paths: tuple[str, ...] = ()  # repository paths named in the log, the most telling first
     has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
+    claims: Claims | None = None  # they depend on the config, so `with_claims` adds them
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
+from bot.reports.claims.read import with_claims
 from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
 from bot.triage.commands.requests import Request, requests_in
@@ -50,9 +51,8 @@ class Case:
 
     @cached_property
     def statements(self) -> Text:
-        """Where symptoms are looked for. In a wish, only the title and the log say what did happen."""
-        lines = statements(self.report.lines)
-        return Text(line for line in lines if not self.is_wish or line.part in {"title", "log"})
+        """Where a route's words are looked for."""
+        return Text(statements(self.report))
 
     @cached_property
     def crash_path(self) -> str | None:
@@ -76,4 +76,6 @@ def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
         report = replace(report, kind=None)
     elif kinds and report.kind not in kinds:
         report = replace(report, kind=kinds[0])
+    if not facts.issue.is_pull_request:
+        report = with_claims(report, config, profile)
     return Case(facts, config, profile, report, requests, decisions, results_of(facts.runs, report))

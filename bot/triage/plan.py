@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from bot.reports.claims.model import ChecklistHit as ChecklistHit
 from bot.reports.model import Environment
 from bot.triage.facts import Commanded, RunRequest
 
@@ -22,14 +23,6 @@ class Action:
     reason: str
     rule: str
     body: str | None = None  # a comment's Markdown, without its marker
-
-
-@dataclass(frozen=True)
-class ChecklistHit:
-    checklist: str
-    item: str
-    line: int  # 0 is the title
-    text: str
 
 
 @dataclass(frozen=True)
