@@ -19,6 +19,10 @@ from elftools.elf.elffile import ELFFile
 
 _SYMBOL = struct.Struct("<IBBHQQ")  # name, kind and binding, visibility, section, address, size
 _FUNCTION, _FILE, _LOCAL = 2, 4, 0
+_INDEX_FORMAT = 2
+_COPY_SUFFIX = re.compile(
+    r"(?<=\.cpp)\.\w+\.cpp$"
+)  # a file is copied to be compiled for each instruction set
 _NEIGHBOURS = 200  # how far to look for a function whose file is known
 _LOAD_ADDRESS = re.compile(
     rb"[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](....)", re.DOTALL
@@ -53,7 +57,7 @@ class Library:
             self._names: int = elf.get_section(table["sh_link"])["sh_offset"]
             constants = elf.get_section_by_name(".rodata")
         status = path.stat()
-        key = hashlib.sha256(f"{path} {source_roots}".encode()).hexdigest()[:24]
+        key = hashlib.sha256(f"{path} {source_roots} {_INDEX_FORMAT}".encode()).hexdigest()[:24]
         index = index_folder / f"{key}-{status.st_size}-{status.st_mtime_ns}"
         if not index.exists():
             for outdated in set(index_folder.glob(f"{key}-*")) - {index}:  # the library was rebuilt
@@ -85,7 +89,9 @@ class Library:
         """Error messages carry their file's path, so most paths are somewhere among the constants."""
         found: set[bytes] = set()
         for root in roots:
-            pattern = re.compile(re.escape(root.encode()) + rb"/[\w/.-]{1,200}\.(?:cc|cpp|cu|c|h)(?=\0)")
+            # Not the end of a longer name. Looking behind after the root keeps the search fast.
+            start = rb"%b(?<![a-z_]%b)" % ((re.escape(root.encode()),) * 2)
+            pattern = re.compile(start + rb"/[\w/.-]{1,200}\.(?:cc|cpp|cu|c|h)(?=\0)")
             found.update(pattern.findall(self._data, offset, offset + size))
         return b"\n".join(sorted(found))
 
@@ -99,11 +105,11 @@ class Library:
         row = bisect_right(self._starts, file_offset + shift) - 1
         if row < 0 or file_offset + shift >= self._starts[row] + self._sizes[row]:
             return None
-        file = self._file_of(row)
+        symbol, file = self._text(self._name_at[row]), _COPY_SUFFIX.sub("", self._file_of(row) or "") or None
+        if file and file.endswith(".c") and symbol.startswith("_Z"):
+            file = None  # the linker lists the symbols that it hid under whichever file came last
         path = self._path_of(file, self._paths_used(self._starts[row] - shift, self._sizes[row], shift))
-        return Symbol(
-            demangle(self._text(self._name_at[row])), PurePosixPath(path).name if path else file, path
-        )
+        return Symbol(demangle(symbol), PurePosixPath(path).name if path else file, path)
 
     def _paths_used(self, offset: int, size: int, shift: int) -> list[str]:
         """The source paths that a function's own error messages carry, the most used first."""
@@ -114,17 +120,25 @@ class Library:
                 if base <= target < base + length:
                     text = self._data[(at := target - base + start) : at + 256]
                     used[text.partition(b"\0")[0].decode(errors="replace").removeprefix("./")] += 1
-        return [path for path, _ in used.most_common() if path in self._source_paths]
+        return list(filter(None, (self._in_repository(path) for path, _ in used.most_common())))
+
+    def _in_repository(self, path: str) -> str | None:
+        """Drops the folder that a library was built in from the start of an absolute path."""
+        parts = path.split("/")
+        endings = ("/".join(parts[at:]) for at in range(len(parts) if path.startswith("/") else 1))
+        return next(filter(self._source_paths.__contains__, endings), None)
 
     def _path_of(self, file: str | None, used: list[str]) -> str | None:
         """A file's name alone can be ambiguous, and a header that a function names may just be inlined."""
         named = [path for path in self._source_paths if path.endswith(f"/{file}")]
         folders = {PurePosixPath(path).parent for path in named}
+        beside = [path for path in used if PurePosixPath(path).parent in folders]
         choices = (
             *(path for path in used if path in named),
             *(path for path in used if not path.endswith(".h")),
-            *(path for path in used if PurePosixPath(path).parent in folders),
+            *(path for path in beside if PurePosixPath(path).name[:3] == (file or "")[:3]),  # its own header
             *(named if len(named) == 1 else ()),
+            *beside,
         )
         return next(iter(choices), None)
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from pathlib import Path, PurePosixPath
@@ -35,7 +36,11 @@ _FAULT_SIGNALS = frozenset(
         signal.SIGSYS,
     }
 )
-_STANDARD = re.compile(r"std::|__gnu_cxx::|operator (new|delete)|__clang_call_terminate|_?Py")
+_STANDARD = re.compile(
+    r"std::|__gnu_cxx::|operator (new|delete)|__clang_call_terminate|_?Py|operator\(\)$|_FUN$"
+)
+_EVALUATES_PYTHON = "_PyEval_EvalFrame"
+_CONDITION = re.compile(r"(?:Check failed: )?(.*?)(?: \([^()]* vs\. .*)?$")
 _RETHROWN = re.compile(r"pybind11::detail::(raise_err|translate_exception)")
 _BROKEN_HEAP = re.compile(
     r"^(?:(?:free|malloc|realloc|munmap_chunk|malloc_consolidate|_int_\w+|mremap_chunk|tcache_\w+)\(\): "
@@ -61,13 +66,14 @@ _LAMBDA = re.compile(r"::(\$_\d+|'lambda\d*'|(?=::)).*")
 @dataclass(frozen=True)
 class Crash:
     frames: list[Frame] = field(default_factory=list)
-    site: str | None = None  # the function that the crash is named after
+    site: str | None = None  # the function or operation that the crash is named after
     source_path: str | None = None
     fault_address: int | None = None
     failed_check: str | None = None
     broken_heap: bool = False  # found by the allocator, so the frames show a victim and not the culprit
     memory_corruption: bool = False
     in_runtime: bool = True  # false only if the script signalled itself, or crashed in other code
+    generated: bool = False  # it is in code that was compiled during the run, which has no lasting name
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,7 @@ class _Place:
     frame: Frame
     path: str  # of its library; empty for code that was generated in memory
     source_path: str | None
+    generated: bool  # in no file that the sandbox was shown
     foreign: bool  # in the system's or Python's own code, or in none that has a name
 
 
@@ -101,7 +108,8 @@ class Symboliser:
     def prepare(self, module_folder: Path) -> None:
         """Indexes the large libraries now, so that a first crash need not wait for it."""
         for path in module_folder.glob("*.so*"):
-            self._library(str(path))
+            if file := self._shown_file(str(path)):
+                self._library(file)
 
     def analyse(self, trial: Trial) -> Crash:
         fault = trial.fault
@@ -125,22 +133,50 @@ class Symboliser:
         stack = list(dropwhile(lambda place: _is_unnamed_libc(place.frame), stack)) or stack
         addressed = trial.signal in {signal.SIGSEGV, signal.SIGBUS} and fault.code > 0 and not rethrown
         far = fault.address >= _NULL_PAGE and abs(fault.address - fault.stack_pointer) > _NEAR_STACK
-        telling = [place for place in stack if self._tells(place)]
-        ours = [
-            place for place in telling if place.frame.function.startswith(self._rules.namespaces)
-        ] or telling
+        site, source_path = self._blame(stack, trial, message)
         return Crash(
             frames=[place.frame for place in stack[:_MOST_FRAMES]],
-            site=self._common_name(ours[0].frame.function) if ours else None,
-            source_path=None
-            if broken_heap
-            else next(filter(None, (place.source_path for place in ours[:3])), None),
+            site=site,
+            source_path=None if broken_heap else source_path,
+            generated=next((place.generated for place in stack if not _is_system(place.path)), False),
             fault_address=fault.address if addressed and fault.code != _SI_KERNEL else None,
             failed_check=message,
             broken_heap=broken_heap,
             memory_corruption=broken_heap or (addressed and (far or fault.code == _SI_KERNEL)),
             in_runtime=in_runtime,
         )
+
+    def _blame(self, stack: list[_Place], trial: Trial, check: str | None) -> tuple[str | None, str | None]:
+        """Finds the crash's site and source path, among the frames above any Python code or dispatcher."""
+        stack = list(takewhile(lambda place: not place.frame.function.startswith(_EVALUATES_PYTHON), stack))
+        above = stack[:1] + list(takewhile(lambda place: not self._dispatches(place), stack[1:]))
+        telling = [place for place in above if self._tells(place)]
+        ours = [place for place in telling if place.frame.function.startswith(self._rules.namespaces)]
+        if blamed := ours or telling:
+            paths = (place.source_path for place in blamed[:3])
+            return self._common_name(blamed[0].frame.function), next(filter(None, paths), None)
+        if len(above) == len(stack):
+            return None, None
+        # What the dispatcher called has no name of its own, as a lambda has none.
+        kind, source_path = self._dispatches(stack[len(above)]), above[-1].source_path
+        if operation := self._operation(trial):
+            return f"{kind} of {operation}", source_path
+        condition = _CONDITION.sub(r"\1", check or "", count=1)
+        return f"{kind}: {condition[:100]}" if condition else None, source_path
+
+    def _dispatches(self, place: _Place) -> str | None:
+        """Names the kind of code that a frame calls, if it is a dispatcher's."""
+        for kind, patterns in self._rules.dispatchers.items():
+            if any(pattern.match(place.frame.function) for pattern in patterns):
+                return kind
+        return None
+
+    def _operation(self, trial: Trial) -> str | None:
+        for file, _, function in takewhile(lambda frame: frame[0] != SCRIPT, trial.python_frames):
+            for pattern in self._rules.operations:
+                if found := pattern.search(f"{file[-200:]}:{function[:100]}"):
+                    return found[1]
+        return None
 
     def _in_runtime(self, trial: Trial, stack: list[_Place], *, sent: bool, broken_heap: bool) -> bool:
         """Says whether the runtime may be at fault. `sent` is true of a signal that the processor did not raise."""
@@ -176,7 +212,9 @@ class Symboliser:
 
     def _tells(self, place: _Place) -> bool:
         ignored = (_STANDARD, *self._rules.ignore)
-        return not place.foreign and not any(pattern.match(place.frame.function) for pattern in ignored)
+        function = place.frame.function
+        is_lambda = f"{function}::" in self._rules.namespaces  # its namespace is all that is left of its name
+        return not (place.foreign or is_lambda or any(pattern.match(function) for pattern in ignored))
 
     def _common_name(self, function: str) -> str:
         for pattern in self._rules.same_code:
@@ -185,7 +223,8 @@ class Symboliser:
 
     def _resolve(self, places: Places, exact_top: bool = False) -> list[_Place]:
         stack = []
-        libraries = {path: self._library(path) for path in {path for path, _ in places}}
+        files = {path: self._shown_file(path) for path in {path for path, _ in places}}
+        libraries = {path: file and self._library(file) for path, file in files.items()}
         for depth, (path, offset) in enumerate(places):
             library = libraries[path]
             # A return address lies just past its call, which may be the function's last instruction.
@@ -196,18 +235,21 @@ class Symboliser:
                 file=found.file if found else None,
             )
             foreign = not found or _is_system(path)
-            stack.append(_Place(frame, path, found.source_path if found else None, foreign))
+            stack.append(_Place(frame, path, found.source_path if found else None, not files[path], foreign))
         return stack
 
-    def _library(self, path: str) -> Library | None:
-        """The sandbox names the file, so open it only if it is one that the sandbox was shown."""
-        try:
+    def _shown_file(self, path: str) -> Path | None:
+        """Finds a file that the sandbox named, provided that it is one that the sandbox was shown."""
+        with suppress(OSError, ValueError):
             real = Path(os.path.realpath(path))
             shown = (*self._runtime_folders, *_SYSTEM_FOLDERS)
             if path and real.is_file() and any(real.is_relative_to(folder.resolve()) for folder in shown):
-                return open_library(real, self._index_folder, self._rules.source_roots)
-        except (OSError, ValueError):
-            pass
+                return real
+        return None
+
+    def _library(self, file: Path) -> Library | None:
+        with suppress(OSError):
+            return open_library(file, self._index_folder, self._rules.source_roots)
         return None
 
 
