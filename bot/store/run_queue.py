@@ -8,6 +8,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
+from bot.store.runs import start
 from bot.store.tables import IssueRow, RunRow
 
 _TURN_COUNTS_SECONDS = 3600
@@ -68,23 +69,20 @@ def sent(session: Session) -> dict[int, str]:
 
 
 def take_back(session: Session, workflow_ids: Mapping[int, str]) -> None:
-    """Parts the runs from their workflows, and queues again those that are unfinished."""
+    """Queues again those of the runs that their workflow has left unfinished."""
     for run_id, workflow_id in workflow_ids.items():
-        left = update(RunRow).filter_by(id=run_id, workflow_id=workflow_id)
-        session.execute(left.where(_UNDER_WAY).values(state="queued", progress=None))
-        session.execute(left.values(workflow_id=None))  # of a failed run too, which may be retried
+        left = update(RunRow).filter_by(id=run_id, workflow_id=workflow_id).where(_UNDER_WAY)
+        session.execute(left.values(state="queued", workflow_id=None, progress=None))
 
 
-def start(session: Session, run_id: int, device: str, workflow_id: str | None) -> RunRow | None:
-    """Marks a run as running, if it is queued or this workflow was doing it when its worker died."""
+def begin(session: Session, run_id: int, device: str, workflow_id: str) -> RunRow | None:
+    """Starts the run, if it is queued or this workflow was doing it when its worker died."""
     run = session.get(RunRow, run_id, with_for_update=True)
     if run is None or run.device != device:  # after a restore, an old job's id may mean another run
         return None
-    resumed = run.state == "running" and workflow_id is not None and run.workflow_id == workflow_id
-    if run.state != "queued" and not resumed:
+    if run.state != "queued" and (run.state, run.workflow_id) != ("running", workflow_id):
         return None
-    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
-    run.starts += 1
+    start(run, workflow_id)
     return run
 
 

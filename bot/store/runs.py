@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session, aliased, object_session
+from sqlalchemy.orm import Session, object_session
 
 from bot import clock
 from bot.findings import SuiteRun, Verdict
@@ -113,17 +113,9 @@ def retry(session: Session, run_id: int) -> bool:
     if run is None or run.state != "failed":
         return False
     run.state, run.starts, run.error, run.finished_at = "queued", 0, None, None
+    run.workflow_id = None  # so that it is dispatched again
     _relist(run)
     return True
-
-
-def claim(session: Session, device: str, workflow_id: str) -> RunRow | None:
-    """Starts the run that this workflow was doing before its worker died, or else the one whose turn it is."""
-    mine = select(RunRow).filter_by(state="running", device=device, workflow_id=workflow_id)
-    run = session.scalar(mine) or fairest_queued(session, device)
-    if run is not None:
-        start(run, workflow_id)
-    return run
 
 
 def start(run: RunRow, workflow_id: str | None) -> None:
@@ -140,32 +132,6 @@ def still_running(session: Session, run: RunRow) -> RunRow | None:
 def last_runtime(session: Session) -> str | None:
     work = session.scalar(select(RunRow.work).order_by(RunRow.id.desc()).limit(1))
     return work["runtime"] if work else None
-
-
-def fairest_queued(session: Session, device: str) -> RunRow | None:
-    """The repository that has waited longest since its last start goes first, and within it the asker."""
-    other = aliased(RunRow)
-    last_start = select(func.max(other.started_at))
-    return session.scalar(
-        select(RunRow)
-        .filter_by(state="queued", device=device)
-        .order_by(
-            RunRow.published.desc(),  # people before the watch and sweeps
-            last_start.where(other.repository_id == RunRow.repository_id)
-            .scalar_subquery()
-            .asc()
-            .nulls_first(),
-            last_start.where(other.asker == RunRow.asker).scalar_subquery().asc().nulls_first(),
-            RunRow.id,
-        )
-        .limit(1)
-    )
-
-
-def in_state(session: Session, state: str, limit: int = 1000) -> Sequence[RunRow]:
-    return session.scalars(
-        select(RunRow).filter_by(state=state).order_by(RunRow.id.desc()).limit(limit)
-    ).all()
 
 
 def backlog(session: Session) -> dict[tuple[str, str], int]:

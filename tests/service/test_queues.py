@@ -2,13 +2,15 @@
 
 from contextlib import contextmanager
 
+from dbos import DBOS
+
 from bot import clock
 from bot.jobs.issue.intake import sort_new_deliveries
-from bot.jobs.service import recovery, worker
+from bot.jobs.service import capacity, recovery, worker
 from bot.jobs.service.dispatch import RUN, TRIAGE, dispatch_issues, dispatch_runs
 from bot.jobs.service.queues import Workflows
 from bot.jobs.service.worker import Worker
-from bot.store import inbox, run_queue, workers
+from bot.store import inbox, run_queue, runs, workers
 from bot.store.tables import RunRow, WorkerRow
 from tests.support import samples
 from tests.support.processes import wait_for
@@ -65,9 +67,20 @@ def test_a_run_that_started_lately_costs_its_asker_the_next_turn(bot, repo):
     bot.settle()
     with bot.database.writing() as session:
         for run in bot.runs(first):
-            run_queue.start(session, run.id, "cpu", "workflow").state = "cancelled"
+            run_queue.begin(session, run.id, "cpu", "workflow").state = "cancelled"
         priorities = {run.id: run.priority for run in run_queue.unsent(session, "cpu", 10)}
     assert priorities[bot.runs(other)[0].id] < priorities[bot.runs(second)[0].id]
+
+
+def test_the_smallest_worker_sets_how_many_runs_go_at_once(bot, monkeypatch):
+    monkeypatch.setattr(capacity, "default_jobs", lambda _: 8)
+    bot.limit(worker_timeout=3)
+    with Worker(bot.context, ["cpu"]):
+        assert DBOS.retrieve_queue("cpu").worker_concurrency == 8
+        with bot.database.writing() as session:
+            later = clock.after(60)
+            session.add(WorkerRow(id="w", queues=["cpu"], slots={"cpu": 2}, started_at=later, seen_at=later))
+        wait_for(lambda: DBOS.retrieve_queue("cpu").worker_concurrency == 2)
 
 
 def test_a_failed_job_is_tried_again_after_its_delay(github, repo, make_bot, database_url):
@@ -118,7 +131,7 @@ def test_a_run_whose_job_is_lost_is_queued_again_but_not_one_that_a_command_does
     bot.settle()
     with bot.database.writing() as session:
         for issue, workflow_id in ((lost, "gone"), (own, None)):
-            run_queue.start(session, bot.runs(issue)[0].id, "cpu", workflow_id)
+            runs.start(session.get_one(RunRow, bot.runs(issue)[0].id), workflow_id)
     with only_dbos(bot) as workflows:
         recovery.resend_lost_jobs(bot.context, workflows)
     assert [bot.runs(issue)[0].state for issue in (lost, own)] == ["queued", "running"]

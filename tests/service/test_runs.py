@@ -5,9 +5,9 @@ import pytest
 from bot import clock
 from bot.findings import Run, Verdict
 from bot.jobs.runs.release_watch import watch
-from bot.jobs.runs.repro_job import RunJob, claim
+from bot.jobs.runs.repro_job import RunJob
 from bot.repro.lab import Lab
-from bot.store import runs
+from bot.store import run_queue, runs
 from bot.store.tables import RunRow, WorkerRow
 from tests.support import samples
 
@@ -26,8 +26,8 @@ def repro_runs(bot, issue):
     return [run for run in bot.runs(issue) if run.kind == "repro"]
 
 
-def next_repro(bot, name="workflow"):
-    while (run := claim(bot.context, "cpu", name)) and run.kind != "repro":
+def next_repro(bot):
+    while (run := bot.start_next_run()) and run.kind != "repro":
         with bot.database.writing() as session:
             runs.cancel(session.get_one(RunRow, run.id), None)
     return run
@@ -43,21 +43,11 @@ def test_rapid_edits_collapse_into_one_run(bot, repo):
     assert run.work["report"]["script"]["source"].strip().endswith("print(1)")
 
 
-def test_repositories_and_reporters_take_turns(bot, github, repo):
-    busy = [repo.open_issue(*samples.crash_report(), by="fuzzer") for _ in range(4)]
-    bot.settle()
-    neighbour = repo.open_issue(*samples.crash_report(), by="rita")
-    elsewhere = samples.add_repo(github, "acme/layers").open_issue(*samples.crash_report(), by="fuzzer")
-    bot.settle()
-    order = [next_repro(bot, f"workflow {number}").issue_id for number in range(3)]
-    assert order == [bot.row(issue).id for issue in (busy[0], elsewhere, neighbour)]
-
-
 def test_editing_a_running_script_wins_no_turn_and_no_further_run(bot, repo):
     issue = repo.open_issue(*samples.crash_report())
     for number in range(6):
         bot.settle()
-        next_repro(bot, f"workflow {number}")
+        next_repro(bot)
         issue.edit(body=samples.crash_report(f"{samples.ABORTING_SCRIPT}print({number})")[1])
     bot.settle()
     assert [run.state for run in repro_runs(bot, issue) if run.started_at] == [*["cancelled"] * 3, "running"]
@@ -108,8 +98,10 @@ def test_with_no_sandbox_anywhere_nothing_is_queued(bot, repo):
 def test_a_run_that_keeps_killing_its_worker_is_set_aside_and_can_be_retried(bot, repo, lab):
     issue = repo.open_issue(*samples.crash_report())
     bot.settle()
-    for _ in range(4):
-        run = next_repro(bot)  # as when DBOS recovers the same workflow
+    run = next_repro(bot)
+    for _ in range(3):  # as when DBOS recovers the same workflow
+        with bot.database.writing() as session:
+            run = run_queue.begin(session, run.id, "cpu", run.workflow_id)
     RunJob(bot.context, lab, run).carry_out()
     assert [(run.state, "3 times" in run.error) for run in repro_runs(bot, issue)] == [("failed", True)]
     with bot.database.writing() as session:
@@ -133,10 +125,10 @@ def test_a_gpu_run_waits_for_a_maintainer_and_then_for_a_worker(bot, repo):
     bot.settle()
     on_cpu = [Run(version="2.17.0", outcome="ok")]
     bot.finish_run(issue, Verdict(verdict="cannot-run", reason="needs-gpu", runs=on_cpu))
-    assert claim(bot.context, "gpu", "workflow") is None
+    assert bot.start_next_run("gpu") is None
     bot.order(issue, f"approve {repro_runs(bot, issue)[-1].id}")
     assert "waiting" in issue.bot_comments[0].lower()
-    assert claim(bot.context, "gpu", "workflow").decided_by == "admin"
+    assert bot.start_next_run("gpu").decided_by == "admin"
 
 
 def watched_issue(bot, github, script):

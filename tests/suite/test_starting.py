@@ -4,7 +4,7 @@ import pytest
 
 from bot.config.profile import load_profile
 from bot.findings import Frame, SuiteRun, TestResult
-from bot.jobs.runs.repro_job import RunJob, claim
+from bot.jobs.runs.repro_job import RunJob
 from tests.support import samples
 from tests.triage.thread import CONFIG, CRASH, Thread, reproduced
 
@@ -142,7 +142,7 @@ def test_a_webhook_for_a_dlpack_crash_with_no_script_ends_in_one_comment_with_th
     samples.add_worker(bot)
     issue = repo.open_issue(DLPACK["title"], DLPACK["body"].replace("2.17.0", "2.21.0"))
     bot.settle()
-    RunJob(bot.context, lab, claim(bot.context, "cpu", "workflow")).carry_out()
+    RunJob(bot.context, lab, bot.start_next_run()).carry_out()
     bot.settle()
 
     (comment,) = issue.bot_comments

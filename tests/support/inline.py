@@ -12,7 +12,7 @@ from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.issue.issue_job import run_issue_job
 from bot.jobs.issue.results import issue_result
 from bot.settings import Settings
-from bot.store import inbox, issues, runs
+from bot.store import inbox, issues, run_queue, runs
 from bot.store.tables import DeliveryRow, RunRow
 
 _RETRY_AT = {}  # in place of DBOS's delayed jobs: for each database, when each issue is due
@@ -75,6 +75,12 @@ class InlineBot:
         with self.database.writing() as session:
             orders.place(session, self.row(issue), by, "admin", text)
         self.settle()
+
+    def start_next_run(self, device="cpu"):
+        """Starts the queued run with the lowest priority number, as a worker would."""
+        with self.database.writing() as session:
+            waiting = sorted(run_queue.unsent(session, device, 200), key=lambda run: run.priority)
+            return run_queue.begin(session, waiting[0].id, device, "workflow") if waiting else None
 
     def finish_run(self, issue, verdict):
         """Stores a verdict as a worker would, for tests of what is done with one."""

@@ -21,11 +21,6 @@ _STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
 _CANCEL_CHECK_SECONDS = 1
 
 
-def claim(context: Context, device: str, workflow_id: str) -> RunRow | None:
-    with context.database.writing(lock="runs") as session:
-        return runs.claim(session, device, workflow_id)
-
-
 class RunJob:
     def __init__(
         self,

@@ -8,7 +8,9 @@ from bot.jobs.service.queues import ISSUE_JOBS_AT_ONCE, ISSUES, QUEUES
 from bot.logs import log
 from bot.repro.lab import SandboxUnavailable
 from bot.sandbox.process import check_sandbox
+from bot.settings import ReproSettings, load_settings
 from bot.trials.gpu import gpu_present
+from bot.trials.pool import default_jobs
 
 NO_QUEUE = "none"
 
@@ -39,4 +41,5 @@ def choose_queues(asked: Sequence[str], usual: Sequence[str]) -> tuple[list[str]
 def slots_for(context: Context, queue: str) -> int:
     if queue == ISSUES:
         return ISSUE_JOBS_AT_ONCE
-    return context.limits.runs_at_once
+    room = default_jobs(load_settings(ReproSettings)) if queue == "cpu" else 1  # GPU runs would share memory
+    return context.limits.runs_at_once or room

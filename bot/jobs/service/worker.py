@@ -124,7 +124,7 @@ class Worker:
     def _run(self, job: Job, workflow_id: str) -> None:
         database = self._context.database
         with database.writing(lock="runs") as session:
-            run = run_queue.start(session, job.subject, job.queue, workflow_id)
+            run = run_queue.begin(session, job.subject, job.queue, workflow_id)
         if run is not None:
             RunJob(self._context, self._lab, run, self._abandoning.is_set).carry_out()
             with database.writing(lock="runs") as session:
