@@ -100,6 +100,14 @@ class Reading(Section):
     """Log lines that every run prints. They are no evidence, and route nothing."""
     install_signs: tuple[Regex, ...] = ()
     """Lines that make a report one about building or installing, whatever its dropdown says."""
+    install_titles: tuple[Regex, ...] = ()
+    """Titles that do the same."""
+    gpu_in_log: tuple[Regex, ...] = ()
+    """Log lines in which the runtime names the GPU or its memory. The first group holds that."""
+    cudnn_in_log: tuple[Regex, ...] = ()
+    """Log lines in which it names the cuDNN that it loaded. The first group holds `8.9` or `8907`."""
+    package_suffixes: tuple[str, ...] = ()
+    """What follows its name in the names of its other wheels, such as `gpu`."""
     usual_imports: dict[str, str] = Field(default={})
     """For each name that scripts use without importing it, the statement that imports it."""
     source_folders: dict[str, str] = Field(default={})

@@ -1,17 +1,21 @@
 """A report's answers: a form's fields, a template's bullets and a pasted dump's `key: value` lines."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.config.reading import Role
 from bot.reports.forms import slug
 from bot.reports.labels import MAX_LABEL_CHARACTERS, Labels, without_asides
-from bot.reports.layout import LONG_ANSWERS, Row, Section
+from bot.reports.layout import LONG_ANSWERS, Block, Row, Section
+from bot.reports.shapes import ARRAY_TYPE
 
 NO_RESPONSE = "_No response_"
 CHECKBOX = re.compile(r"\s*+[-*+] \[([ xX]?)\] +(.*)")
 
+_PRINTED = re.compile(rf"(?:<?\w{{1,20}}+\.)?{ARRAY_TYPE}[(:]|[\[(]++ *+-?(?:\d|nan|inf)|-?(?:nan|inf)$|-\d")
+_NUMBER = re.compile(r"\d++\.?\d*+(?:e[-+]?\d++)?|True|False")
+_DUMP_ROLES = 3  # so many kinds of answer in one block make it a dump of the environment
 _BULLET = re.compile(r"\s*+[-*+•]\s++")
 _KEY = re.compile(r"((?:[^:=()|]|\([^()]*+\)|\)){1,120}+)[:=|]")
 _TYPED_IN_LABEL = re.compile(r"\((?!e\.g|ex\b)([^()]+)\)")
@@ -46,15 +50,25 @@ def section_text(section: Section) -> str:
     return "" if text == NO_RESPONSE else text
 
 
-def inline_answers(rows: list[Row], labels: Labels) -> Iterator[Answer]:
-    for numbers, text in _unwrapped(rows):
+def inline_answers(block: Block, code_lines: Collection[int], labels: Labels) -> list[Answer]:
+    """A block's `key: value` lines. What a script printed, such as `gpu: [1. 2.]`, is no answer."""
+    answers = []
+    for numbers, text in _unwrapped([row for row in block.rows if row.number not in code_lines]):
         if not (match := _KEY.match(text[:MAX_LABEL_CHARACTERS])):
             continue
-        role = labels.role(match[1])
-        if role is not None and without_asides(match[1]) != "version":  # in a dump, that may be anything's
-            value = text[match.end() :].strip(" *|\t")
-            hint = _TYPED_IN_LABEL.search(match[1])
-            yield Answer(role, without_asides(match[1]), value, numbers, hint[1] if hint else "")
+        role, key = labels.role(match[1]), match[1]
+        if role is None or role in LONG_ANSWERS or without_asides(key) == "version":  # that may be anything's
+            continue
+        value = text[match.end() :].strip(" *|\t")
+        hint = _TYPED_IN_LABEL.search(key)
+        if not _PRINTED.match(value):
+            answers.append(Answer(role, without_asides(key), value, numbers, hint[1] if hint else ""))
+    is_dump = (
+        block.role == "environment" or len({answer.role for answer in answers} - {"other"}) >= _DUMP_ROLES
+    )
+    if is_dump or not block.fenced:
+        return answers
+    return [answer for answer in answers if "_" in answer.key or not _NUMBER.fullmatch(answer.text)]
 
 
 def _unwrapped(rows: list[Row]) -> Iterator[tuple[tuple[int, ...], str]]:

@@ -24,21 +24,32 @@ _CANNOT = (
     r"\b(?:can.?t|can ?not|unable to|fail\w* to|not able to|error (?:\w+ )?(?:when|while|on|in)|trouble) "
 )
 _INSTALL_TITLE = (
-    _CANNOT + r"(?:(?:pip )?install|import(?:ing)?$|(?:build|compil)\w* .*(?:cmake|bazel|librar|lite))",
+    _CANNOT + r"(?:(?:pip )?install|import(?:ing)?$|(?:build|compil)\w* .*(?:cmake|bazel|librar))",
     r"\b(?:build|install|installation|import) (?:fail|error|issue|problem|broken)",
     r"\bfrom source\b|\b(?:bazel|cmake) build",
 )
 _REQUEST = (
-    r"feature request|\bwould be (?:\w+ )?(?:nice|great|good|useful|helpful)|\bany plans?\b|possible to add",
+    r"(?:^\W*|this is (?:\w+ ){0,2}an? |as an? )feature request",
+    r"\bwould be (?:\w+ )?(?:nice|great|good|useful|helpful)|\bany plans?\b|possible to add",
     r"\b(?:i|we)(?:.d| would) (?:like|love) to (?:see|have|request|propose|add)|\b(?:i|we) propose|proposal",
     r"\b(?:please|(?:could|can) (?:you|we)) (?:add|support|provide|consider|publish)",
 )
-_REQUEST_TITLE = (r"^\W*(?:add|allow|support|implement|provide|expose|enable|request|option)\b|\bsupport$",)
+_REQUEST_TITLE = (
+    r"^\W*(?:add|allow|support|implement|provide|expose|enable|request|option)\b|\bsupport$|feature request",
+)
+_BEHAVES_OTHERWISE = (
+    r"\b(?:differ|contrary|contradict|violat|despite|unlike|disagree|ignor|returns|gives|accepts|raises|silently)",
+    r"(?:not|n.t) (?:\w+ )?(?:match|follow|behave|support|respect|check|raise|accept)",
+)
 _QUESTION = (
     r"\bhow (?:to|do|can|should|(?:i|we) can)\b|\bis there (?:a |any ?)way|\bis it possible",
     r"\bwant to (?:ask|know)|\bwhere (?:should|can|do) |\bcan tell me|^(?:does|can|will) .*\?",
 )
 _DOCS_TITLE = (r"\b(?:typos?|docstrings?|documentation|docs?|(?:broken|dead) links?|readme)\b",)
+_ERRATUM = (
+    r"feature request|\btypos?\b|\b(?:broken|dead) links?",
+    r"^\W*(?:add|allow|improve) (?:an? |better )?\w+ (?:for|to|when|message)",
+)
 _QUESTION_TITLE = (r"^\W*(?:how|what|where|which|is (?:there|it)|can (?:i|we)|does|question)\b",)
 _SLOW_TITLE = (r"\b(?:slow(?:er|down|ly)?|performance|latency|throughput)\b",)
 _ASKED_OF_A_BUG = (r"(?:current|expected|actual) behavio|what happened|to reproduce|^description$",)
@@ -53,7 +64,13 @@ _FAULT = (
 
 
 def read_kind(
-    title: str, choice: str, headings: Sequence[str], prose: Passage, log: Passage, profile: Profile
+    title: str,
+    choice: str,
+    headings: Sequence[str],
+    prose: Passage,
+    log: Passage,
+    profile: Profile,
+    has_script: bool = False,
 ) -> Kind | None:
     heading = Passage([title])
     tag = _TAG.match(title.lower())
@@ -61,13 +78,22 @@ def read_kind(
         _chosen(choice.lower().partition("\n")[0]) or _chosen(tag[1] if tag else "") or _of_template(headings)
     )
     asks = prose.has(_REQUEST) or heading.has(_REQUEST + _REQUEST_TITLE)
-    if chosen == "docs" or (chosen == "feature" and asks):
+    crashes = log.has(_CRASH)
+    if not (crashes and has_script) and (chosen == "docs" or (chosen == "feature" and asks)):
         return chosen
     signs = _INSTALL + profile.reading.install_signs
-    crashes = log.has(_CRASH)
-    if not crashes and (log.has(signs) or prose.has(signs) or heading.has(signs + _INSTALL_TITLE)):
+    install_titles = _INSTALL_TITLE + profile.reading.install_titles
+    if not crashes and (log.has(signs) or prose.has(signs) or heading.has(signs + install_titles)):
         return "build/install"
-    if crashes and chosen in {"feature", "support", None}:
+    if crashes and chosen in {"feature", "docs", "support", None}:
+        return "bug"
+    # "`add` ignores its dtype, unlike the docs say" is no request, whatever words it shares with one.
+    shows_fault = (
+        has_script and heading.has(_FAULT + _BEHAVES_OTHERWISE) and not heading.has(_REQUEST + _ERRATUM)
+    )
+    if shows_fault and (
+        chosen == "bug" or (chosen is None and not heading.has(_QUESTION_TITLE + _SLOW_TITLE))
+    ):
         return "bug"
     if chosen == "bug" and not crashes and not heading.has(_FAULT):
         return _not_a_bug(heading, prose, log) or chosen
@@ -84,12 +110,13 @@ def read_kind(
         ("support", title.rstrip().endswith("?") or prose.has(_QUESTION)),
         ("bug", not choice and Passage(headings).has(_ASKED_OF_A_BUG)),
         ("bug", prose.has(_FAULT) and not prose.has((r"\?",))),
+        ("bug", has_script),
     )
     return next((kind for kind, holds in guesses if holds), None)
 
 
 def _not_a_bug(heading: Passage, prose: Passage, log: Passage) -> Kind | None:
-    if heading.has(_REQUEST):
+    if heading.has((*_REQUEST, "feature request")):
         return "feature"
     if heading.has(_DOCS_TITLE):
         return "docs"

@@ -35,7 +35,7 @@ _MEANINGS: dict[Role, str] = {
 }
 _MEANING = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _MEANINGS.items()))
 _ROLES = {str(role): role for role in _MEANINGS}
-_VERSION = re.compile(r"(lite_)?(version|release|library|installation)(_version)?")
+_VERSION = re.compile(r"(version|release|library|installation)(_version)?")
 
 
 def names_of(profile: Profile) -> tuple[str, ...]:

@@ -38,6 +38,7 @@ class Block:
     language: str = ""
     rows: list[Row] = field(default_factory=list)
     nested: bool = False  # its section has a fence within a fence
+    heading: str = ""  # its section's
 
 
 @dataclass
@@ -53,12 +54,12 @@ def split_lines(text: str) -> list[str]:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-def split_sections(body: str, labels: Labels, forms: Sequence[str]) -> list[Section]:
+def split_sections(body: str, labels: Labels, forms: Sequence[str], first_line: int = 1) -> list[Section]:
     lines = split_lines(body)
     headings = [match[2] for line in lines if (match := _HEADING.match(line)) and len(match[1]) == 3]
     form = matching_form(forms, set(map(slug, headings))) if forms else None
     splitter = _Splitter(labels, form, is_form=sum(map(labels.is_listed, headings)) >= 2)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first_line):
         splitter.read(Row(number, line))
     return splitter.finish()
 
@@ -198,7 +199,7 @@ class _Splitter:
         nested = unbalanced or any(block.nested for block in section.blocks)
         section.blocks = list(_trimmed(section.blocks))
         for block in section.blocks:
-            block.nested = nested
+            block.nested, block.heading = nested, section.label
 
 
 def _trimmed(blocks: list[Block]) -> Iterator[Block]:

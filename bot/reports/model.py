@@ -31,15 +31,26 @@ class Script:
     parses: bool = True  # false for Python that no repair made valid
     files: tuple[tuple[str, str], ...] = ()  # a safe relative name and the text of each file beside it
     left_out: int = 0  # how many other scripts in the report were not taken
+    origin: str | None = None  # the link that it was fetched from
 
 
 @dataclass(frozen=True)
 class Line:
-    """A line that the reporter wrote. The title is line 0."""
+    """A line that the reporter wrote. The title is line 0, and replies are numbered on from the body."""
 
     number: int
     text: str
     part: Literal["title", "prose", "script", "log"]
+    heading: str = ""  # the one that it stands under, such as "Expected behavior"
+
+
+@dataclass(frozen=True)
+class Linked:
+    """What was fetched from a link in the report."""
+
+    url: str
+    files: tuple[tuple[str, str], ...] = ()  # the name and the text of each script or notebook
+    fault: str | None = None  # why there are none, in our own words
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,8 @@ class Report:
     environment: Environment = Environment()
     kind: Kind | None = None
     script: Script | None = None
-    script_links: tuple[str, ...] = ()  # notebooks and gists, which are never fetched
+    script_links: tuple[str, ...] = ()  # to notebooks, gists, attached scripts and files in repositories
+    links_to_fetch: tuple[str, ...] = ()  # those on GitHub, if the text itself has no whole script
     lines: tuple[Line, ...] = ()  # without a form's boilerplate or unticked boxes
     log: str = ""
     prose: str = ""

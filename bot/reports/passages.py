@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 import re2
@@ -14,10 +14,10 @@ _AUTOMATON_BYTES = 32 << 20  # with less, RE2 falls back to a slower engine on t
 
 
 @lru_cache(maxsize=1024)
-def _any_of(patterns: tuple[str, ...]) -> Any:
+def _any_of(patterns: tuple[str, ...], capture: bool = False) -> Any:
     options = re2.Options()
     options.case_sensitive = options.log_errors = False
-    options.never_capture = options.never_nl = True
+    options.never_capture, options.never_nl = not capture, True
     options.max_mem = _AUTOMATON_BYTES
     return re2.compile(utf8("(?m)" + "|".join(f"(?:{pattern})" for pattern in patterns)), options)
 
@@ -38,3 +38,10 @@ class Passage:
             at = bisect_right(self._ends, match.start())
             yield at
             start = self._ends[at]
+
+    def captured(self, patterns: tuple[str, ...], most: int) -> list[str]:
+        """What the first group holds in each of the first matches."""
+        if not self.has(patterns):
+            return []
+        matches = islice(_any_of(patterns, capture=True).finditer(self._text), most)
+        return [next(filter(None, match.groups()), b"").decode(errors="replace") for match in matches]

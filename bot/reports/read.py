@@ -1,52 +1,109 @@
-"""Issue text to Report."""
+"""Turns an issue's text, its author's replies and the files that they link to into a Report."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from bot.config.profile import Profile
-from bot.reports import shapes
+from bot.config.reading import Role
+from bot.reports import links, shapes
 from bot.reports.answers import form_fields, inline_answers, stated
 from bot.reports.environment import read_environment
 from bot.reports.kinds import read_kind
 from bot.reports.labels import Labels
 from bot.reports.layout import LONG_ANSWERS, Row, split_lines, split_sections, with_overflow
 from bot.reports.lines import classify, remove_boilerplate
-from bot.reports.model import MAX_BODY_CHARACTERS, Line, Report, Script
+from bot.reports.model import MAX_BODY_CHARACTERS, Environment, Kind, Line, Linked, Report, Script
+from bot.reports.notebooks import code_and_output
 from bot.reports.passages import Passage
 from bot.reports.paths import source_paths
+from bot.reports.replies import own_words
 from bot.reports.script.find import Finder
 
-_LINK = re.compile(r"https?://[^\s<>()\[\]\"'`]{1,500}+")
-_SCRIPT_LINK = re.compile(
-    r"https?://(?:colab\.[\w.]{1,30}google\.com/|gist\.github|(?:www\.)?kaggle\.com/code/|pastebin\.com/)|\.ipynb\b"
-)
-_MOST_LINKS = 10
 _NATIVE_SUFFIXES = (".cc", ".cpp", ".cxx")
 
 
-def read_report(title: str, body: str, profile: Profile, forms: Sequence[str] = ()) -> Report:
-    """`forms` are the YAML texts of the repository's issue forms. No text makes this raise."""
+@dataclass(frozen=True)
+class _Text:
+    """The body, or one reply."""
+
+    fields: dict[str, str]
+    answers: dict[Role, list[str]]
+    headings: list[str]
+    story: list[Line]  # all but the short answers
+    lines: list[Line]
+    set_up: str  # the words under a heading such as "Versions"
+    links: list[str]  # to scripts
+
+    def part(self, part: str) -> list[str]:
+        return [line.text for line in self.story if line.part == part]
+
+
+def read_report(
+    title: str,
+    body: str,
+    profile: Profile,
+    forms: Sequence[str] = (),
+    replies: Sequence[str] = (),
+    linked: Sequence[Linked] = (),
+) -> Report:
+    """`forms` are the YAML texts of the repository's issue forms, and `replies` the reporter's comments,
+    oldest first. `linked` is what was fetched from `links_to_fetch`. No text makes this raise."""
+    finder, texts, next_line = Finder(profile), [], 1
+    for text in [body[:MAX_BODY_CHARACTERS], *own_words(replies)]:
+        texts.append(_read_text(text, next_line, finder, profile, () if texts else forms))
+        next_line += len(split_lines(text))
+    script, is_whole = finder.choose()
+    script_links = links.first_few(link for text in texts for link in text.links)
+    to_fetch = () if is_whole else links.to_fetch(script_links)
+    fetched: list[Line] = []
+    if wanted := [link for link in linked if link.url in to_fetch]:
+        script, fetched = _with_linked(wanted, next_line, finder)
+
+    story = [*(line for text in texts for line in text.story), *fetched]
+    log = [line.text for line in story if line.part == "log"]
+    prose = [line.text for line in story if line.part == "prose"]
+    prose_text = "\n".join(prose)
+    return Report(
+        title=title,
+        body=body,
+        fields=texts[0].fields,
+        environment=_environment(title, texts, profile),
+        kind=_kind(title, texts, script, profile),
+        script=script,
+        script_links=script_links,
+        links_to_fetch=to_fetch,
+        lines=(Line(0, title, "title"), *(line for text in texts for line in text.lines), *fetched),
+        log="\n".join(log),
+        prose=prose_text,
+        source_paths=source_paths(log, profile),
+        has_other_evidence=bool(
+            links.LINK.search(prose_text) or finder.found.code_lines or any(map(shapes.is_shell, prose))
+        ),
+    )
+
+
+def _read_text(text: str, first_line: int, finder: Finder, profile: Profile, forms: Sequence[str]) -> _Text:
     labels = Labels(profile)
-    sections = split_sections(body[:MAX_BODY_CHARACTERS], labels, forms)
+    sections = split_sections(text, labels, forms, first_line)
     fields = form_fields(sections)
     sections = with_overflow(sections)
     remove_boilerplate(sections, profile)
     told = [section for section in sections if section.role is None or section.role in LONG_ANSWERS]
-    found = Finder(profile).in_blocks([block for section in told for block in section.blocks])
+    blocks = [block for section in told for block in section.blocks]
+    finder.read(blocks)
+    found = finder.found
 
-    rows = [row for section in told for block in section.blocks for row in block.rows]
-    inline = list(inline_answers([row for row in rows if row.number not in found.code_lines], labels))
-    short = {
-        number: answer
-        for answer in inline
-        if answer.role not in LONG_ANSWERS or not answer.text
-        for number in answer.rows
-    }
+    dumps_first = sorted(blocks, key=lambda block: block.role != "environment")
+    inline = [answer for block in dumps_first for answer in inline_answers(block, found.code_lines, labels)]
+    short = {number: answer for answer in inline for number in answer.rows}
     for answer in short.values():
         fields.setdefault(answer.key, answer.text)
-    answers = stated(sections, inline)
 
-    story = [line for section in told for line in classify(section, found) if line.number not in short]
+    story, script_links = [], []
+    for section in told:
+        said = [line for line in classify(section, found) if line.number not in short]
+        story += said
+        script_links += links.script_links(said, section.role == "script", profile)
     asides = [
         *(Line(answer.rows[-1], answer.text, "prose") for answer in short.values() if answer.role != "other"),
         *(
@@ -59,26 +116,62 @@ def read_report(title: str, body: str, profile: Profile, forms: Sequence[str] = 
     lines = sorted(
         {*story, *(line for line in asides if line.text)}, key=lambda line: (line.number, line.text)
     )
-    log = [line.text for line in story if line.part == "log"]
-    prose = [line.text for line in story if line.part == "prose"]
-    log_text, prose_text = "\n".join(log), "\n".join(prose)
-    links = _LINK.findall(prose_text)
-    headings = [section.label for section in sections]
-    choice = next(iter(answers.get("type", [])), "")
-    return Report(
-        title=title,
-        body=body,
+    set_up = (row for block in blocks if block.role == "environment" for row in block.rows)
+    return _Text(
         fields=fields,
-        environment=read_environment(answers, log_text, f"{title}\n{prose_text}", profile),
-        kind=read_kind(title, choice, headings, Passage(prose), Passage(log), profile),
-        script=found.script,
-        script_links=_script_links(links),
-        lines=(Line(0, title, "title"), *lines),
-        log=log_text,
-        prose=prose_text,
-        source_paths=source_paths(log, profile),
-        has_other_evidence=bool(links or found.code_lines or any(map(shapes.is_shell, prose))),
+        answers=stated(sections, inline),
+        headings=[section.label for section in sections],
+        story=story,
+        lines=lines,
+        set_up="\n".join(row.text for row in set_up if row.number not in short),
+        links=script_links,
     )
+
+
+def _with_linked(linked: list[Linked], first_line: int, finder: Finder) -> tuple[Script | None, list[Line]]:
+    """The script, and the code and saved output of the link that it came from, if it came from one."""
+    lines: dict[str | None, list[Line]] = {}
+    for link in linked:
+        files, own = [], lines.setdefault(link.url, [])
+        for name, text in link.files:
+            code, output = code_and_output(name, text)
+            rows = [Row(number, line) for number, line in enumerate(code, first_line + len(own))]
+            files.append((name, rows))
+            own += [Line(*row, "script") for row in rows]
+            own += [Line(*row, "log") for row in enumerate(output, first_line + len(own))]
+        finder.read_linked(files, link.url)
+    script = finder.choose()[0]
+    return script, [line for line in lines.get(script.origin if script else None, []) if line.text.strip()]
+
+
+def _environment(title: str, texts: list[_Text], profile: Profile) -> Environment:
+    """A reply only fills gaps: "I also tried 2.19" does not change what was reported."""
+    known = Environment()
+    for text in texts:
+        prose = "\n".join([title, *text.part("prose")] if text is texts[0] else text.part("prose"))
+        set_up = text.set_up or (
+            "" if text is texts[0] or len(text.story) > 1 else "".join(line.text for line in text.story)
+        )
+        said = read_environment(text.answers, "\n".join(text.part("log")), prose, profile, set_up)
+        release = known if known.version or known.nightly else said
+        known = replace(said, **{name: value for name, value in vars(known).items() if value})
+        known = replace(known, version=release.version, nightly=release.nightly)
+    return known
+
+
+def _kind(title: str, texts: list[_Text], script: Script | None, profile: Profile) -> Kind | None:
+    """The body decides, but a reply can show that a question, or a report of no clear kind, is a bug."""
+    body = texts[0]
+    choice = next(iter(body.answers.get("type", [])), "")
+
+    def kind_of(some: list[_Text]) -> Kind | None:
+        prose, log = (
+            Passage([line for text in some for line in text.part(part)]) for part in ("prose", "log")
+        )
+        return read_kind(title, choice, body.headings, prose, log, profile, has_script=script is not None)
+
+    kind = kind_of([body])
+    return "bug" if kind in {None, "support"} and texts[1:] and kind_of(texts) == "bug" else kind
 
 
 def report_from_script(source: str, profile: Profile, name: str) -> Report:
@@ -89,8 +182,3 @@ def report_from_script(source: str, profile: Profile, name: str) -> Report:
         script = Finder(profile).in_file(rows)
     lines = (Line(row.number, row.text, "script") for row in rows if row.text.strip())
     return Report(name, source, kind="bug", script=script, lines=(Line(0, name, "title"), *lines))
-
-
-def _script_links(links: list[str]) -> tuple[str, ...]:
-    notebooks = (link.rstrip(".,;:") for link in links if _SCRIPT_LINK.search(link))
-    return tuple(dict.fromkeys(notebooks))[:_MOST_LINKS]

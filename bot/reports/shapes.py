@@ -27,7 +27,15 @@ _OUTPUT = re.compile(
     )""",
     re.VERBOSE,
 )
-_VALUE = re.compile(r"\s*+(?:\w{1,20}+\.)?(?:[Tt]ensor|(?:Device)?[Aa]rray|TensorShape)\(")
+ARRAY_TYPE = r"(?:tensor|array|(?:[A-Z][a-z]{1,12})?(?:Tensor|Array)(?:Shape|Spec)?)"
+_VALUE = re.compile(rf"\s*+\(?(?:\w{{1,20}}+\.)?{ARRAY_TYPE}\(")
+_LITERAL = re.compile(
+    r"""\s*+(?:[-+\d\s.,:()\[\]{}]++|(?<=[\d.])[ej]|(?:nan|inf|True|False|None)\b|b?'[^']*+'|"[^"]*+")++$"""
+)
+_OUTPUT_LABEL = re.compile(
+    r"(?i)\W*+(?:[\w.]++ ){0,4}(?:outputs?|results?|logs?|errors?|prints?|stdout|stderr|got)"
+    r"(?: (?:is|are|was|message|(?:on|of|with|in|from) [\w. -]{1,30}+))?(?: ?\([^()]{0,40}+\))?\W*+$"
+)
 _BARE_DTYPE = re.compile(r"dtype=(?:b?float|u?int|complex|string)\d*\)>?\s*+$")
 _STATEMENT = re.compile(
     r"""\s*+(?:
@@ -66,6 +74,18 @@ def is_output(line: str) -> bool:
 def is_printed_value(line: str) -> bool:
     """How an array prints. It is also how one is made, so this counts only amid output."""
     return bool(_VALUE.match(line))
+
+
+def is_literal(line: str) -> bool:
+    """Only numbers, truth values and brackets, as `print` gives them. As a statement it would do nothing."""
+    return (
+        bool(_LITERAL.match(line)) and line.lstrip()[:1] not in "'\"b.,:)]}" and bool(line.strip("-+ \t(["))
+    )
+
+
+def announces_output(line: str) -> bool:
+    """A label such as "Output:" or "The result on GPU is"."""
+    return bool(_OUTPUT_LABEL.match(line))
 
 
 def is_shell(line: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.config.profile import Profile
 from bot.reports.labels import names_of
+from bot.reports.outcomes import says_it_fails, says_it_works
 from bot.reports.passages import Passage
 
 _COMMITS_OF_A_BRANCH = 1000  # further than this from its tag, `git describe` names the main line
@@ -22,6 +23,19 @@ _OTHER_PRODUCTS = {
     *("protobuf", "ubuntu", "android", "macos"),
 }
 _CONTRAST = re.compile(r"\([^()]*+\)|\b(?:but|works|fine|worked|ok)\b.*")
+_STATEMENT_END = re.compile(r"[.!?;]\s|[\n)]|\((?!v?\d)|\b(?:but|while|whereas|however|although|though)\b")
+_CLAUSE_END = re.compile(r", | and (?=[a-z]++ (?:on|in|with|since) )")
+_DOTTED = re.compile(r"\d\.\d")
+_AFTER_PREPOSITION = re.compile(
+    r"\b(?:on|in|with|since|upgrad\w++ to|updat\w++ to) (?:version |release )?`?v?(\d\.\d[\w.+-]{0,30}+)"
+    r"(?! ?(?:[%x]|[kmg]i?b|m?s\b|sec|min|hour|times))"
+)
+_SAID_NIGHTLY = re.compile(r"\b(?:on|in|with|using) (?:\w++ ){0,2}`?(?:\w++[-_])?nightl")
+_NOT_TRIED = re.compile(r"\b(?:not|n't|never)(?: \w++)? (?:tr[iy]|test|check|reproduc)")
+_WHOLE_ANSWER = re.compile(
+    r"[\s`*-]*+(?:v?\d\.\d[\w.+-]*+|(?:latest )?(?:nightly|main|master))(?: ?\([^()]*+\))?[\s`*.]*+"
+)
+_MOST_STATEMENTS = 40
 _PYTHON = re.compile(r"(?<![\d.])([23])(?:\.{1,2}|,| \.|\. )(\d{1,2})(\.\d{1,2})?(?!\d)", re.ASCII)
 _PYTHON_TAG = re.compile(r"(?:^|py|python ?|cp)(3)([5-9]|[12]\d)\b", re.ASCII)
 
@@ -44,12 +58,71 @@ def read_release(answer: str, profile: Profile) -> Release:
     """Of several, the newest that is not an aside: it is the one that a fix would start from."""
     text = answer.lower()
     main = _releases(_CONTRAST.sub(" ", text), profile)
+    if len(_DOTTED.findall(text)) > 1 and len(failing := _failing_clauses(text)) < len(_clauses(text)):
+        main = _releases(" ; ".join(failing), profile) or main
     found = main or _releases(text, profile)
-    newest = max(found, key=lambda release: numbers(release.version or "0"), default=Release())
+    newest = _newest(found)
     if newest.version is None:
         return Release(None, newest.nightly or bool(_NIGHTLY.search(text)))
     is_named_nightly = _NAMED_NIGHTLY.search(text) and len({r.version for r in found}) == 1
     return Release(newest.version, newest.nightly or bool(is_named_nightly))
+
+
+def release_of_set_up(text: str, profile: Profile) -> Release:
+    """From the answer to a question such as "Versions": a bare version, or one after the runtime's name."""
+    first = text.strip().partition("\n")[0][:100]
+    if _WHOLE_ANSWER.fullmatch(first):
+        return read_release(first, profile)
+    return release_in_prose(text, profile)
+
+
+def release_in_prose(words: str, profile: Profile) -> Release:
+    """The newest that is not said to work. A bare number counts only beside a version that has its name."""
+    lines = [line for line in words.split("\n") if "nightl" in line or _DOTTED.search(line)]
+    text = "\n".join(lines)
+    named = releases_named(text, profile, in_log=False)
+    if not named and "nightl" not in text and not _AFTER_PREPOSITION.search(text):
+        return Release()
+    clauses = _failing_clauses(text)
+    found = releases_named("\n".join(clauses), profile, in_log=False)
+    majors = {numbers(release.version)[0] for release in named if release.version}
+    for clause in filter(says_it_fails, clauses):
+        for mention in _AFTER_PREPOSITION.findall(clause):
+            version = (release := read_release(mention, profile)).version
+            if version and (numbers(version)[0] in majors or (not named and version.count(".") == 2)):
+                found.append(release)
+    if found:
+        return _newest(found)
+    tried = (clause for clause in clauses if not _NOT_TRIED.search(clause))
+    names = "|".join(map(re.escape, names_of(profile)))
+    return Release(
+        None, any(_SAID_NIGHTLY.search(c) or re.search(rf"(?:{names})[-_ ]nightly", c) for c in tried)
+    )
+
+
+def _newest(releases: list[Release]) -> Release:
+    return max(releases, key=lambda release: numbers(release.version or "0"), default=Release())
+
+
+def _clauses(text: str) -> list[str]:
+    """Parts that each speak of their own versions. "With 2.9, it works" is one, and "2.9 works, 2.10 fails" two."""
+    clauses = []
+    for statement in _STATEMENT_END.split(text):
+        if "nightl" in statement or _DOTTED.search(statement):
+            own: list[str] = []
+            for part in _CLAUSE_END.split(statement, maxsplit=_MOST_STATEMENTS):
+                if own and not (_DOTTED.search(part) and _DOTTED.search(own[-1])):
+                    own[-1] += f", {part}"
+                else:
+                    own.append(part)
+            clauses += own
+        if len(clauses) >= _MOST_STATEMENTS:
+            break
+    return clauses
+
+
+def _failing_clauses(text: str) -> list[str]:
+    return [clause for clause in _clauses(text) if not says_it_works(clause)]
 
 
 def _releases(text: str, profile: Profile) -> list[Release]:
@@ -79,11 +152,12 @@ def _names_another(before: str, profile: Profile) -> bool:
 def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release]:
     """Versions right after the runtime's name. In a log, only as pip or the runtime itself prints one."""
     names = "|".join(re.escape(name) for name in names_of(profile))
+    suffixes = "|".join(map(re.escape, ("nightly", *profile.reading.package_suffixes)))
     joint = (
-        r"(?:[-_](?:cpu|gpu|macos|intel))?(?:\[[\w-]{1,20}\])?"
+        rf"(?:[-_](?:{suffixes}))?(?:\[[\w-]{{1,20}}\])?"
         r"(?:==| version: ?|-(?=[\d.]{3,9}(?:-cp|\.dist-info)))"
         if in_log
-        else r"(?:[-_ ](?:cpu|gpu|macos|nightly))?(?: version| release)?(?: is)?[ :=(`*-]{0,4}v?"
+        else rf"(?:[-_ ](?:{suffixes}))?(?: version| release)?(?: is)?[ :=(`*-]{{0,4}}v?"
     )
     found = re.findall(rf"(?<![\w.-])(?:{names}){joint}\d[\w.+-]{{0,60}}", text)
     return [release for mention in found[:20] if (release := read_release(mention, profile)).version]

@@ -1,4 +1,4 @@
-"""Chooses the script among a report's snippets, and joins the snippets that belong to it."""
+"""Finds the snippets of code in a report's texts."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,22 +7,19 @@ from bot.config.profile import Profile
 from bot.reports import shapes
 from bot.reports.layout import Block, Row
 from bot.reports.model import Script
-from bot.reports.script import languages
-from bot.reports.script.imports import add_imports, usual_imports
+from bot.reports.script import introductions, languages
+from bot.reports.script.choose import Choice
+from bot.reports.script.imports import usual_imports
 from bot.reports.script.repair import Repaired, repair
 from bot.reports.script.shell import requested_packages
+from bot.reports.script.snippets import Snippet
 from bot.reports.script.syntax import Names, names_in, parse
+
+MAX_SNIPPETS = 200
 
 _IMPORT = re.compile(
     r"^[ \t>`]*+(?:In ?\[\d*+\]: )?(?:import ([\w.]++)(?= as |,|;| *+#|`| *+$)|from ([\w.]++) import )",
     re.MULTILINE,
-)
-_INTRODUCES_A_CURE = re.compile(
-    r"(?i)\b(?:work-?arounds?|works|working|worked|fix(?:ed|es)?|instead|expected|propos\w++|correctly|fine"
-    r"|(?:no|not|n't) (?:crash|fail|error))\b"
-)
-_INTRODUCES_A_FAULT = re.compile(
-    r"(?i)(?<!no )(?<!not )(?<!n't )\b(?:crash|fail|abort|segfault|repro|error|raise|throw|leak)|n[o']t work"
 )
 _INLINE_CODE = re.compile(r"`([^`]{8,}+)`")
 _DOTTED = re.compile(r"(?<![\w.])(\w++)\.\w")
@@ -30,76 +27,74 @@ _DOTTED = re.compile(r"(?<![\w.])(\w++)\.\w")
 
 @dataclass
 class Findings:
-    script: Script | None = None
     code_lines: set[int] = field(default_factory=set)  # of every snippet, chosen or not
     output_lines: set[int] = field(default_factory=set)  # output that was pasted among code
 
 
-@dataclass
-class _Snippet:
-    block: Block
-    code: Repaired
-    names: Names
-    lead: int  # 1 if the words before it announce the fault, -1 if a cure
-    lacks: set[str]  # names that no usual import gives
-    uses_runtime: bool
-
-    def stands_alone(self) -> bool:
-        """Other code in a description is a quotation, though it may still define what the script lacks."""
-        return self.uses_runtime or bool(self.names.modules) or self.block.role == "script"
-
-    def rank(self) -> tuple[int, ...]:
-        parses = self.code.tree is not None
-        return (
-            self.uses_runtime,
-            self.names.calls or not parses,
-            self.lead >= 0 or self.block.role == "script",
-            self.block.role != "log",
-            parses,
-            self.block.role == "script",
-            bool(self.names.modules) or not self.lacks,
-            self.names.acts,
-            self.lead,
-        )
-
-
 class Finder:
+    """Reads the body, and then each reply and linked file, and gives the script of them all."""
+
     def __init__(self, profile: Profile) -> None:
         own = profile.reading.usual_imports
         self._usual = usual_imports(profile.module, own)
         self._runtime_names = {profile.module, *own}
         names = "|".join(map(re.escape, sorted(self._runtime_names)))
         self._calls_runtime = re.compile(rf"^(?:\w++ ?= ?|print\()?(?:{names})\.[\w.]++\(", re.MULTILINE)
-        self._found = Findings()
+        self.found = Findings()
+        self._texts_read = 0
+        self._snippets: list[Snippet] = []
+        self._programs: list[tuple[bool, int, Script]] = []
+        self._named_texts: dict[str, str] = {}
+        self._packages: list[str] = []
 
-    def in_blocks(self, blocks: list[Block]) -> Findings:
-        snippets: list[_Snippet] = []
-        programs: list[tuple[bool, int, Script]] = []
-        packages: list[str] = []
-        for before, block in zip([None, *blocks], blocks, strict=False):
+    def read(self, blocks: list[Block]) -> None:
+        """Takes in one text."""
+        pieces = [piece for block in blocks for piece in _pieces(block)]
+        for before, block in zip([None, *pieces], pieces, strict=False):
             text = "\n".join(row.text for row in block.rows)
             if "install" in text and block.role != "log":
                 commands = (row.text.lstrip("!% `") for row in block.rows)
-                packages += [
+                self._packages += [
                     name for line in commands if shapes.is_shell(line) for name in requested_packages(line)
                 ]
-            if "(" not in text and "import" not in text:
+            words = introductions.introduction(before, block)
+            name = (
+                introductions.file_name(words, block.rows) if block.fenced and block.role != "log" else None
+            )
+            if name and not name.endswith(".py"):
+                self._named_texts[name] = f"{text}\n"
+                name = None
+            if "(" not in text and "import" not in text and not (name and "=" in text):
                 continue
             language = languages.language_of(block, text)
-            if language == "python":
-                snippets += self._snippets(block, text, _lead(before))
-            elif rows := languages.native_rows(block.rows):
-                self._found.code_lines.update(row.number for row in rows)
-                if language != "other" and (block.role == "script" or languages.has_main(text)):
-                    source = "\n".join(row.text for row in rows) + "\n"
-                    programs.append((languages.has_main(text), len(rows), Script(source, language)))
-        best = max(filter(_Snippet.stands_alone, snippets), key=_Snippet.rank, default=None)
-        program = max(programs, key=lambda entry: entry[:2], default=None)
-        if best and (best.uses_runtime or not program):
-            self._found.script = self._script(_with_companions(best, snippets), packages)
-        elif program:
-            self._found.script = program[2]
-        return self._found
+            if language != "python":
+                self._read_native(block, text, language)
+                continue
+            for snippet in self._snippets_in(block, text, offered=bool(name)):
+                snippet.purpose = introductions.purpose_of(words, block.rows)
+                self._keep(snippet, name)
+        self._texts_read += 1
+
+    def read_linked(self, files: list[tuple[str, list[Row]]], url: str) -> None:
+        """Takes in the files of one link. A file that does not use the runtime can only be another's helper."""
+        for name, rows in files:
+            block = Block("script", 0, fenced=True, rows=rows)
+            if rows and (snippet := self._snippet(block, rows, offered=True)):
+                snippet.origin = url
+                self._packages += snippet.code.packages
+                self._keep(
+                    snippet, name if name.endswith(".py") and introductions.is_safe_name(name) else None
+                )
+        self._texts_read += 1
+
+    def choose(self) -> tuple[Script | None, bool]:
+        """The script, and whether it is whole. C or C++ is taken where no Python uses the runtime."""
+        choice = Choice(self._snippets, self._named_texts, self._usual)
+        program = max(self._programs, key=lambda entry: entry[:2], default=None)
+        is_fetched = any(part.origin for part in choice.parts)
+        if choice.parts and (choice.uses_runtime or not (program or is_fetched)):
+            return choice.script(self._packages), choice.is_whole
+        return (program[2], program[0]) if program else (None, False)
 
     def in_file(self, rows: list[Row]) -> Script:
         """A file that parses is taken as it is, but for missing imports."""
@@ -108,22 +103,35 @@ class Finder:
         if code.tree is None and (repaired := repair(rows)).tree:
             code = repaired
         names = names_in(code.tree) if code.tree else Names()
-        return self._script([_Snippet(Block("script", 0), code, names, 0, set(), True)], code.packages)
+        snippet = Snippet(Block("script", 0), code, names, set(), uses_runtime=True)
+        return Choice([snippet], {}, self._usual).script(code.packages)
 
-    def _snippets(self, block: Block, text: str, lead: int) -> list[_Snippet]:
-        offered = block.role == "script" or block.language in languages.PYTHON_TAGS
+    def _keep(self, snippet: Snippet, file_name: str | None) -> None:
+        snippet.text, snippet.file_name = self._texts_read, file_name
+        if len(self._snippets) < MAX_SNIPPETS:
+            self._snippets.append(snippet)
+
+    def _read_native(self, block: Block, text: str, language: languages.Language) -> None:
+        rows = languages.native_rows(block.rows)
+        self.found.code_lines.update(row.number for row in rows)
+        if rows and language != "other" and (block.role == "script" or languages.has_main(text)):
+            source = "\n".join(row.text for row in rows) + "\n"
+            self._programs.append((languages.has_main(text), len(rows), Script(source, language)))
+
+    def _snippets_in(self, block: Block, text: str, offered: bool) -> list[Snippet]:
+        offered = offered or block.role == "script" or block.language in languages.PYTHON_TAGS
         imports = "import" in text and (_IMPORT.search(text) or " -c" in text)
         fenced = block.fenced and block.role != "log"
         loose = block.role != "log" and self._calls_runtime.search(text)
         if offered or imports or fenced or loose:
-            snippet = self._snippet(block, block.rows, lead, offered)
+            snippet = self._snippet(block, block.rows, offered)
             if snippet and (offered or imports or fenced or not snippet.lacks):
                 return [snippet]
         if block.role == "log" or "`" not in text:
             return []
         spans = (Row(row.number, span) for row in block.rows for span in _INLINE_CODE.findall(row.text))
         whole = [
-            self._snippet(block, [row], 0, False, inline=True)
+            self._snippet(block, [row], offered=False, inline=True)
             for row in spans
             if self._is_call(row.text, offered)
         ]
@@ -133,34 +141,34 @@ class Finder:
         """In a description, `f(1)` mostly names a function; with an import it is a script."""
         return "import " in span or (offered and "(" in span and "()" not in span)
 
-    def _snippet(
-        self, block: Block, rows: list[Row], lead: int, offered: bool, inline: bool = False
-    ) -> _Snippet | None:
+    def _snippet(self, block: Block, rows: list[Row], offered: bool, inline: bool = False) -> Snippet | None:
         code = repair(rows)
         if not code.statements:
             return None
         if code.tree:
             names = names_in(code.tree)
-            lacks = names.missing - self._usual.keys()
+            lacks = set() if "*" in names.bound else names.missing - self._usual.keys()
             mentioned = names.modules | names.missing
         else:
             names = Names(modules={(a or b).partition(".")[0] for a, b in _IMPORT.findall(code.source)})
             lacks, mentioned = set(), names.modules | set(_DOTTED.findall(code.source))
-        snippet = _Snippet(block, code, names, lead, lacks, not mentioned.isdisjoint(self._runtime_names))
+        snippet = Snippet(block, code, names, lacks, not mentioned.isdisjoint(self._runtime_names))
         if not self._is_script(snippet, offered) or (inline and (lacks or not names.calls)):
             return None
         if not inline:
-            self._found.code_lines.update(row.number for row in code.rows)
-            self._found.output_lines.update(row.number for row in code.output)
+            self.found.code_lines.update(row.number for row in code.rows)
+            self.found.output_lines.update(row.number for row in code.output)
         return snippet
 
     @staticmethod
-    def _is_script(snippet: _Snippet, offered: bool) -> bool:
+    def _is_script(snippet: Snippet, offered: bool) -> bool:
         code, names = snippet.code, snippet.names
         if code.tree is None:
             return code.statements > code.dropped and (
                 snippet.uses_runtime or (offered and bool(names.modules))
             )
+        if snippet.block.role == "log" and not (names.modules or snippet.uses_runtime):
+            return False
         if names.modules:
             return (
                 offered
@@ -173,53 +181,7 @@ class Finder:
             code.statements > code.dropped and len(code.output) < 3 * code.statements
         )
 
-    def _script(self, parts: list[_Snippet], packages: list[str]) -> Script:
-        source = "\n".join(part.code.source for part in parts)
-        repairs = [name for part in parts for name in part.code.repairs]
-        if any(part.block.nested for part in parts):
-            repairs.insert(0, "removed a fence inside the form's own")
-        tree, names = parts[0].code.tree, parts[0].names
-        if len(parts) > 1:
-            repairs.append(f"joined {len(parts)} code blocks")
-            tree = parse(source)
-            names = names_in(tree) if tree else Names()
-        if tree:
-            source, added = add_imports(source, tree, names, self._usual)
-            repairs += [f"added {statement}" for statement in added]
-        return Script(
-            source, "python", tuple(dict.fromkeys(repairs)), tuple(dict.fromkeys(packages)), bool(tree)
-        )
 
-
-def _lead(before: Block | None) -> int:
-    words = before.rows[-1].text[-200:].rpartition(". ")[2] if before else ""
-    if before is None or before.language in languages.PYTHON_TAGS or shapes.is_code(words):
-        return 0
-    return 1 if _INTRODUCES_A_FAULT.search(words) else -1 if _INTRODUCES_A_CURE.search(words) else 0
-
-
-def _with_companions(best: _Snippet, snippets: list[_Snippet]) -> list[_Snippet]:
-    """Adds the snippets that define what the best one lacks, and the later ones that go on from it."""
-    if best.code.tree is None:
-        return [best]
-    at = next(at for at, snippet in enumerate(snippets) if snippet is best)
-    parts, lacks, bound = [best], set(best.lacks), set(best.names.bound)
-    missing = best.names.missing
-    later = [snippet for snippet in snippets[at + 1 :] if snippet.code.tree]
-    definitions = [snippet for snippet in later if not snippet.names.acts]
-    for snippet in [*reversed(snippets[:at]), *definitions]:
-        only_imports = snippet.names.modules and not snippet.names.calls
-        if (snippet.names.bound - bound) & (missing if only_imports else lacks):
-            parts.append(snippet)
-            bound |= snippet.names.bound
-            lacks -= snippet.names.bound
-            lacks |= snippet.lacks - bound
-    parts.reverse()
-    taken = set(map(id, parts))
-    for snippet in later:
-        same_answer = snippet.block.section == best.block.section or not best.names.acts
-        goes_on = snippet.lacks <= bound and (snippet.lacks or not best.names.acts)
-        if id(snippet) not in taken and same_answer and goes_on and snippet.lead >= 0:
-            parts.append(snippet)
-            bound |= snippet.names.bound
-    return parts
+def _pieces(block: Block) -> list[Block]:
+    may_hold_scripts = block.role != "log" and (block.fenced or block.role == "script")
+    return list(introductions.separate_scripts(block)) if may_hold_scripts else [block]

@@ -7,11 +7,14 @@ from bot.reports.script.syntax import Names
 
 _STANDARD = (
     "argparse collections contextlib copy ctypes dataclasses functools gc glob io itertools json logging "
-    "math multiprocessing operator os pathlib pickle random re resource shutil struct sys tempfile "
+    "math multiprocessing operator os pathlib pickle random re resource shutil string struct subprocess sys tempfile "
     "threading time timeit traceback tracemalloc typing unittest warnings"
 )
+_TYPING = "Any Callable Dict Iterable List Optional Sequence Tuple Union"
 _EVERYDAY = {
     **{name: f"import {name}" for name in _STANDARD.split()},
+    **{name: f"from typing import {name}" for name in _TYPING.split()},
+    "dataclass": "from dataclasses import dataclass",
     "Path": "from pathlib import Path",
     "partial": "from functools import partial",
     "np": "import numpy as np",
@@ -30,7 +33,7 @@ def add_imports(
     source: str, tree: ast.Module, names: Names, usual: Mapping[str, str]
 ) -> tuple[str, list[str]]:
     """Each goes after the script's own opening imports and settings, which may have to come first."""
-    wanted = sorted(names.missing & names.dotted_or_called & usual.keys())
+    wanted = sorted(names.missing & usual.keys() & {*names.dotted_or_called, *_TYPING.split(), "dataclass"})
     if not wanted:
         return source, []
     opening_end = _end_of_opening(tree)

@@ -14,14 +14,13 @@ from bot.reports.script import pasting, shell
 from bot.reports.script.statements import Statement
 from bot.reports.script.syntax import parse
 
-_OUTPUT_FOLLOWS = re.compile(r"(?i)\W*+(?:\w++ ){0,2}(?:outputs?|results?|logs?|errors?)(?: is)?\W*+$")
 _TRACEBACK = re.compile(r"Traceback \(most recent|^\s*+File \"")
 _EXCEPTION = re.compile(r"[\w.]++(?::|$)")
 _IMPORT = re.compile(r"(?:import|from) ")
 _ALONE = re.compile(
     r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$"
 )  # valid Python, but nobody's meaning
-_BARE_VALUE = re.compile(r"(?:tensor|(?:Device)?[Aa]rray|TensorShape)\(")
+_BARE_VALUE = re.compile(rf"\(?({shapes.ARRAY_TYPE})\(")
 _DEFINES = re.compile(r"from |def |class |\w++ ?=")
 _IMPORTED = re.compile(r"(?<![\w.])\w++|(?<=import )\*")
 _ATTRIBUTE = re.compile(r"\w++\.(?!(?:py|ipynb|txt|sh|zip|com|org)\b)\w")
@@ -68,7 +67,7 @@ def repair(rows: list[Row]) -> Repaired:
 
 def _printed_values(rows: list[Row]) -> set[int]:
     """Lines such as `array([1, 2])`, where nothing of that name was imported or defined."""
-    values = {row.number: row.text.partition("(")[0] for row in rows if _BARE_VALUE.match(row.text)}
+    values = {row.number: match[1] for row in rows if (match := _BARE_VALUE.match(row.text))}
     if not values:
         return set()
     known = set(_IMPORTED.findall(" ".join(row.text for row in rows if _DEFINES.match(row.text))))
@@ -81,7 +80,8 @@ def _is_stray(node: ast.stmt, rows: list[Row], printed: set[int]) -> bool:
     if not isinstance(node, ast.Expr) or node.col_offset:
         return False
     number, line = rows[node.lineno - 1]
-    return number in printed or shapes.is_output(line) or bool(_ALONE.match(line)) or shapes.is_shell(line)
+    is_printed = number in printed or shapes.is_output(line) or shapes.is_literal(line)
+    return is_printed or bool(_ALONE.match(line)) or shapes.is_shell(line)
 
 
 def _with_command_opened(rows: list[Row], result: Repaired) -> list[Row]:
@@ -130,7 +130,7 @@ class _Sorter:
             self._drop_output(row)
         elif indented and not (self._at_top or self._in_output) and _FIELD.match(line):
             self._start(row)
-        elif shapes.is_output(line) or row.number in self._printed:
+        elif shapes.is_output(line) or row.number in self._printed or self._is_result(line, indented):
             self._in_traceback = bool(_TRACEBACK.search(line))
             self._drop_output(row)
         elif line[0] in "!%" and line[1:2] not in "=[" and not self._in_output:
@@ -144,9 +144,12 @@ class _Sorter:
         elif shapes.is_code(line) or self._is_other_python(line, indented):
             self._start(row)
         else:
-            self._in_output = bool(self._result.statements and _OUTPUT_FOLLOWS.match(line))
+            self._in_output = bool(self._result.statements and shapes.announces_output(line))
             self._result.dropped += 1
             self._result.repairs.append("removed lines of prose")
+
+    def _is_result(self, line: str, indented: bool) -> bool:
+        return bool(self._result.statements) and not indented and shapes.is_literal(line)
 
     def _resumes(self, line: str) -> bool:
         if shapes.is_printed_value(line) or not shapes.is_code(line):

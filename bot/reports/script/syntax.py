@@ -20,10 +20,12 @@ def parse(source: str) -> ast.Module | None:
 
 @dataclass
 class Names:
-    """Scopes are ignored: a name that is bound anywhere is not missing."""
+    """What a piece of Python defines for the code after it, and what it needs from the code before it."""
 
-    bound: set[str] = field(default_factory=set)
-    first_use: dict[str, int] = field(default_factory=dict)  # the line of its top-level statement
+    bound: set[str] = field(default_factory=set)  # outside its functions and classes
+    first_use: dict[str, int] = field(
+        default_factory=dict
+    )  # of unbound names: the top-level statement's line
     dotted_or_called: set[str] = field(default_factory=set)
     modules: set[str] = field(default_factory=set)
     calls: bool = False
@@ -31,42 +33,71 @@ class Names:
 
     @property
     def missing(self) -> set[str]:
-        return self.first_use.keys() - self.bound - _BUILT_IN
+        return self.first_use.keys() - _BUILT_IN
 
 
 def names_in(tree: ast.Module) -> Names:
     names = Names()
+    used_when_called: dict[str, int] = {}
     for statement in tree.body:
-        defines = isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name):
-                if isinstance(node.ctx, ast.Load):
-                    names.first_use.setdefault(node.id, statement.lineno)
-                else:
-                    names.bound.add(node.id)
-            elif isinstance(node, ast.Attribute):
-                if isinstance(node.value, ast.Name):
-                    names.dotted_or_called.add(node.value.id)
-            elif isinstance(node, ast.Call):
-                names.calls = True
-                names.acts |= not defines
-                if isinstance(node.func, ast.Name):
-                    names.dotted_or_called.add(node.func.id)
-            elif isinstance(node, _BINDERS):
-                _bind(node, names)
+        seen = _Walk(statement, names)
+        names.calls |= seen.calls
+        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            used_when_called = dict.fromkeys(seen.used - seen.bound, statement.lineno) | used_when_called
+            names.bound |= {statement.name, *seen.globals}
+            continue
+        names.acts |= seen.calls
+        own = seen.bound
+        if isinstance(statement, ast.Assign) and own & seen.used:  # `x = f(x)` needs an earlier x
+            own = _Walk(statement.value, names).bound
+        for name in seen.used - own - names.bound:
+            names.first_use.setdefault(name, statement.lineno)
+        names.bound |= seen.bound
+    for name in used_when_called.keys() - names.bound:
+        names.first_use[name] = min(used_when_called[name], names.first_use.get(name, used_when_called[name]))
     return names
 
 
-_BINDERS = (
-    *(ast.Import, ast.ImportFrom, ast.arg, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
-    *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar),
+class _Walk:
+    """The names that one node uses and binds. Its modules and dotted names go straight into `names`."""
+
+    def __init__(self, root: ast.AST, names: Names) -> None:
+        self.used: set[str] = set()
+        self.bound: set[str] = set()
+        self.globals: set[str] = set()
+        self.calls = False
+        waiting = [root]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, ast.Name):
+                (self.used if isinstance(node.ctx, ast.Load) else self.bound).add(node.id)
+            elif isinstance(node, ast.Attribute):
+                if isinstance(node.value, ast.Name):
+                    names.dotted_or_called.add(node.value.id)
+                waiting.append(node.value)
+            elif not isinstance(node, ast.Constant):
+                if isinstance(node, _OF_INTEREST):
+                    self._note(node, names)
+                waiting += ast.iter_child_nodes(node)
+
+    def _note(self, node: ast.AST, names: Names) -> None:
+        if isinstance(node, ast.Call):
+            self.calls = True
+            if isinstance(node.func, ast.Name):
+                names.dotted_or_called.add(node.func.id)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            self.bound.update((alias.asname or alias.name).partition(".")[0] for alias in node.names)
+            modules = (
+                [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+            )
+            names.modules.update(module.partition(".")[0] for module in modules)
+        elif isinstance(node, ast.Global):
+            self.globals.update(node.names)
+        elif name := node.arg if isinstance(node, ast.arg) else getattr(node, "name", None):
+            self.bound.add(name)
+
+
+_OF_INTEREST = (
+    *(ast.Call, ast.Import, ast.ImportFrom, ast.Global, ast.arg, ast.FunctionDef, ast.AsyncFunctionDef),
+    *(ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar),
 )
-
-
-def _bind(node: ast.AST, names: Names) -> None:
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        names.bound.update((alias.asname or alias.name).partition(".")[0] for alias in node.names)
-        modules = [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
-        names.modules.update(module.partition(".")[0] for module in modules)
-    elif name := node.arg if isinstance(node, ast.arg) else getattr(node, "name", None):
-        names.bound.add(name)

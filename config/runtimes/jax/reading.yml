@@ -18,6 +18,9 @@ reading:
     - 'No module named .jax(lib)?.\s*$|jaxlib (is )?version .*(requires version|is newer than)'
     - 'CUDA-enabled jaxlib is not installed|Unable to initialize backend .cuda'
 
+  gpu_in_log: ['StreamExecutor device \(\d\): ([^,]{2,60})']
+  cudnn_in_log: ['Loaded runtime CuDNN library: (\d\.\d\d?)', 'Loaded cuDNN version (\d{4,5})\b']
+
   usual_imports:
     jnp: import jax.numpy as jnp
     lax: from jax import lax

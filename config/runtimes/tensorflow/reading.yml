@@ -1,5 +1,5 @@
 reading:
-  names: [tf, tflite, tensorflow lite, tensorflow-lite, tf-nightly, tf_nightly]
+  names: [tf, tflite, tensorflow lite, tensorflow-lite, tf lite, tf-nightly, tf_nightly]
   neighbours: [keras, numpy, metal, addons, probability, support, tfjs, tensorboard, text, io, hub, datasets]
   release: '1\.\d\d?|2\.[1-4]?\d'
 
@@ -65,6 +65,15 @@ reading:
     - '(not|n.t|cannot|unable to|fails to) (detect|find|see|recogni[sz]e|list)(ing)? (the |my |any |a )?GPU'
     - '\b(lists|finds|sees|detects|shows) no (GPU|device)'
 
+  install_titles:
+    - '\b(can.?t|can ?not|unable to|fail\w* to|not able to|error (\w+ )?(when|while|on|in)|trouble) (build|compil)\w* .*lite'
+
+  gpu_in_log:
+    - '(?:, name: |StreamExecutor device \(\d\): |\d name: )([^,]{2,60})'
+    - 'deviceMemorySize: ([\d.]{1,8}GiB)'
+  cudnn_in_log: ['Loaded runtime CuDNN library: (\d\.\d\d?)', 'Loaded cuDNN version (\d{4,5})\b']
+  package_suffixes: [cpu, gpu, macos, intel]
+
   usual_imports:
     tf: import tensorflow as tf
     keras: from tensorflow import keras
@@ -72,6 +81,12 @@ reading:
     tnp: import tensorflow.experimental.numpy as tnp
     Sequential: from tensorflow.keras import Sequential
     Dense: from tensorflow.keras.layers import Dense
+    Input: from tensorflow.keras.layers import Input
+    Flatten: from tensorflow.keras.layers import Flatten
+    Conv2D: from tensorflow.keras.layers import Conv2D
+    Dropout: from tensorflow.keras.layers import Dropout
+    ConfigProto: from tensorflow.compat.v1 import ConfigProto
+    InteractiveSession: from tensorflow.compat.v1 import InteractiveSession
     array_ops: from tensorflow.python.ops import array_ops
     math_ops: from tensorflow.python.ops import math_ops
     nn_ops: from tensorflow.python.ops import nn_ops

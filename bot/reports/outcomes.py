@@ -1,0 +1,23 @@
+"""Tells whether a few words about a script or a release say that it works or that it fails."""
+
+import re
+
+_FAULT_WORD = r"(?:crash|fail|abort|segfault|error|exception|raise|throw|leak|hang|problem|issue|bug\b)"
+_NO_FAULT = re.compile(rf"(?i)(?:\b(?:no|not|without|never)|n't) (?:\w++ ){{0,2}}?{_FAULT_WORD}\w*+")
+_FAULT = re.compile(
+    r"(?i)\b(?:crash|fail|abort|segfault|repro|error|exception|raise|throw|leak|hang|deadlock|wrong|incorrect"
+    r"|broke|break|regress)|n[o']t (?:\w++ )?(?:work|fine|ok|correct)|no longer work|stop\w*+ working"
+)
+_WORKS = re.compile(
+    r"(?i)\b(?:works|worked|(?:will|does|to) work|(?<!minimal )working|fix(?:ed|es)?|as expected"
+    r"|correctly|fine|normally|successfully|succeeds|passes|ok|okay)\b"
+)
+
+
+def says_it_fails(words: str) -> bool:
+    return bool(_FAULT.search(_NO_FAULT.sub(" ", words)))
+
+
+def says_it_works(words: str) -> bool:
+    """Whether they tell of something that went well, and of nothing that did not."""
+    return bool(_WORKS.search(words) or _NO_FAULT.search(words)) and not says_it_fails(words)

@@ -1,0 +1,143 @@
+"""A piece of Python from a report, and which other pieces it needs or goes on in."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.reports.layout import Block
+from bot.reports.script.introductions import Purpose
+from bot.reports.script.repair import Repaired
+from bot.reports.script.syntax import Names, names_in, parse
+
+
+@dataclass(eq=False)
+class Snippet:
+    block: Block
+    code: Repaired
+    names: Names
+    lacks: set[str]  # names that no usual import gives
+    uses_runtime: bool
+    purpose: Purpose = Purpose.UNSAID
+    file_name: str | None = None
+    text: int = 0  # the body is text 0, and each reply or linked file is another
+    origin: str | None = None  # the link that it was fetched from
+
+    @property
+    def stands_alone(self) -> bool:
+        """Other code in a description is a quotation, though it may still define what the script lacks."""
+        return self.uses_runtime or bool(self.names.modules) or self.block.role == "script"
+
+    @property
+    def is_whole(self) -> bool:
+        """It could be run by itself, and would call the runtime."""
+        return self.uses_runtime and self.names.acts and not self.lacks
+
+    @cached_property
+    def lines(self) -> frozenset[str]:
+        """Its statements' lines without spacing or comments, by which a copy or an excerpt is known."""
+        bare = ("".join(row.text.partition("#")[0].split()) for row in self.code.rows)
+        return frozenset(line for line in bare if line and not line.startswith(("import", "from")))
+
+    def rank(self) -> tuple[int, ...]:
+        parses = self.code.tree is not None
+        is_offered = self.block.role == "script"
+        is_complete = bool(self.names.modules) or not self.lacks
+        shows_fault = self.purpose > Purpose.UNSAID and self.names.acts
+        return (
+            self.uses_runtime,
+            self.names.calls or not parses,
+            shows_fault or (self.purpose >= Purpose.UNSAID and (is_complete or is_offered)),
+            self.block.role != "log",
+            parses,
+            self.purpose is Purpose.CORRECTION and self.is_whole,
+            is_offered,
+            is_complete,
+            self.names.acts,
+            self.purpose,
+        )
+
+
+def with_companions(best: Snippet, snippets: list[Snippet]) -> list[Snippet]:
+    """The best snippet, with those that go on from it and those that define what they lack, in running order."""
+    if best.code.tree is None:
+        return [best]
+    snippets = [snippet for snippet in snippets if snippet.code.tree]
+    at = snippets.index(best)
+    definitions = [snippet for snippet in snippets[at + 1 :] if not snippet.names.acts]
+    on_offer = set().union(*(snippet.names.bound for snippet in [*snippets[:at], *definitions]))
+    story = [best, *_going_on(best, snippets[at + 1 :], best.names.bound, on_offer)]
+    needed = _needed(story, [*reversed(snippets[:at]), *definitions])
+    first = min((snippets.index(part) for part in needed if part.purpose >= Purpose.UNSAID), default=at)
+    bound = set().union(*(part.names.bound for part in needed))
+    steps = _going_on(best, snippets[first:at], bound, set()) if first < at else []
+    later = [part for part in definitions if part in needed]
+    earlier = [part for part in snippets[:at] if part in needed or part in steps]
+    return [*(needed.get(part, part) for part in [*later, *earlier]), *story]
+
+
+def _going_on(best: Snippet, others: list[Snippet], bound: set[str], on_offer: set[str]) -> list[Snippet]:
+    """The snippets that use what the ones before them made, as the cells of a notebook do."""
+    found, bound = [], set(bound)
+    for snippet in others:
+        same_answer = (snippet.text, snippet.block.section) == (best.text, best.block.section)
+        goes_on = bool(snippet.lacks & bound) or (not best.names.acts and not snippet.lacks)
+        if (
+            goes_on
+            and (same_answer or not best.names.acts)
+            and snippet.lacks - bound <= on_offer
+            and snippet.purpose >= Purpose.UNSAID
+            and not (snippet.lines and snippet.lines <= best.lines)
+        ):
+            found.append(snippet)
+            bound |= snippet.names.bound
+    return found
+
+
+def _needed(story: list[Snippet], nearest_first: list[Snippet]) -> dict[Snippet, Snippet]:
+    """The snippets that define what the story lacks, each with the part of it that is to be run."""
+    lacks: set[str] = set()
+    missing: set[str] = set()
+    for part in reversed(story):
+        lacks = (lacks - part.names.bound) | part.lacks
+        missing = (missing - part.names.bound) | part.names.missing
+    needed = {}
+    for snippet in nearest_first:
+        only_imports = snippet.names.modules and not snippet.names.calls
+        if snippet not in story and snippet.names.bound & (missing if only_imports else lacks):
+            part = _set_up_of(snippet, missing) if snippet.purpose is Purpose.CONTRAST else snippet
+            needed[snippet] = part
+            lacks = (lacks - part.names.bound) | (part.lacks & part.names.missing)
+            missing = (missing - part.names.bound) | part.names.missing
+    return needed
+
+
+def _set_up_of(contrast: Snippet, wanted: Iterable[str]) -> Snippet:
+    """Only its imports and the statements that make the wanted names, so that the control itself is not run."""
+    assert contrast.code.tree
+    body, wanted = contrast.code.tree.body, set(wanted)
+    imports = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+    imported = names_in(ast.Module(imports, [])).bound
+    kept: set[int] = set()
+    for statement in reversed(body):
+        names = names_in(ast.Module([statement], []))
+        changes_one = (
+            _receiver(statement) in wanted - imported and _receiver(statement) not in contrast.names.missing
+        )
+        if names.bound & wanted or changes_one or isinstance(statement, ast.Import | ast.ImportFrom):
+            wanted |= names.missing
+            start = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+            kept.update(range(start - 1, statement.end_lineno or start))
+    code = replace(contrast.code, rows=[row for at, row in enumerate(contrast.code.rows) if at in kept])
+    tree = parse(code.source)
+    return replace(contrast, code=replace(code, tree=tree), names=names_in(tree)) if tree else contrast
+
+
+def _receiver(statement: ast.stmt) -> str | None:
+    """The `x` of `x.fit()` or `x[0] = 1`."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+            return name
+        case ast.Assign([ast.Subscript(ast.Name(name)) | ast.Attribute(ast.Name(name))]):
+            return name
+    return None
