@@ -48,7 +48,7 @@ _QUESTION = (
 _DOCS_TITLE = (r"\b(?:typos?|docstrings?|documentation|docs?|(?:broken|dead) links?|readme)\b",)
 _ERRATUM = (
     r"feature request|\btypos?\b|\b(?:broken|dead) links?",
-    r"^\W*(?:add|allow|improve) (?:an? |better )?\w+ (?:for|to|when|message)",
+    r"^\W*(?:add|allow|improve) (?:an? )?(?:better )?\w+ (?:for|to|when|message)",
 )
 _QUESTION_TITLE = (r"^\W*(?:how|what|where|which|is (?:there|it)|can (?:i|we)|does|question)\b",)
 _SLOW_TITLE = (r"\b(?:slow(?:er|down|ly)?|performance|latency|throughput)\b",)

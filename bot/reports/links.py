@@ -83,7 +83,7 @@ def script_links(lines: Iterable[Line], in_script_field: bool, profile: Profile)
                 is_offered = in_script_field or _OFFERS.search(words)
                 is_script = is_offered and not is_source and not _LINE_ANCHOR.search(url)
             else:
-                is_script = place or _ELSEWHERE.search(url)
+                is_script = bool(place or _ELSEWHERE.search(url))
             if is_script and not says_it_works(words) and "workaround" not in words.lower():
                 yield url
 

@@ -62,13 +62,13 @@ class Report:
     kind: Kind | None = None
     script: Script | None = None
     script_links: tuple[str, ...] = ()  # to notebooks, gists, attached scripts and files in repositories
-    links_to_fetch: tuple[str, ...] = ()  # those on GitHub, if the text itself has no whole script
     lines: tuple[Line, ...] = ()  # without a form's boilerplate or unticked boxes
     log: str = ""
     prose: str = ""
     source_paths: tuple[str, ...] = ()  # repository paths named in the log, the most telling first
     has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
     claims: Claims | None = None  # they depend on the config, so `with_claims` adds them
+    links_to_fetch: tuple[str, ...] = ()  # script links on GitHub, if the text has no whole script
 
 
 @dataclass(frozen=True)

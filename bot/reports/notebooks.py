@@ -41,7 +41,8 @@ def _of_notebook(text: str) -> tuple[str, str]:
         cells = _Notebook.model_validate_json(text.removeprefix("\ufeff")).cells
     except ValidationError:
         return "", ""
-    code, printed = [], []
+    code: list[str] = []
+    printed: list[str] = []
     for cell in cells:
         source = "".join(cell.source).strip("\n")
         is_python = not source.startswith("%%") or source.startswith(_RUNS_AS_PYTHON)

@@ -48,7 +48,8 @@ def read_report(
 ) -> Report:
     """`forms` are the YAML texts of the repository's issue forms, and `replies` the reporter's comments,
     oldest first. `linked` is what was fetched from `links_to_fetch`. No text makes this raise."""
-    finder, texts, next_line = Finder(profile), [], 1
+    finder, next_line = Finder(profile), 1
+    texts: list[_Text] = []
     for text in [body[:MAX_BODY_CHARACTERS], *own_words(replies)]:
         texts.append(_read_text(text, next_line, finder, profile, () if texts else forms))
         next_line += len(split_lines(text))
@@ -99,7 +100,8 @@ def _read_text(text: str, first_line: int, finder: Finder, profile: Profile, for
     for answer in short.values():
         fields.setdefault(answer.key, answer.text)
 
-    story, script_links = [], []
+    story: list[Line] = []
+    script_links: list[str] = []
     for section in told:
         said = [line for line in classify(section, found) if line.number not in short]
         story += said

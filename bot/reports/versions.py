@@ -25,7 +25,7 @@ _OTHER_PRODUCTS = {
 _CONTRAST = re.compile(r"\([^()]*+\)|\b(?:but|works|fine|worked|ok)\b.*")
 _STATEMENT_END = re.compile(r"[.!?;]\s|[\n)]|\((?!v?\d)|\b(?:but|while|whereas|however|although|though)\b")
 _CLAUSE_END = re.compile(r", | and (?=[a-z]++ (?:on|in|with|since) )")
-_DOTTED = re.compile(r"\d\.\d")
+_ANY_VERSION = re.compile(r"\d\.\d|nightl")
 _AFTER_PREPOSITION = re.compile(
     r"\b(?:on|in|with|since|upgrad\w++ to|updat\w++ to) (?:version |release )?`?v?(\d\.\d[\w.+-]{0,30}+)"
     r"(?! ?(?:[%x]|[kmg]i?b|m?s\b|sec|min|hour|times))"
@@ -58,7 +58,7 @@ def read_release(answer: str, profile: Profile) -> Release:
     """Of several, the newest that is not an aside: it is the one that a fix would start from."""
     text = answer.lower()
     main = _releases(_CONTRAST.sub(" ", text), profile)
-    if len(_DOTTED.findall(text)) > 1 and len(failing := _failing_clauses(text)) < len(_clauses(text)):
+    if len(_ANY_VERSION.findall(text)) > 1 and len(failing := _failing_clauses(text)) < len(_clauses(text)):
         main = _releases(" ; ".join(failing), profile) or main
     found = main or _releases(text, profile)
     newest = _newest(found)
@@ -78,7 +78,7 @@ def release_of_set_up(text: str, profile: Profile) -> Release:
 
 def release_in_prose(words: str, profile: Profile) -> Release:
     """The newest that is not said to work. A bare number counts only beside a version that has its name."""
-    lines = [line for line in words.split("\n") if "nightl" in line or _DOTTED.search(line)]
+    lines = [line for line in words.split("\n") if _ANY_VERSION.search(line)]
     text = "\n".join(lines)
     named = releases_named(text, profile, in_log=False)
     if not named and "nightl" not in text and not _AFTER_PREPOSITION.search(text):
@@ -108,10 +108,10 @@ def _clauses(text: str) -> list[str]:
     """Parts that each speak of their own versions. "With 2.9, it works" is one, and "2.9 works, 2.10 fails" two."""
     clauses = []
     for statement in _STATEMENT_END.split(text):
-        if "nightl" in statement or _DOTTED.search(statement):
+        if _ANY_VERSION.search(statement):
             own: list[str] = []
             for part in _CLAUSE_END.split(statement, maxsplit=_MOST_STATEMENTS):
-                if own and not (_DOTTED.search(part) and _DOTTED.search(own[-1])):
+                if own and not (_ANY_VERSION.search(part) and _ANY_VERSION.search(own[-1])):
                     own[-1] += f", {part}"
                 else:
                     own.append(part)

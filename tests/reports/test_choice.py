@@ -155,3 +155,9 @@ def test_a_remark_beside_the_log_is_prose_and_comments_stay_in_the_script():
     report = read(f"### Code\n{fenced('Run it:' + chr(10) + code)}\n{log}")
     assert (report.script.source, report.log) == (code, "0\n1")
     assert (report.lines[-2].part, report.lines[-2].heading) == ("prose", "Relevant log output")
+
+
+def test_a_block_of_constants_is_joined_only_if_the_script_lacks_them():
+    code = f"{IMPORT}print(tf.ones(SIZE))\n"
+    script = read("With{}run{}which gives{}".format(*map(fenced, ["SIZE = -1\n", code, "loss = 3\n"]))).script
+    assert statements(script) == ["SIZE = -1", *code.splitlines()]

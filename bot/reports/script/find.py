@@ -65,6 +65,7 @@ class Finder:
                 self._named_texts[name] = f"{text}\n"
                 name = None
             if "(" not in text and "import" not in text and not (name and "=" in text):
+                self._read_constants(block, text)
                 continue
             language = languages.language_of(block, text)
             if language != "python":
@@ -110,6 +111,15 @@ class Finder:
         snippet.text, snippet.file_name = self._texts_read, file_name
         if len(self._snippets) < MAX_SNIPPETS:
             self._snippets.append(snippet)
+
+    def _read_constants(self, block: Block, text: str) -> None:
+        """`size = 3` may be code or what was printed, so it is only kept for a script that lacks the name."""
+        if block.language in languages.PYTHON_TAGS and block.role != "log" and (tree := parse(text)):
+            names = names_in(tree)
+            if names.bound and not names.missing:
+                self._keep(
+                    Snippet(Block(None, -1), Repaired(block.rows, tree=tree), names, set(), False), None
+                )
 
     def _read_native(self, block: Block, text: str, language: languages.Language) -> None:
         rows = languages.native_rows(block.rows)
@@ -175,7 +185,8 @@ class Finder:
                 or (names.calls and snippet.block.role != "log")
                 or code.statements > code.dropped + len(code.output)
             )
-        if not names.calls and not (names.bound and (offered or snippet.uses_runtime) and not code.dropped):
+        defines = offered or snippet.uses_runtime or code.source.startswith(("def ", "class "))
+        if not names.calls and not (names.bound and defines and not code.dropped):
             return False
         return snippet.uses_runtime or (
             code.statements > code.dropped and len(code.output) < 3 * code.statements

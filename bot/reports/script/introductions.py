@@ -103,7 +103,8 @@ def separate_scripts(block: Block) -> Iterator[Block]:
             (at in files and len(files) > 1) or starts_anew or is_contrast or (is_words and after_contrast)
         )
         if divides and _holds_whole_code(earlier):
-            yield replace(block, rows=earlier)
+            last = max(index for index, row in enumerate(earlier) if row.text.strip())
+            yield replace(block, rows=earlier[: last + 1])
             start, after_contrast = at, is_contrast
         after_contrast |= is_contrast
     yield replace(block, rows=rows[start:]) if start else block

@@ -71,9 +71,12 @@ def with_companions(best: Snippet, snippets: list[Snippet]) -> list[Snippet]:
     first = min((snippets.index(part) for part in needed if part.purpose >= Purpose.UNSAID), default=at)
     bound = set().union(*(part.names.bound for part in needed))
     steps = _going_on(best, snippets[first:at], bound, set()) if first < at else []
-    later = [part for part in definitions if part in needed]
-    earlier = [part for part in snippets[:at] if part in needed or part in steps]
-    return [*(needed.get(part, part) for part in [*later, *earlier]), *story]
+    for_best = _needed([best], [*reversed(snippets[:at]), *definitions])
+    before = [part for part in definitions if part in for_best]
+    before += [part for part in snippets[:at] if part in needed or part in steps]
+    after = [part for part in definitions if part in needed and part not in for_best]
+    after += [part for part in story[1:] if part not in for_best]
+    return [(for_best | needed).get(part, part) for part in [*before, best, *after]]
 
 
 def _going_on(best: Snippet, others: list[Snippet], bound: set[str], on_offer: set[str]) -> list[Snippet]:
@@ -81,7 +84,9 @@ def _going_on(best: Snippet, others: list[Snippet], bound: set[str], on_offer: s
     found, bound = [], set(bound)
     for snippet in others:
         same_answer = (snippet.text, snippet.block.section) == (best.text, best.block.section)
-        goes_on = bool(snippet.lacks & bound) or (not best.names.acts and not snippet.lacks)
+        goes_on = bool(snippet.lacks & bound) or (
+            snippet.names.calls and not (best.names.acts or snippet.lacks)
+        )
         if (
             goes_on
             and (same_answer or not best.names.acts)
@@ -116,7 +121,7 @@ def _set_up_of(contrast: Snippet, wanted: Iterable[str]) -> Snippet:
     """Only its imports and the statements that make the wanted names, so that the control itself is not run."""
     assert contrast.code.tree
     body, wanted = contrast.code.tree.body, set(wanted)
-    imports = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports: list[ast.stmt] = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
     imported = names_in(ast.Module(imports, [])).bound
     kept: set[int] = set()
     for statement in reversed(body):
