@@ -41,6 +41,7 @@ class View:
     mounts: Mapping[str, Path] = field(default_factory=dict)  # read-only, by their path inside
     devices: Sequence[Path] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
+    nesting: bool = False  # it may build sandboxes inside itself, and so must run no stranger's code
 
 
 def find_bwrap() -> str:
@@ -71,7 +72,7 @@ def isolation_flags(bwrap: str, view: View, caps: Caps) -> list[str]:
     flags = ["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--hostname", "sandbox"]
     flags += ["--cap-drop", "ALL"]
     if becomes_nobody():
-        for capability in ("SETUID", "SETGID", "SETPCAP", "DAC_READ_SEARCH"):
+        for capability in ("SETUID", "SETGID", "SETPCAP", "DAC_READ_SEARCH", *["SYS_ADMIN"] * view.nesting):
             flags += ["--cap-add", f"CAP_{capability}"]
     else:
         flags += ["--uid", str(NOBODY), "--gid", str(NOBODY)]
@@ -103,15 +104,22 @@ def launch_words(view: View, caps: Caps) -> list[str]:
     """What runs inside ahead of the command: it gives up root, sets the limits, then sets the variables."""
     words = []
     if becomes_nobody():
+        if view.nesting:
+            # For root, bubblewrap covers parts of /proc, and the kernel then refuses a new one further in.
+            words += ["/usr/bin/unshare", "--mount-proc"]
         # The one capability kept reads what is mounted, whatever its mode, as the root who mounted it could.
+        # It would not pass into a nested sandbox.
+        kept = "-all" if view.nesting else "-all,+dac_read_search"
         words += ["/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        words += [f"--{kind}=-all,+dac_read_search" for kind in ("inh-caps", "ambient-caps", "bounding-set")]
+        words += [f"--{kind}={kept}" for kind in ("inh-caps", "ambient-caps", "bounding-set")]
     limits = {
         "nproc": (resource.RLIMIT_NPROC, caps.processes),
         "fsize": (resource.RLIMIT_FSIZE, caps.disk),
         "nofile": (resource.RLIMIT_NOFILE, 1024),
         "core": (resource.RLIMIT_CORE, 1),  # unlike 0, this also stops a dump into the host's crash reporter
     }
+    if view.nesting:
+        del limits["nproc"]  # or the sandboxes inside would share it; each sets its own
     words.append("/usr/bin/prlimit")
     for name, (kind, wanted) in limits.items():
         hard = resource.getrlimit(kind)[1]

@@ -2,11 +2,11 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, Self
 
+from bot.sandbox import machine
+from bot.sandbox.procfs import numbered, read
 from bot.settings import ReproSettings
 
 Limit = Literal["time", "memory", "process", "disk"]
@@ -25,6 +25,7 @@ class Caps:
     processes: int = 1024
     disk: int = 512 * _MB
     output: int = 32 << 10
+    cores: float = 1  # CPU seconds a second
 
     @classmethod
     def from_settings(cls, settings: ReproSettings) -> Self:
@@ -33,6 +34,7 @@ class Caps:
             processes=settings.sandbox_processes,
             disk=settings.sandbox_disk_mb * _MB,
             output=settings.sandbox_output_kb << 10,
+            cores=settings.sandbox_cores or max(machine.cores() / 2, 1),
         )
 
 
@@ -58,34 +60,32 @@ class CappedOutput:
         return text.replace("\0", "")
 
 
-def _read(path: Path) -> bytes:
-    with suppress(OSError):  # the process has just ended
-        return path.read_bytes()
-    return b""
-
-
 def _total(pattern: re.Pattern[bytes], text: bytes) -> int:
     return sum(map(int, pattern.findall(text)))
 
 
-def _living_task(process: Path) -> tuple[Path, bytes]:
+def _living_task(process: str) -> tuple[str, bytes]:
     """A process whose first thread has exited shows its memory only through the others."""
-    status = _read(process / "status")
+    status = read(f"{process}/status")
     if not _RESIDENT.search(status):
-        with suppress(OSError):
-            for task in (process / "task").iterdir():
-                if _RESIDENT.search(other := _read(task / "status")):
-                    return task, other
+        for task in numbered(f"{process}/task"):
+            if _RESIDENT.search(other := read(f"{task}/status")):
+                return task, other
     return process, status
 
 
-def exceeded_cap(root: Path, caps: Caps) -> Limit | None:
+def resident_memory(root: str) -> int:
+    """The bytes that a sandbox's processes hold, apart from files that the kernel can read again."""
+    return sum(_total(_RESIDENT, _living_task(process)[1]) << 10 for process in numbered(f"{root}/proc"))
+
+
+def exceeded_cap(root: str, caps: Caps) -> Limit | None:
     """Looks at a sandbox through its own file system.
 
     Memory is polled because RLIMIT_AS and RLIMIT_DATA change what a runtime does, and cgroups need privileges.
     """
     try:
-        tasks = dict(_living_task(path) for path in (root / "proc").iterdir() if path.name.isdigit())
+        tasks = dict(map(_living_task, numbered(f"{root}/proc")))
         disks = [os.statvfs(f"{root}{folder}") for folder in SCRATCH_FOLDERS]
     except (FileNotFoundError, ProcessLookupError):  # the sandbox has just ended
         return None
@@ -93,7 +93,7 @@ def exceeded_cap(root: Path, caps: Caps) -> Limit | None:
     if sum(resident.values()) > caps.memory:
         # Forks share pages, which the slower proportional count does not charge twice.
         shares = (
-            _total(_PROPORTIONAL, _read(task / "smaps_rollup")) << 10 or resident[task] for task in tasks
+            _total(_PROPORTIONAL, read(f"{task}/smaps_rollup")) << 10 or resident[task] for task in tasks
         )
         if sum(shares) > caps.memory:
             return "memory"

@@ -1,17 +1,19 @@
-"""One bubblewrap sandbox: started, watched against its caps, and killed with all that it holds."""
+"""One sandbox: started, watched against its caps, and killed with all that it holds."""
 
 import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Self
@@ -20,29 +22,33 @@ from bot.callbacks import IsCancelled, never
 from bot.errors import Cancelled, SandboxUnavailable
 from bot.sandbox import bubblewrap
 from bot.sandbox.bubblewrap import NOBODY, View
-from bot.sandbox.caps import CappedOutput, Caps, Limit, exceeded_cap
+from bot.sandbox.caps import CappedOutput, Caps, Limit, exceeded_cap, resident_memory
+from bot.sandbox.cpu import CpuMeter
 from bot.sandbox.seccomp import compiled_filter
 
 POLL_SECONDS = 0.04  # memory can overshoot its cap by about 100 MB in this time
+_CPU_POLL_SECONDS = 0.2
+_NESTING_SECONDS = 120  # for a fork and a few mounts, on a machine that is swamped
 _PIPE_CHUNK = 1 << 16
 _LARGEST_PIPE = 1 << 20
 
 
-class Sandbox:
-    """Runs a command. Its stdout and stderr are collected together, and its stdin is empty."""
+class WatchedSandbox:
+    """Its stdout and stderr are collected together, and its stdin is empty."""
 
-    def __init__(self, command: Sequence[str], view: View, caps: Caps, pass_fds: Sequence[int] = ()) -> None:
+    _pipe: FileIO
+
+    def __init__(self, start: Callable[[ExitStack], tuple[str, int]], caps: Caps) -> None:
+        """`start` returns the sandbox's root folder as seen from outside, and a pidfd of its first process."""
         self.limit: Limit | None = None  # the cap that it was killed for
-        self.exit_code: int | None = None
         self._caps = caps
         self._output = CappedOutput(caps.output)
-        self._reading = threading.Lock()
-        self._stop = threading.Event()
+        self._lock = threading.Lock()
+        self._init: int | None = None
+        self._measuring = True
         started: Future[None] = Future()
         # A sandbox dies with the thread that started it, so that thread is the one that watches it to its end.
-        self._thread = threading.Thread(
-            target=self._live, args=(command, view, pass_fds, started), name="sandbox", daemon=True
-        )
+        self._thread = threading.Thread(target=self._live, args=(start, started), name="sandbox", daemon=True)
         self._thread.start()
         started.result()
 
@@ -60,52 +66,119 @@ class Sandbox:
     def kill(self, limit: Limit | None = None) -> None:
         """Returns once no process of the sandbox is left."""
         self.limit = self.limit or limit
-        self._stop.set()
+        with self._lock, suppress(ProcessLookupError):
+            if self._init is not None:
+                signal.pidfd_send_signal(self._init, signal.SIGKILL)
         self._thread.join()
+
+    def memory(self) -> int:
+        return resident_memory(self._root)
+
+    def stop_measuring(self) -> None:
+        """For a sandbox that from now on only builds others, which are measured by themselves."""
+        self._measuring = False
 
     def take_output(self) -> str:
         """What was written since the last call."""
         self._drain()
-        with self._reading:
+        with self._lock:
             return self._output.take()
 
     def _drain(self) -> None:
-        with self._reading:
+        with self._lock:
             for _ in range(_LARGEST_PIPE // _PIPE_CHUNK):
                 chunk = None if self._pipe.closed else self._pipe.read(_PIPE_CHUNK)
                 if not chunk:
                     return
                 self._output.add(chunk)
 
-    def _live(self, command: Sequence[str], view: View, fds: Sequence[int], started: Future[None]) -> None:
+    def _open_pipe(self, cleanup: ExitStack) -> FileIO:
+        """Returns the end that the sandbox writes its output to."""
+        self._pipe, theirs = _pipe()
+        os.set_blocking(self._pipe.fileno(), False)
+        cleanup.callback(self._close_pipe)
+        return theirs
+
+    def _close_pipe(self) -> None:
+        self._drain()
+        with self._lock:
+            self._pipe.close()
+
+    def _live(self, start: Callable[[ExitStack], tuple[str, int]], started: Future[None]) -> None:
         with ExitStack() as cleanup:
             try:
-                root, init = self._start(command, view, fds, cleanup)
+                self._root, self._init = start(cleanup)
             except BaseException as error:
                 started.set_exception(error)
                 return
+            self.cpu = CpuMeter(self._root, self._caps.cores)
             started.set_result(None)
-            with suppress(PermissionError):  # it is ending; and one that cannot be watched must end
-                self._watch(root, init)
+            try:
+                with suppress(PermissionError):  # it is ending; and one that cannot be watched must end
+                    self._watch(self._init)
+            finally:
+                with self._lock:
+                    self._init = None
 
-    def _watch(self, root: Path, init: int) -> None:
-        next_look = 0.0
-        while not self._stop.is_set() and not select_readable([init], 0):
-            select_readable([init, self._pipe.fileno()], POLL_SECONDS)
+    def _watch(self, init: int) -> None:
+        next_look = next_cpu_look = 0.0
+        while not select_readable([init], 0):
+            polling = self._measuring or self.cpu.paused
+            select_readable([init, self._pipe.fileno()], POLL_SECONDS if polling else -1)
             self._drain()
-            if time.monotonic() >= next_look:
-                next_look = time.monotonic() + POLL_SECONDS
-                if limit := exceeded_cap(root, self._caps):
+            now = time.monotonic()
+            if now >= next_cpu_look and polling:
+                next_cpu_look = now + _CPU_POLL_SECONDS
+                self.cpu.hold_cap()
+            if now >= next_look and self._measuring:
+                next_look = now + POLL_SECONDS
+                if limit := exceeded_cap(self._root, self._caps):
                     self.limit = limit
                     return
 
+
+class NestedSandbox(WatchedSandbox):
+    """One that a process builds inside a sandbox whose view has `nesting`.
+
+    `builder` is sent two descriptors: the channel, and the pipe for output. Before it runs anything, the new
+    sandbox answers on the channel with two: its root folder, and a pidfd of its first process.
+    """
+
+    def __init__(
+        self, builder: socket.socket, channel: tuple[socket.socket, socket.socket], caps: Caps
+    ) -> None:
+        super().__init__(partial(self._start, builder, *channel), caps)
+
+    def _start(
+        self, builder: socket.socket, ours: socket.socket, theirs: socket.socket, cleanup: ExitStack
+    ) -> tuple[str, int]:
+        fds: list[int] = []
+        with suppress(OSError):
+            with theirs, self._open_pipe(cleanup) as output:
+                socket.send_fds(builder, [b"."], [theirs.fileno(), output.fileno()])
+            if select_readable([ours.fileno()], _NESTING_SECONDS):
+                fds = socket.recv_fds(ours, 1, 2)[1]
+        if len(fds) != 2:
+            raise _unavailable(self.take_output() or "the process that builds it is gone")
+        root, init = fds
+        cleanup.callback(os.close, root)
+        cleanup.callback(_end, init)
+        return f"/proc/self/fd/{root}", init
+
+
+class Sandbox(WatchedSandbox):
+    """Runs a command under bubblewrap."""
+
+    def __init__(self, command: Sequence[str], view: View, caps: Caps, pass_fds: Sequence[int] = ()) -> None:
+        self.exit_code: int | None = None
+        super().__init__(partial(self._start, command, view, pass_fds), caps)
+
     def _start(
         self, command: Sequence[str], view: View, fds: Sequence[int], cleanup: ExitStack
-    ) -> tuple[Path, int]:
-        """Returns the sandbox's root folder as seen from outside, and a pidfd of its first process."""
+    ) -> tuple[str, int]:
         bwrap = bubblewrap.find_bwrap()
         as_nobody = bubblewrap.becomes_nobody()
-        calls = compiled_filter(with_gpu=bool(view.devices))
+        calls = compiled_filter(with_gpu=bool(view.devices), nesting=view.nesting)
         with ExitStack() as setup:
             info, their_info = (setup.enter_context(end) for end in _pipe())
             their_gate, gate = (setup.enter_context(end) for end in _pipe())
@@ -120,16 +193,12 @@ class Sandbox:
             process = subprocess.Popen(
                 [bwrap, *flags, "--", *bubblewrap.launch_words(view, self._caps), *command],
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
+                stdout=setup.enter_context(self._open_pipe(cleanup)),
                 stderr=subprocess.STDOUT,
                 pass_fds=[*passed, *fds],
                 env={},
-                bufsize=0,
                 start_new_session=True,  # Ctrl-C is ours to handle, and must not look like a crash
             )
-            assert process.stdout is not None
-            self._pipe = process.stdout
-            os.set_blocking(self._pipe.fileno(), False)
             cleanup.callback(self._reap, process)
             their_info.close()
             try:
@@ -149,16 +218,14 @@ class Sandbox:
                 process.kill()
                 process.wait()
                 raise _unavailable(self.take_output() or str(error)) from None
-        return root, init
+        return str(root), init
 
     def _reap(self, process: subprocess.Popen[bytes]) -> None:
         self.exit_code = process.wait()
-        self._drain()
-        with self._reading:
-            self._pipe.close()
 
 
 def select_readable(fds: Sequence[int], seconds: float) -> bool:
+    """A negative time is no limit."""
     poll = select.poll()
     for fd in fds:
         poll.register(fd, select.POLLIN)
@@ -203,14 +270,18 @@ class Completed:
 
 
 def run_command(
-    command: Sequence[str], view: View, caps: Caps, timeout: float, cancelled: IsCancelled = never
+    command: Sequence[str],
+    view: View,
+    caps: Caps,
+    timeout: float,
+    cancelled: IsCancelled = never,
+    pass_fds: Sequence[int] = (),
 ) -> Completed:
-    deadline = time.monotonic() + timeout
-    with Sandbox(command, view, caps) as sandbox:
+    with Sandbox(command, view, caps, pass_fds) as sandbox:
         while not sandbox.wait(POLL_SECONDS):
             if cancelled():
                 raise Cancelled("The run was cancelled.")
-            if time.monotonic() > deadline:
+            if sandbox.cpu.clock() > timeout:
                 sandbox.kill("time")
     return Completed(sandbox.exit_code, sandbox.take_output(), sandbox.limit)
 

@@ -21,11 +21,13 @@ _ABSENT = """
     shmget
 """
 _FOR_CUDA = {"memfd_create", "shmget"}  # the driver shares memory through these
+_FOR_NESTING = {"mount", "unshare"}
 _CLONE_NEWUSER = 0x10000000
 
 
 @cache
-def compiled_filter(with_gpu: bool = False) -> bytes:
+def compiled_filter(with_gpu: bool = False, nesting: bool = False) -> bytes:
+    """`nesting` is for a sandbox that builds others, each of which then loads the whole filter."""
     try:
         import pyseccomp  # loads libseccomp, whose absence must not break commands that run nothing
     except (ImportError, OSError, RuntimeError):
@@ -34,8 +36,9 @@ def compiled_filter(with_gpu: bool = False) -> bytes:
         ) from None
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     refuse = pyseccomp.ERRNO(errno.EPERM)
+    allowed = (_FOR_CUDA if with_gpu else set()) | (_FOR_NESTING if nesting else set())
     for names, action in ((_DENIED, refuse), (_ABSENT, pyseccomp.ERRNO(errno.ENOSYS))):
-        for name in sorted(set(names.split()) - (_FOR_CUDA if with_gpu else set())):
+        for name in sorted(set(names.split()) - allowed):
             if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) != -1:  # newer than this libseccomp
                 rules.add_rule(action, name)
     rules.add_rule(refuse, "clone", pyseccomp.Arg(0, pyseccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))

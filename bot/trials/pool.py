@@ -1,4 +1,4 @@
-"""Hands out builds and started sandboxes, and keeps a spare one ready."""
+"""Hands out builds and started sandboxes, and keeps a warm process for each build in use."""
 
 import logging
 import tempfile
@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -24,13 +24,15 @@ from bot.sandbox.caps import Caps
 from bot.sandbox.process import check_sandbox
 from bot.settings import ReproSettings
 from bot.trials import gpu
-from bot.trials.session import Session
+from bot.trials.session import Session, view_of
 from bot.trials.stacks import Symboliser
+from bot.trials.warm import WarmProcess
+from bot.trials.warm_up import MOUNT, WarmUp
 
 log = logging.getLogger(__name__)
 
 _INDEX_MEMORY_SECONDS = 3600
-_GPU_CONTROL_SECONDS = 600  # a GPU that is newer than the build first compiles its kernels
+_LEAST_WARM_MEMORY = 64 << 20  # counted for each, which also bounds their threads and descriptors
 
 
 def default_jobs(settings: ReproSettings) -> int:
@@ -52,11 +54,25 @@ class SessionSpec:
     device: Device = "cpu"
 
 
-@dataclass(frozen=True)
-class _Spare:
+@dataclass(eq=False)
+class _Warm:
     spec: SessionSpec
-    session: Session
-    cleanup: ExitStack
+    process: WarmProcess
+    warm_up: WarmUp | None
+    cleanup: ExitStack  # closes the process, and ends the lease of its build
+    users: int = 0
+
+    @property
+    def can_serve_more(self) -> bool:
+        return _may_share(self.spec) and not self.process.is_broken
+
+
+def _may_share(spec: SessionSpec) -> bool:
+    """A wheel may be a stranger's, whose import must not run with the rights to build sandboxes.
+
+    A GPU's driver holds state that no namespace separates.
+    """
+    return spec.wheel is None and spec.device == "cpu"
 
 
 class Pool:
@@ -69,7 +85,7 @@ class Pool:
         self.closed = threading.Event()
         self._lock = threading.Lock()
         self._found: dict[tuple[str, Device, str], tuple[float, Build]] = {}
-        self._spares: dict[str, _Spare] = {}
+        self._warm: list[_Warm] = []  # the least recently used first
         self._preparing: dict[str, threading.Thread] = {}
         self._sandbox_works = False
 
@@ -139,27 +155,31 @@ class Pool:
     def open(
         self, spec: SessionSpec, on_progress: Progress = ignore, cancelled: IsCancelled = never
     ) -> Iterator[Session]:
-        """A sandbox that no report has used, and that none will use after."""
-        with self._lock:
-            spare = self._spares.pop(spec.profile.name) if self.has_spare(spec) else None
-        if spare is None:
-            with self._started(spec, on_progress, cancelled) as session:
-                yield session
-            return
+        """Sandboxes that no report has used, and that none will use after. It does not wait for the import."""
+
+        def stopped() -> bool:
+            return self.closed.is_set() or cancelled()
+
+        warm = self._acquire(spec, on_progress, cancelled)
         try:
-            with spare.cleanup:
-                spare.session.cancelled = cancelled
-                yield spare.session
+            if not warm.process.is_ready:
+                on_progress(f"Starting a sandbox with {warm.process.installed.build}")
+            with Session(warm.process, warm.warm_up, stopped) as session:
+                yield session
         finally:
-            self.keep_spare(spec.profile)
+            with self._lock:
+                warm.users -= 1
+            self._trim()
 
-    def has_spare(self, spec: SessionSpec) -> bool:
-        spare = self._spares.get(spec.profile.name)
-        return spare is not None and spare.spec == spec
+    def is_warm(self, spec: SessionSpec) -> bool:
+        """Whether a fork is at hand."""
+        with self._lock:
+            return any(warm.spec == spec and warm.process.is_ready for warm in self._warm)
 
-    is_warm = has_spare
+    has_spare = is_warm  # its name in 0.1.0
 
     def keep_spare(self, profile: Profile) -> threading.Thread:
+        """Warms the latest release, in the thread returned."""
         with self._lock:
             thread = self._preparing.get(profile.name)
             if thread is None or not thread.is_alive():
@@ -174,46 +194,60 @@ class Pool:
         self.closed.set()
         for thread in list(self._preparing.values()):
             thread.join()
-        with self._lock:
-            while self._spares:
-                self._spares.popitem()[1].cleanup.close()
+        self._trim()
 
-    @contextmanager
-    def _started(self, spec: SessionSpec, on_progress: Progress, cancelled: IsCancelled) -> Iterator[Session]:
+    def _acquire(self, spec: SessionSpec, on_progress: Progress, cancelled: IsCancelled) -> _Warm:
         self.require_sandbox()
-        view, caps = View(variables=spec.variables), self.caps
+        with ExitStack() as cleanup:
+            installed = cleanup.enter_context(self.install(spec, on_progress, cancelled))
+            with self._lock:
+                same = (
+                    warm for warm in self._warm if (warm.spec, warm.process.installed) == (spec, installed)
+                )
+                found = next((warm for warm in same if warm.can_serve_more), None)
+                warm = found or self._start_warm(spec, installed, cleanup)
+                warm.users += 1
+                self._warm = [*(other for other in self._warm if other is not warm), warm]
+        return warm
+
+    def _start_warm(self, spec: SessionSpec, installed: Installed, lease: ExitStack) -> _Warm:
+        view, caps, warm_up = (
+            view_of(installed, spec.profile, View(variables=spec.variables)),
+            self.caps,
+            None,
+        )
         if spec.device == "gpu":
             view, caps = gpu.with_gpu(view, caps)
-        with (
-            self.install(spec, on_progress, cancelled) as installed,
-            Session(installed, spec.profile, caps, view, cancelled) as session,
-        ):
-            on_progress(f"Starting a sandbox with {installed.build}")
-            session.start()
-            if spec.device == "gpu":
-                control = session.trial(gpu.gpu_control(spec.profile), _GPU_CONTROL_SECONDS)
-                if control.outcome != "ok":
-                    cause = control.exception or control.outcome
-                    raise BuildUnavailable("broken-environment", f"The control failed on the GPU: {cause}")
-            yield session
+        if spec.profile.running.warm_up.source and _may_share(spec):
+            warm_up = WarmUp(installed, spec.profile, self.uv.cache)
+            view = replace(view, mounts={**view.mounts, MOUNT: warm_up.folder})
+        process = WarmProcess(installed, spec.profile, view, caps, spec.device, shared=_may_share(spec))
+        lease.callback(process.close)
+        return _Warm(spec, process, warm_up, lease.pop_all())
+
+    def _trim(self) -> None:
+        """Closes the idle warm processes that cannot serve again, then the oldest until the rest fit."""
+        room = 0 if self.closed.is_set() else self.settings.warm_memory_mb << 20
+        with ExitStack() as closing, self._lock:
+            first_to_go = sorted(self._warm, key=lambda warm: warm.users > 0)
+            for warm in reversed(first_to_go):
+                if warm.users or warm.can_serve_more:
+                    room -= max(warm.process.memory, _LEAST_WARM_MEMORY)
+                if not warm.users and (room < 0 or not warm.can_serve_more):
+                    self._warm.remove(warm)
+                    closing.enter_context(warm.cleanup)
 
     def _prepare_spare(self, profile: Profile) -> None:
         try:
-            if self.closed.is_set() or self.has_spare(
-                spec := SessionSpec(profile, self.find(profile, "cpu", "latest"))
-            ):
+            if self.closed.is_set():
                 return
-            with ExitStack() as cleanup:
-                session = cleanup.enter_context(self._started(spec, ignore, self.closed.is_set))
+            spec = SessionSpec(profile, self.find(profile, "cpu", "latest"))
+            with self.open(spec, cancelled=self.closed.is_set) as session:
+                session.start()
                 Symboliser(session.installed, profile.running.stacks).prepare(
                     session.installed.interpreter.module_folder
                 )
-                with self._lock:
-                    outdated = self._spares.get(profile.name)
-                    self._spares[profile.name] = _Spare(spec, session, cleanup.pop_all())
-            if outdated:
-                outdated.cleanup.close()
         except Cancelled:
             pass
         except ReprobotError as error:
-            log.warning("No spare sandbox for %s: %s", profile.title, error)
+            log.warning("No warm process for %s: %s", profile.title, error)

@@ -2,6 +2,7 @@
 
 A handler written in Python would need the GIL and the heap, and a crash may hold the one and have broken
 the other. So the handler is a few instructions of x86-64, which call glibc's backtrace() into the record.
+Their source is native.s.
 """
 
 from __future__ import annotations
@@ -22,37 +23,17 @@ from .record import Record
 
 FATAL = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 
-# Each {name} is an eight-byte address, and 0x80 is record.DEPTH.
-_HANDLER = """
-    53 57 56 52 50              push rbx, rdi, rsi, rdx, rax
-    48bb {page}                 mov rbx, page
-    f00fba2b00                  lock bts [rbx + TAKEN], 0
-    7307                        jnc first
-    6a22 58 0f05 ebf9           later threads pause() for ever, so that the first one finishes
-    0f1006 0f114308             first: copy 16 bytes of siginfo to [rbx + SIGINFO]
-    488b4610 48894318           and si_addr, which stays in rax
-    488b8aa0000000 48894b28     copy the interrupted rsp to [rbx + STACK_POINTER]
-    83ff0b 751b                 if this is SIGSEGV,
-    483b82a8000000 7512         and the interrupted rip is the fault address, a bad pointer was called:
-    488b01 488982a8000000       take the return address as rip,
-    488382a000000008            and pop it, so that the unwinder finds the caller
-    bf13000000                  mov edi, SIGSTOP: the supervisor reads the memory map, then resumes us
-    48b8 {stop} ffd0            call raise
-    488d7b30 be80000000         backtrace(rbx + FRAMES, DEPTH)
-    48b8 {backtrace} ffd0       call it
-    58 5a 5e 5f 5b              pop rax, rdx, rsi, rdi, rbx
-    48b8 {next} ffe0            jump to faulthandler, which writes the Python stack and ends the process
+# The sections of native.s, assembled. A test fails, and shows the new bytes, when they differ.
+HANDLER = """
+    5357565250488b1de0000000b8270000000f05483b05da000000741e837e0800751831f6ff15da0000008b7c2418ff15
+    d80000004883c4205bc3f00fba2b007309b8220000000f05ebf78943040f10060f114308488b461048894318488b8aa0
+    00000048894b2883ff0b751b483b82a80000007512488b01488982a8000000488382a00000000831ffb8030000000f05
+    488d3d4500000031f6b8020000000f0589c7488db300100000ba00f03f0031c04801c64829c2b8000000000f054885c0
+    7fee488d7b30be80000000ff152b000000585a5e5f5bff25380000002f70726f632f73656c662f6d61707300
 """
-_THROW_HOOK = """
-    57 56 52                    push rdi, rsi, rdx
-    48bf {buffer} be7f000000    backtrace(buffer, DEPTH - 1)
-    48b8 {backtrace} ffd0       call it
-    48bf {buffer} 4898          rdi = buffer, rax = the number of frames
-    48c704c700000000            end the list, which may hold a deeper one from before
-    5a 5e 5f                    pop rdx, rsi, rdi
-    48b8 {next} ffe0            jump to the real function
+THROW_HOOK = """
+    575652488b3d25000000be7f000000ff1522000000488b3d13000000489848c704c7000000005a5e5fff2510000000
 """
-_CODE_COLUMNS = 32
 
 _SA_SIGINFO, _SA_ONSTACK = 4, 0x08000000
 _SIGACTION = struct.Struct("Q128sI4xQ")  # handler, mask, flags, restorer
@@ -73,11 +54,10 @@ def _start_of(memory: mmap.mmap) -> int:
     return ctypes.addressof(ctypes.c_char.from_buffer(memory))
 
 
-def _assemble(listing: str, pushes: int, **addresses: int) -> int:
-    code = "".join(line[:_CODE_COLUMNS] for line in listing.splitlines())
-    words = {name: struct.pack("Q", address).hex() for name, address in addresses.items()}
+def _load(code: str, pushes: int, *parameters: int) -> int:
+    """Makes machine code callable, and returns its address. It finds its parameters just past its end."""
     memory = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
-    memory.write(bytes.fromhex(code.format(**words)))
+    memory.write(bytes.fromhex(code) + struct.pack(f"{len(parameters)}Q", *parameters))
     start = _start_of(memory)
     # The unwinder stops at code that it has no table for. This one says how far up the return address lies.
     table = ctypes.create_string_buffer(
@@ -89,8 +69,13 @@ def _assemble(listing: str, pushes: int, **addresses: int) -> int:
     return start
 
 
-def capture_crashes(record: Record) -> None:
-    """On other processors there is the Python stack alone."""
+def capture_crashes(record: Record, trial_pid: int | None = None) -> None:
+    """Records the first crash of this process or of its children. A child passes the trial's `trial_pid`.
+
+    On other processors there is the Python stack alone.
+    """
+    if trial_pid is None:
+        record.publish()
     faulthandler.disable()
     faulthandler.enable(record.python_stack_fd, all_threads=True)
     if platform.machine() != "x86_64":
@@ -101,18 +86,18 @@ def capture_crashes(record: Record) -> None:
     libc.sigaltstack(struct.pack("Qi4xQ", _start_of(spare_stack), 0, len(spare_stack)), None)
     previous = ctypes.create_string_buffer(_SIGACTION.size)
     libc.sigaction(signal.SIGSEGV, None, previous)
-    handler = _assemble(
-        _HANDLER,
-        pushes=5,
-        page=page,
-        stop=_address(libc["raise"]),
-        backtrace=backtrace,
-        next=_SIGACTION.unpack(previous.raw)[0],
-    )
+    to_faulthandler = _SIGACTION.unpack(previous.raw)[0]
+    functions = (backtrace, _address(libc.signal), _address(libc["raise"]), to_faulthandler)
+    handler = _load(HANDLER, 5, page, trial_pid or os.getpid(), *functions)
     for number in FATAL:
         libc.sigaction(number, _SIGACTION.pack(handler, b"\xff" * 128, _SA_SIGINFO | _SA_ONSTACK, 0), None)
     _remember_throws(libc, page + layout.THROWN, backtrace)
     libc.backtrace((ctypes.c_void_p * 4)(), 4)  # the first call allocates, which a handler must not
+
+
+def capture_crashes_in_child() -> None:
+    if found := Record.published():
+        capture_crashes(*found)
 
 
 def _words(address: int, count: int) -> tuple[int, ...]:
@@ -158,6 +143,6 @@ def throw_slots() -> list[tuple[int, int]]:
 def _remember_throws(libc: ctypes.CDLL, buffer: int, backtrace: int) -> None:
     """A C++ exception can kill the process far from where it was thrown, so keep the last throw's stack."""
     for slot, helper in throw_slots():
-        hook = _assemble(_THROW_HOOK, pushes=3, buffer=buffer, backtrace=backtrace, next=helper)
+        hook = _load(THROW_HOOK, 3, buffer, backtrace, helper)
         if libc.mprotect(ctypes.c_void_p(slot & -mmap.PAGESIZE), 1, mmap.PROT_READ | mmap.PROT_WRITE) == 0:
             ctypes.c_uint64.from_address(slot).value = hook

@@ -6,17 +6,19 @@ import contextlib
 import json
 import mmap
 import os
+import re
 import struct
 import tempfile
 from typing import Any
 
 DEPTH = 128
-# Offsets in the shared page. The machine code in native.py relies on the first five.
-TAKEN, SIGINFO, STACK_POINTER, FRAMES = 0, 8, 40, 48
+# Offsets in the shared memory. native.s relies on these names.
+TAKEN, PID, SIGINFO, STACK_POINTER, FRAMES = 0, 4, 8, 40, 48
 THROWN = FRAMES + 8 * DEPTH
 SITE = THROWN + 8 * DEPTH
 SITE_FORMAT = struct.Struct("5q")  # line, column, end line, end column, visits
-_SIZE = 4096
+MAPS, SIZE = 4096, 1 << 22  # the crashed process's /proc/self/maps takes disk only once it is written
+_ADDRESS = "REPROBOT_RECORD"
 _LONGEST_TEXT = 1 << 20
 
 
@@ -33,11 +35,25 @@ class Record:
     def __init__(self, fds: list[int]) -> None:
         self.fds = fds
         self.python_stack_fd, self._notes_fd, page_fd = fds
-        self.page = mmap.mmap(page_fd, _SIZE)
+        self.page = mmap.mmap(page_fd, SIZE)
 
     @classmethod
     def create(cls) -> Record:
-        return cls([scratch_file(content) for content in (b"", b"", bytes(_SIZE))])
+        fds = [scratch_file(content) for content in (b"", b"", bytes(MAPS))]
+        os.ftruncate(fds[-1], SIZE)
+        return cls(fds)
+
+    def publish(self) -> None:
+        """Tells the programs that this process starts where the record is, since they lose its descriptors."""
+        os.environ[_ADDRESS] = json.dumps([os.getpid(), self.fds])
+
+    @classmethod
+    def published(cls) -> tuple[Record, int] | None:
+        """The record of the trial that started this program, if any, and that trial's process."""
+        with contextlib.suppress(KeyError, OSError, ValueError):
+            pid, fds = json.loads(os.environ[_ADDRESS])
+            return cls([os.open(f"/proc/{pid}/fd/{fd}", os.O_RDWR) for fd in fds]), pid
+        return None
 
     def close(self) -> None:
         self.page.close()
@@ -51,8 +67,12 @@ class Record:
     def signal(self) -> int:
         return int(struct.unpack_from("i", self.page, SIGINFO)[0])
 
-    def read(self, maps: str) -> dict[str, Any]:
-        """`maps` is the trial's /proc/PID/maps at the moment of its crash."""
+    @property
+    def crashed_process(self) -> int:
+        """The first of the trial's processes to get a fatal signal, or 0."""
+        return int(struct.unpack_from("i", self.page, PID)[0])
+
+    def read(self) -> dict[str, Any]:
         facts: dict[str, Any] = {}
         for line in os.pread(self._notes_fd, _LONGEST_TEXT, 0).split(b"\n")[:-1]:
             with contextlib.suppress(ValueError):  # cut short by a full disk
@@ -60,23 +80,25 @@ class Record:
         facts["python_stack"] = os.pread(self.python_stack_fd, _LONGEST_TEXT, 0).decode(errors="replace")
         *facts["last_site"], facts["last_site_visits"] = SITE_FORMAT.unpack_from(self.page, SITE)
         if self.signal:
+            regions = self._regions()
             _, _, code, address, stack_pointer = struct.unpack_from("iii4xQ8xQ", self.page, SIGINFO)
             facts["fault"] = {
                 "code": code,
                 "address": address,
                 "stack_pointer": stack_pointer,
-                "frames": self._locate(FRAMES, maps),
-                "thrown": self._locate(THROWN, maps),
+                "frames": self._locate(FRAMES, regions),
+                "thrown": self._locate(THROWN, regions),
             }
         return facts
 
-    def _locate(self, offset: int, maps: str) -> list[tuple[str, int]]:
+    def _regions(self) -> list[tuple[int, int, int, str]]:
+        """The start, end, offset and file of the code that the crashed process had mapped."""
+        maps = os.pread(self.fds[-1], SIZE - MAPS, MAPS).partition(b"\0")[0].decode(errors="replace")
+        found = re.findall(r"(?m)^([0-9a-f]+)-([0-9a-f]+) ..x. ([0-9a-f]+) \S+ \d+ +(/.*)$", maps)
+        return [(int(start, 16), int(end, 16), int(base, 16), path) for start, end, base, path in found]
+
+    def _locate(self, offset: int, regions: list[tuple[int, int, int, str]]) -> list[tuple[str, int]]:
         """Return addresses as a file and an offset in it. Generated code has no file."""
-        regions = []
-        for fields in (line.split(None, 5) for line in maps.splitlines()):
-            if len(fields) == 6 and "x" in fields[1] and fields[5].startswith("/"):
-                start, end = (int(edge, 16) for edge in fields[0].split("-"))
-                regions.append((start, end, int(fields[2], 16), fields[5]))
         places = []
         for address in struct.unpack_from(f"{DEPTH}Q", self.page, offset):
             if not address:
