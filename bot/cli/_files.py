@@ -1,14 +1,30 @@
-"""Reads the FILE that a command is given: Markdown, an issue as JSON, or a bare script."""
+"""Reads the files that `triage` and `repro` are given: a report or a bare script, a config, and issue forms."""
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+import typer
+
+from bot.cli._output import err, printable
+from bot.config.layers import read_text
+from bot.config.load import load_with_source
+from bot.config.profile import Profile, load_profile
+from bot.config.schema import Config
 from bot.errors import InputError
+from bot.github.records import comment_of, issue_of, read_record
+from bot.reports.forms import parse_form
 from bot.reports.model import MAX_BODY_CHARACTERS
+from bot.triage.facts import Comment, Facts, Issue, Repository
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", help="A bot_config.yml to lay over the defaults.")
+]
+FormFiles = Annotated[list[Path] | None, typer.Option("--form", help="An issue form of the repository.")]
 
 MAX_FILE_BYTES = 25_000_000  # the largest payload that GitHub delivers
 _SCRIPT_SUFFIXES = {".py", ".c", ".cc", ".cpp", ".cxx"}
@@ -18,14 +34,29 @@ _SCRIPT_START = re.compile(r"#!|#include\b|(?:import|from) [A-Za-z_]")
 
 
 @dataclass(frozen=True)
-class IssueFile:
-    title: str  # a bare script's is its file name
-    body: str
-    number: int = 0
-    author: str = ""
-    labels: tuple[str, ...] = ()
-    raw: Mapping[str, Any] = field(default_factory=dict)  # the issue's JSON object, if it came as one
+class IssueFile(Issue):
+    """An issue as if it had just been opened. A bare script's title is its file name."""
+
+    comments: tuple[Comment, ...] = ()
     is_script: bool = False
+
+    def facts(self, repository: Repository) -> Facts:
+        no_commands = datetime.max.replace(tzinfo=UTC)
+        return Facts(self, repository, comments=self.comments, commands_since=no_commands)
+
+
+def read_config(path: Path | None, runtime: str | None, runtimes: Path | None) -> tuple[Config, Profile]:
+    loaded = load_with_source(read_text(path) if path else None, str(path), runtimes, runtime)
+    for message in loaded.ignored:
+        err.print(printable(f"reprobot: ignored: {message}"))
+    return loaded.config, load_profile(loaded.config.runtime, runtimes)
+
+
+def read_forms(paths: Sequence[Path] | None) -> tuple[str, ...]:
+    texts = {path: read_text(path) for path in paths or ()}
+    for path, text in texts.items():
+        parse_form(text, str(path))  # the service passes over a broken form; here the user should hear of it
+    return tuple(texts.values())
 
 
 def read_issue_file(path: Path) -> IssueFile:
@@ -48,39 +79,17 @@ def read_issue_file(path: Path) -> IssueFile:
 
 
 def issue_from_json(data: object, where: str) -> IssueFile:
-    """Reads a REST issue, a webhook payload or the output of `gh issue view --json`."""
     if isinstance(data, list):
         raise InputError(f"{where} holds a list, not one issue. `reprobot sweep` reads exports.")
-    if not isinstance(data, dict):
-        raise InputError(f"{where} is not an issue: it should be a JSON object with a title and a body.")
-    if "title" not in data:
-        data = next((data[key] for key in ("issue", "pull_request") if isinstance(data.get(key), dict)), data)
-    for key in ("title", "body"):
-        if key not in data:
-            raise InputError(f"{where} has no {key!r}. With `gh`, ask for `--json number,title,body,labels`.")
-    if not isinstance(data["title"], str) or not isinstance(data["body"], str | None):
-        raise InputError(f"{where}: 'title' and 'body' should be text.")
-    number = data.get("number") or 0
-    if type(number) is not int or not 0 <= number < 2**63:
-        raise InputError(f"{where}: 'number' should be a positive whole number.")
-    labels = data.get("labels") or []
-    if not isinstance(labels, list):
-        raise InputError(f"{where}: 'labels' should be a list.")
-    return IssueFile(
-        title=_within_limit(data["title"], where),
-        body=_within_limit(data["body"] or "", where),
-        number=number,
-        author=_name(data.get("user") or data.get("author") or "", "login", where),
-        labels=tuple(_name(label, "name", where) for label in labels),
-        raw=data,
-    )
-
-
-def _name(value: object, key: str, where: str) -> str:
-    name = value.get(key) if isinstance(value, dict) else value
-    if not isinstance(name, str):
-        raise InputError(f"{where}: a label or an author should be text, or an object with a {key!r}.")
-    return name
+    try:
+        record = read_record(data, needs_number=False)
+    except ValueError as error:
+        hint = "With `gh`, ask for `--json number,title,body,labels,author,comments`."
+        raise InputError(f"{where} is not an issue: {error}. {hint}") from None
+    issue = replace(issue_of(record.issue), open=True, locked=False, assignees=())
+    if record.issue.model_fields_set & {"additions", "deletions"}:
+        issue = replace(issue, changed_lines=record.issue.additions + record.issue.deletions)
+    return IssueFile(**vars(issue), comments=tuple(comment_of(one, None) for one in record.comments))
 
 
 def _read_text(path: Path) -> str:

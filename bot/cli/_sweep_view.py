@@ -119,7 +119,7 @@ def show_summary(console: Console, summary: Summary, name: str, *, ran: bool) ->
 
     crashes = counted(summary.crash_reports, "crash report")
     console.print(f"\n{name}: {counted(summary.issues, 'issue')}, with {crashes}", style="bold")
-    heading("Still crashing", sum(map(len, summary.crashing.values())), always=ran)
+    heading("Still failing", sum(map(len, summary.crashing.values())), always=ran)
     for signature, items in sorted(summary.crashing.items(), key=lambda pair: (not pair[0], -len(pair[1]))):
         console.print(f"  {_one_line(signature, 200) or 'With no signature'}", style="red")
         _list(console, items, "    ")
@@ -127,7 +127,7 @@ def show_summary(console: Console, summary: Summary, name: str, *, ran: bool) ->
     _list(console, summary.fixed)
     heading("Likely duplicates", len(summary.duplicates))
     _list(console, summary.duplicates)
-    heading("Cannot run", sum(map(len, summary.cannot_run.values())), always=ran)
+    heading("Not judged", sum(map(len, summary.cannot_run.values())), always=ran)
     for reason, items in sorted(summary.cannot_run.items(), key=lambda pair: -len(pair[1])):
         console.print(f"  {reason} ({explain(reason)}): {_numbers(items)}")
     for text, items in (

@@ -7,18 +7,20 @@ from typing import Annotated, Literal
 import typer
 from rich.text import Text
 
-from bot.cli._files import read_issue_file
+from bot.cli._files import ConfigFile, FormFiles, read_config, read_forms, read_issue_file
 from bot.cli._output import JsonFlag, out, print_json, printable, progress
 from bot.comments import verdict as words
-from bot.config.load import load_config
-from bot.config.profile import load_profile
-from bot.errors import InputError
+from bot.errors import InputError, ReprobotError
 from bot.findings import Verdict
-from bot.reports.read import read_report, report_from_script
+from bot.reports.read import report_from_script
 from bot.repro.lab import Lab, ReproOptions
 from bot.settings import Settings, load_settings
+from bot.triage.case import open_case
+from bot.triage.facts import Repository
 
 _LONGEST_SECONDS = 7 * 24 * 3600
+_NOT_JUDGED = 125  # on which `git bisect run` skips a commit
+_EXIT_CODES = {"reproduced": 1, "fixed": 0, "not-reproduced": 0, "cannot-run": _NOT_JUDGED}
 _COLOURS = {"reproduced": "red", "fixed": "green", "not-reproduced": "green", "cannot-run": "yellow"}
 
 
@@ -31,7 +33,9 @@ def command(
             help="Version numbers, latest or nightly. By default: the reported one, latest and nightly.",
         ),
     ] = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the default.")] = None,
+    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    config: ConfigFile = None,
+    form: FormFiles = None,
     python: Annotated[
         Path | None,
         typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
@@ -39,40 +43,64 @@ def command(
     wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
     device: Literal["cpu", "gpu"] = "cpu",
     timeout: Annotated[
-        float, typer.Option(metavar="S", help="Seconds for one trial.")
-    ] = ReproOptions.timeout,
+        float | None, typer.Option(metavar="S", help="Seconds for one trial: 60, or the config's.")
+    ] = None,
     budget: Annotated[
-        float, typer.Option(metavar="S", help="Seconds after which no further step starts.")
-    ] = ReproOptions.budget,
+        float | None,
+        typer.Option(metavar="S", help="Seconds after which no further step starts: 1800, or the config's."),
+    ] = None,
     minimize: Annotated[
-        bool, typer.Option("--minimize", help="Shrink the script, keeping its crash.")
+        bool, typer.Option("--minimize", help="Shrink the script, keeping its failure.")
     ] = False,
     bisect: Annotated[
         bool, typer.Option("--bisect", help="Find the releases where it broke and was fixed.")
+    ] = False,
+    exit_code: Annotated[
+        bool,
+        typer.Option(
+            "--exit-code", help="Exit 1 if it fails, 0 if it does not, and 125 if it was not judged."
+        ),
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a report's script in a sandbox on real releases, and say what happened."""
     for flag, seconds in (("--timeout", timeout), ("--budget", budget)):
-        if not 0 < seconds <= _LONGEST_SECONDS:
+        if seconds is not None and not 0 < seconds <= _LONGEST_SECONDS:
             raise InputError(f"{flag} should be a number of seconds above 0, and at most a week.")
     wanted = tuple((versions or "").replace(",", " ").split())
     if versions is not None and not wanted:
         raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
     settings = load_settings(Settings)
-    profile = load_profile(runtime or load_config(None, "").runtime, settings.runtimes)
+    rules, profile = read_config(config, runtime, settings.runtimes)
     issue = read_issue_file(file)
     if issue.is_script:
         report = report_from_script(issue.body, profile, issue.title)
     else:
-        report = read_report(issue.title, issue.body, profile)
-    options = ReproOptions(wanted, device, python, wheel, timeout, minimize, bisect, budget)
-    with Lab(settings.cache) as lab:
-        verdict = lab.reproduce(report, profile, options, on_progress=progress)
+        report = open_case(issue.facts(Repository(forms=read_forms(form))), rules, profile).report
+    options = ReproOptions(
+        wanted,
+        device,
+        python,
+        wheel,
+        timeout=timeout or rules.repro.timeout,
+        budget=budget or (rules.repro.budget if config else ReproOptions.budget),
+        minimize=minimize,
+        bisect=bisect,
+        nightly=rules.repro.nightly,
+    )
+    try:
+        with Lab(settings.cache) as lab:
+            verdict = lab.reproduce(report, profile, options, on_progress=progress)
+    except ReprobotError as error:
+        if exit_code and error.exit_code == _EXIT_CODES["reproduced"]:  # our fault must not read as the bug
+            error.exit_code = _NOT_JUDGED
+        raise
     if as_json:
         print_json(verdict.model_dump(mode="json") | {"comment": words.render_verdict(verdict)})
     else:
         show(verdict)
+    if exit_code:
+        raise typer.Exit(_EXIT_CODES[verdict.verdict])
 
 
 def _section(title: str, text: str | None) -> None:

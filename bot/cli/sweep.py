@@ -83,7 +83,7 @@ def command(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Triage a backlog and run its crash reports. Writes nothing to GitHub without --apply."""
+    """Triage a backlog and run its bug reports. Writes nothing to GitHub without --apply."""
     settings = load_settings(Settings)
     full_name = _repository_named(source, settings)
     selection = Selection(

@@ -1,19 +1,19 @@
+"""`reprobot triage`: the Plan for each report in a file."""
+
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.table import Table
 
-from bot.cli._files import IssueFile, read_issue_file
-from bot.cli._output import JsonFlag, err, out, print_json, printable
+from bot.cli._files import ConfigFile, FormFiles, IssueFile, read_config, read_forms, read_issue_file
+from bot.cli._output import JsonFlag, out, print_json, printable
 from bot.config.layers import read_text
-from bot.config.load import load_with_source
-from bot.config.profile import load_profile
 from bot.errors import InputError
-from bot.reports.forms import parse_form
 from bot.settings import Settings, load_settings
 from bot.triage.decide import triage
-from bot.triage.facts import Facts, Issue, Repository
+from bot.triage.facts import Issue, Repository
 from bot.triage.plan import Plan
 from bot.words import counted
 
@@ -22,8 +22,8 @@ def command(
     files: Annotated[
         list[Path], typer.Argument(help="Markdown that starts with '# title', or an issue as JSON.")
     ],
-    config: Annotated[Path | None, typer.Option(help="A bot_config.yml to lay over the defaults.")] = None,
-    form: Annotated[list[Path] | None, typer.Option(help="An issue form of the repository.")] = None,
+    config: ConfigFile = None,
+    form: FormFiles = None,
     runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
     changed: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="A changed file. Makes it a pull request.")
@@ -32,23 +32,16 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Show how reports would be labelled, assigned and answered. Writes nothing and runs nothing."""
-    runtimes = load_settings(Settings).runtimes
-    loaded = load_with_source(read_text(config) if config else None, str(config), runtimes, runtime)
-    for message in loaded.ignored:
-        err.print(printable(f"reprobot: ignored: {message}"))
-    profile = load_profile(loaded.config.runtime, runtimes)
-    repository = Repository(
-        forms=tuple(_read_form(path) for path in form or ()),
-        codeowners=read_text(codeowners) if codeowners else None,
-    )
+    rules, profile = read_config(config, runtime, load_settings(Settings).runtimes)
+    repository = Repository(forms=read_forms(form), codeowners=read_text(codeowners) if codeowners else None)
     faults = []
     for path in files:
         try:
-            issue = _issue(read_issue_file(path), path, changed or [])
+            issue = _read_issue(path, changed or [])
         except InputError as error:  # one bad file does not cost the others their answer
             faults.append(str(error))
             continue
-        plan = triage(Facts(issue, repository), loaded.config, profile)
+        plan = triage(issue.facts(repository), rules, profile)
         if as_json:
             print_json({"file": str(path), **plan.to_json()})
         else:
@@ -57,30 +50,12 @@ def command(
         raise InputError(printable("\n".join(faults)))
 
 
-def _read_form(path: Path) -> str:
-    text = read_text(path)
-    parse_form(text, str(path))  # the service passes over a broken form; here the user should hear of it
-    return text
-
-
-def _issue(file: IssueFile, path: Path, changed: list[str]) -> Issue:
-    """As if just opened: neither its state nor its assignees are read."""
-    if file.is_script:
+def _read_issue(path: Path, changed: list[str]) -> IssueFile:
+    issue = read_issue_file(path)
+    if issue.is_script:
         raise InputError(f"{path} is a script, not a report. `reprobot repro` runs scripts.")
-    counts = [file.raw.get(key) for key in ("additions", "deletions")]
-    numbers = [count for count in counts if isinstance(count, int)]
-    return Issue(
-        title=file.title,
-        body=file.body,
-        number=file.number,
-        author=file.author,
-        labels=file.labels,
-        is_pull_request=bool(changed)
-        or any(file.raw.get(key) for key in ("pull_request", "head", "headRefName")),
-        draft=bool(file.raw.get("draft") or file.raw.get("isDraft")),
-        changed_paths=tuple(name.replace("\\", "/").removeprefix("./").strip("/") for name in changed),
-        changed_lines=sum(numbers) if numbers else None,
-    )
+    paths = tuple(name.replace("\\", "/").removeprefix("./").strip("/") for name in changed)
+    return replace(issue, is_pull_request=issue.is_pull_request or bool(paths), changed_paths=paths)
 
 
 def _show(issue: Issue, plan: Plan) -> None:

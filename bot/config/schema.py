@@ -58,7 +58,8 @@ class Checklist(Signs):
     claim: Literal["crash", "leak", "hang", "out-of-memory"] | None = None
     """What a run then looks for. With none it looks for a crash, unless the report quotes an exception."""
     run: bool = True
-    """Whether a match makes the issue a crash report, whose script is run without being asked."""
+    """Whether a match makes the issue a crash report, whose script is run without being asked.
+    With `false`, a report that matches no other checklist is not run."""
 
 
 class Component(Signs):
@@ -130,7 +131,9 @@ class Labels(ConfigSection):
 
 class Repro(ConfigSection):
     automatic: Literal["anyone", "maintainers", "nobody"] = "anyone"
-    """Whose crash reports are run without being asked. Maintainers have the triage role or a higher one."""
+    """Whose reports are run without being asked. Maintainers have the triage role or a higher one."""
+    reports: Literal["bugs", "checklists"] = "bugs"
+    """Which are run without being asked: every bug report with a script, or only those that match a checklist."""
     reruns: Annotated[int, Field(ge=0, le=100)] = 3
     """How many more runs a reporter may start on one issue by `/repro`,
     and how many by editing its script."""
@@ -144,6 +147,8 @@ class Repro(ConfigSection):
     """Whether to cut a crashing script down."""
     bisect: bool = True
     """Whether to look for the releases between which a crash began or ended."""
+    switches: bool = True
+    """Whether to look for the compiler stage or library without which a failure goes away."""
     nightly: bool = True
     """Whether to run the nightly build too."""
     watch: bool = True

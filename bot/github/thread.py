@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
-from bot.comments.marker import unmark
 from bot.config.schema import CONFIG_PATH
 from bot.github.faults import Missing
+from bot.github.records import comment_of
+from bot.github.records import issue_of as issue_of
 from bot.github.repository import RepositoryReader
 from bot.github.shapes import CommentData, EventData, IssueData, login_of
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
@@ -19,29 +20,6 @@ class Thread:
     issue: Issue
     history: tuple[Change, ...]
     comments: tuple[Comment, ...]
-
-
-def issue_of(data: IssueData) -> Issue:
-    return Issue(
-        title=data.title,
-        body=data.body or "",
-        number=data.number,
-        author=login_of(data.user),
-        open=data.state == "open",
-        locked=data.locked,
-        labels=tuple(label.name for label in data.labels),
-        assignees=tuple(user.login for user in data.assignees or ()),
-        created_at=data.created_at,
-        is_pull_request=data.is_pull_request,
-        draft=bool(data.draft),
-    )
-
-
-def comment_of(data: CommentData, our_login: str | None) -> Comment:
-    author, text = login_of(data.user), data.body or ""
-    key, body = unmark(text) if author == our_login else (None, text)
-    by_bot = data.user is not None and data.user.type == "Bot"
-    return Comment(data.id, author, body, data.created_at, key, by_bot)
 
 
 def read_thread(repository: RepositoryReader, number: int, our_login: str) -> Thread | None:

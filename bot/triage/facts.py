@@ -186,7 +186,6 @@ class Facts:
     was_security_report: bool = False
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
-    unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     same_crash_as: tuple[int, ...] = ()  # earlier issues with the same signature
     likely_duplicate_of: int | None = None  # a confident match by text
     config_fault: str | None = None  # set for the one issue that is to say the config broke
@@ -194,3 +193,4 @@ class Facts:
     runtimes: Path | None = None  # the operator's own profiles, which a proposed config may name
     dashboard_url: str | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker

@@ -97,7 +97,8 @@ def test_an_opened_issue_gets_labels_an_assignee_and_a_comment_with_a_real_crash
     assert [person["login"] for person in issue["assignees"]] == ["ana"]
     assert comment["user"]["login"] == "reprobot[bot]"
     assert "2.17.0" in comment["body"]
-    assert "Check failed: dtype() == expected_dtype" in comment["body"]
+    assert "Check failed: dtype() == expected_dtype" in result["repro"]["runs"][0]["output"]
+    assert result["repro"]["comment"].strip() in comment["body"]
     assert (result["repro"]["runs"][0]["version"], result["repro"]["runs"][0]["outcome"]) == (
         "2.17.0",
         "abort",

@@ -60,7 +60,7 @@ def test_scripts(saved, name, text):
         ("a.json", "1" * 10_000, "number that is too long"),
         ("a.json", '{"title": "x"}', "has no 'body'"),
         ("a.json", json.dumps({**ISSUE, "body": 3}), "should be text"),
-        ("a.json", json.dumps({**ISSUE, "number": "7"}), "whole number"),
+        ("a.json", json.dumps({**ISSUE, "number": "seven"}), "whole number"),
         ("a.json", json.dumps({**ISSUE, "labels": [3]}), "a label"),
     ],
     ids=lambda value: str(value)[:20],

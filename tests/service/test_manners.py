@@ -3,6 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from bot.store.tables import RunRow
 from tests.support import samples
 from tests.support.github_state import Delivery
 
@@ -214,6 +215,27 @@ def test_a_forged_marker_is_not_taken_for_our_comment(bot, repo):
     bot.settle()
     assert forged["body"].endswith("All is well.")
     assert len(issue.comments) == 2
+
+
+def test_with_no_worker_online_a_crash_report_is_told_so_at_once(bot, github):
+    issue = samples.add_repo(github, config="").open_issue(*samples.crash_report())
+    bot.settle()
+    [comment] = issue.bot_comments
+    assert "none is online" in comment
+
+
+def test_a_stack_is_not_posted_before_every_release_has_had_its_say(bot, github):
+    samples.add_worker(bot)
+    issue = samples.add_repo(github, config="").open_issue(*samples.crash_report())
+    bot.settle()
+    with bot.database.writing() as session:
+        run = session.get_one(RunRow, bot.runs(issue)[0].id)
+        run.verdict = samples.verdict(pending=["nightly"]).model_dump(mode="json")
+    issue.label("wontfix", "ana")
+    bot.settle()
+    assert issue.bot_comments == []
+    bot.finish_run(issue, samples.verdict(memory_corruption=True))
+    assert "Reproduced" in issue.bot_comments[0] and "ApplyMomentumOp" not in issue.bot_comments[0]
 
 
 def test_a_crash_costs_at_most_six_writes_and_a_replay_none(bot, github):

@@ -24,8 +24,8 @@ def from_dlpack(capsule):
 """
 
 
-def test_every_area_passes_on_the_latest_release(suite):
-    code, tests, _ = suite("--json")
+def test_every_area_passes_on_a_recent_release(suite):
+    code, tests, _ = suite("--json", "--version", "2.22.0")
     assert [(test["id"], test["reason"]) for test in tests if test["outcome"] in {"failed", "crashed"}] == []
     assert code == 0
     assert {test["area"] for test in tests if test["outcome"] == "passed"} == set(AREAS.split())

@@ -2,6 +2,8 @@
 
 from bot import clock
 from bot.findings import Frame, Run, Verdict
+from bot.jobs.runs.repro_job import RunJob
+from bot.store import run_queue, runs
 from bot.store.tables import WorkerRow
 
 CONFIG = """\
@@ -35,6 +37,18 @@ def add_worker(bot):
     """Makes a worker count as online for the length of a test. It takes no run by itself."""
     with bot.database.writing() as session:
         session.add(WorkerRow(id="online", queues=["cpu"], started_at=clock.now(), seen_at=clock.after(3600)))
+
+
+def work_off_runs(bot, lab):
+    """Does what a worker would, until no run is queued."""
+    while True:
+        with bot.database.writing() as session:
+            queued = runs.in_state(session, "queued")
+            run = queued and run_queue.start(session, queued[-1].id, "cpu", "workflow")
+        if not run:
+            return
+        RunJob(bot.context, lab, run).carry_out()
+        bot.settle()
 
 
 def form(behavior, script="", log="", version="2.17.0"):

@@ -83,6 +83,23 @@ def test_a_crash_is_run_without_the_token_and_its_verdict_outlives_later_events(
     assert len(issue.bot_comments) == 3
 
 
+def test_a_report_that_also_starts_a_suite_area_gets_its_comment(
+    github, toy_runtime, handle, settings, tmp_path
+):
+    profile = yaml.safe_load((toy_runtime["runtimes"] / "toy.yml").read_text())
+    area = {"tests": ["generic.test_matmul"], "symptoms": ["segfault"]}
+    (tmp_path / "toy.yml").write_text(yaml.safe_dump(profile | {"suite": {"areas": {"smoke": area}}}))
+    settings(runtimes=tmp_path)
+    issue = samples.add_repo(github, config="runtime: toy").open_issue(*toy_crash("toy.always()"))
+    result = handle("--json").rows[1]
+    assert [job["kind"] for job in result["jobs"]] == ["repro", "suite"] and result["settled"]
+    [comment] = issue.bot_comments
+    assert "Reproduced" in comment and sum("comments" in write for write in github.writes) == 1
+
+    issue.comment("/repro", "ana")
+    assert [job["kind"] for job in handle("--json").rows[1]["jobs"]] == ["repro", "suite"]
+
+
 def test_a_verdict_stays_when_it_cannot_be_had_again(github, toy_runtime, handle, settings, tmp_path):
     repo = samples.add_repo(github, config=TOY_CONFIG.replace("{", "{automatic: maintainers, "))
     issue = repo.open_issue(*toy_crash("toy.always()"))

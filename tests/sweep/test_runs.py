@@ -1,7 +1,11 @@
+import threading
+
 import pytest
 
+from bot.cli._sweep_view import seconds_left
 from bot.repro.lab import Lab
 from tests.repro import toy
+from tests.support.processes import Process, wait_for
 from tests.sweep.backlogs import OTHERS, issue, numbered, toy_crash
 
 pytestmark = pytest.mark.usefixtures("toy_runtime")
@@ -38,7 +42,7 @@ def test_a_sweep_resumes_and_ends_with_what_to_do(reprobot, export, ran):
     summary = " ".join(reprobot("sweep", path, "--runtime", "toy", "--jobs", 1).out.split())
     assert ran == ["First", "Stop", "Stop", "Again", "Loading"]
     for line in (
-        "Still crashing: 2",
+        "Still failing: 2",
         "#1 First (segfaults on 1.5.0) #3 Again",
         "Fixed, and ready to close: 1 #2 Stop (fails on 1.4.0, not on 1.5.0)",
         "#3 Again (the same crash as #1)",
@@ -72,3 +76,44 @@ def test_an_own_build_is_run_every_time_and_never_stored(reprobot, export, tmp_p
         flags = ("--runtime", "toy", "--wheel", wheel, "--versions", "1.4.0", "--json")
         assert reprobot("sweep", path, *flags).rows[1]["repro"]["verdict"] == verdict
     assert reprobot("sweep", path, "--runtime", "toy", "--no-run", "--json").rows[1]["repro"] is None
+
+
+def test_several_jobs_run_at_once_and_find_the_same(reprobot, export, monkeypatch):
+    path = export(numbered(toy_crash("toy.always()", "First"), toy_crash("toy.reshape(-1)", "Second")))
+    one = reprobot("sweep", path, "--runtime", "toy", "--jobs", 1, "--json").rows
+    both_started, reproduce = threading.Barrier(2, timeout=30), Lab.reproduce
+
+    def together(*given, **more):
+        both_started.wait()
+        return reproduce(*given, **more)
+
+    monkeypatch.setattr(Lab, "reproduce", together)
+    two = reprobot("sweep", path, "--runtime", "toy", "--jobs", 2, "--again", "--json").rows
+    assert [row["comment"] for row in two.values()] == [row["comment"] for row in one.values()]
+    assert [(row["repro"]["verdict"], len(row["jobs"])) for row in two.values()] == [
+        ("reproduced", 1),
+        ("fixed", 1),
+    ]
+
+
+def test_where_workers_share_the_database_they_do_the_runs(reprobot, export, ran, toy_runtime, tmp_path):
+    path = export(numbered(toy_crash("toy.always()"), toy_crash("toy.reshape(-1)")))
+    with Process(tmp_path / "home", "worker", "--queue", "cpu", **toy_runtime) as worker:
+        wait_for(lambda: "worker started" in worker.log)
+        rows = reprobot("sweep", path, "--runtime", "toy", "--json").rows
+        assert (worker.log.count("run started"), ran) == (2, [])
+    assert [(row["repro"]["verdict"], row["settled"]) for row in rows.values()] == [
+        ("reproduced", True),
+        ("fixed", True),
+    ]
+
+
+def test_a_version_that_does_not_exist_stops_the_sweep_at_once(reprobot, export, ran):
+    outcome = reprobot(
+        "sweep", export(numbered(toy_crash("toy.always()"))), "--runtime", "toy", "--versions", "9.9"
+    )
+    assert (outcome.code, ran) == (2, []) and "9.9" in outcome.err
+
+
+def test_the_time_left_does_not_count_the_first_install_again():
+    assert seconds_left([0, 300, 302, 304, 306], total=14) == 20

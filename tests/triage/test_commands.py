@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from bot.triage.commands.parsing import find_commands
-from tests.triage.thread import CRASH, VAGUE, WRONG_VALUE, Thread, actions, reproduced
+from tests.triage.thread import CONFIG, CRASH, VAGUE, WRONG_VALUE, Thread, actions, reproduced
 
 LABELS = {
     "labels": ("type:bug", "good first issue", "p1", "TF 2.17", "duplicate"),
@@ -13,7 +13,7 @@ LABELS = {
 
 @pytest.fixture
 def thread():
-    thread = Thread(repository=LABELS, **WRONG_VALUE)
+    thread = Thread(CONFIG + "repro: {reports: checklists}", repository=LABELS, **WRONG_VALUE)
     thread.settle()
     return thread
 

@@ -41,9 +41,20 @@ def test_a_crash_report_with_a_script_is_run(title):
     assert (run.kind, run.device, run.needs_approval, run.requested_by) == ("repro", "cpu", False, None)
 
 
-def test_other_reports_are_not_run_and_get_no_comment():
-    plan = Thread(**WRONG_VALUE).plan()
-    assert (plan.runs, plan.comment) == ((), None)
+@pytest.mark.parametrize(
+    ("config", "title", "runs"),
+    [
+        ("", WRONG_VALUE["title"], 1),
+        ("", "Feature request: let Tile take a negative count", 0),
+        ("repro: {reports: checklists}", WRONG_VALUE["title"], 0),
+        ("repro: {reports: checklists}", "Tile hangs", 1),
+        ("checklists: {hang: {run: false}}", "Tile hangs", 0),
+        ("checklists: {hang: {run: false}}", WRONG_VALUE["title"], 1),
+    ],
+)
+def test_every_bug_report_with_a_script_is_run_unless_the_config_narrows_that(config, title, runs):
+    plan = Thread(config, title=title, body=CRASH["body"]).plan()
+    assert (len(plan.runs), plan.comment) == (runs, None)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +203,7 @@ def test_nothing_is_promised_where_nothing_can_run():
 
 
 def test_the_suite_gives_counts_and_failures_and_no_verdict():
-    thread = Thread(**WRONG_VALUE)
+    thread = Thread("repro: {reports: checklists}", **WRONG_VALUE)
     assert "Did you mean `dlpack`" in thread.command("/test dlpak")
     thread.command("/test DLPack")
     assert thread.facts.runs[-1].request.areas == ("dlpack",)

@@ -4,9 +4,10 @@ from typing import cast
 
 from pydantic import BaseModel
 
+from bot.github.records import comment_of
 from bot.github.repository import RepositoryFiles
 from bot.github.shapes import Payload, login_of
-from bot.github.thread import CHANGE_KINDS, comment_of
+from bot.github.thread import CHANGE_KINDS
 from bot.store.tables import IssueRow
 from bot.triage.facts import Change, ChangeKind, Comment, Facts, Issue, Repository
 

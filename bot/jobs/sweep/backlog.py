@@ -8,14 +8,15 @@ from typing import TypeVar
 
 from bot.errors import InputError
 from bot.github.account import Account
+from bot.github.records import Record
 from bot.github.repository import RepositoryReader
-from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
+from bot.github.shapes import IssueData, Payload, RepositoryData
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import remember_issue, remember_repository
 from bot.jobs.issue.repository_state import reach
 from bot.jobs.retry import Say, retrying
-from bot.jobs.sweep.export import Export, Record
+from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
 from bot.store.database import Session
@@ -125,10 +126,8 @@ def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry
         was_adopted = row is not None and row.adopted
         row = remember_issue(session, repository, data, row)
         row.adopted, row.thread = was_adopted, {}
-        # Only the reporter's are read, for a script or a version that came later.
         for comment in record.comments:
-            if login_of(comment.user) == row.author:
-                payload_facts.note(row, "issue_comment", Payload(comment=comment))
+            payload_facts.note(row, "issue_comment", Payload(comment=comment))
     given = [one.model_dump(exclude_unset=True) for one in (data, *record.comments)]
     return Entry(row.id, row.number, digest(given), is_the_services)
 

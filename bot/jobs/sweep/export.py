@@ -5,26 +5,15 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
 
 from bot.errors import InputError
-from bot.github.shapes import CommentData, IssueData
-from bot.reports.model import MAX_BODY_CHARACTERS
+from bot.github.records import Record, read_record
+from bot.github.shapes import IssueData
 
 MAX_BYTES = 2_000_000_000
 _BAD_RECORDS_AT_THE_START = 100  # after so many and no good one, it is some other kind of file
 _BETWEEN_RECORDS = re.compile(r"[\s\[\],\ufeff]*")
-_GH_NAMES = {"author": "user", "createdAt": "created_at", "updatedAt": "updated_at"}
-
-
-@dataclass(frozen=True)
-class Record:
-    issue: IssueData
-    comments: tuple[CommentData, ...] = ()  # only `gh` exports them
 
 
 @dataclass
@@ -48,7 +37,9 @@ def read_export(path: Path, on_fault: Callable[[str], None]) -> Export:
     del content
     for place, (line, value) in enumerate(_values(text), 1):
         try:
-            record = _record(value)
+            if isinstance(value, ValueError):
+                raise value
+            record = read_record(value)
             number = record.issue.number
             if number in lines_of and _differ(record.issue, export.records[number].issue):
                 raise ValueError(f"another issue on line {lines_of[number]} is also #{number}")
@@ -111,48 +102,3 @@ def _next_record(text: str, start: int) -> int:
 def _differ(one: IssueData, other: IssueData) -> bool:
     """A list that changes while it is paged through repeats an issue, which is no fault."""
     return (one.title, one.html_url) != (other.title, other.html_url)
-
-
-def _record(value: object) -> Record:
-    if isinstance(value, ValueError):
-        raise value
-    if not isinstance(value, dict):
-        raise ValueError("it should be an object with a number, a title and a body")
-    for key in ("number", "title", "body"):
-        if key not in value:
-            raise ValueError(f"it has no {key!r}")
-    comments = value.get("comments")
-    try:
-        issue = IssueData.model_validate(_as_rest(value) | {"comments": None})
-        thread = [
-            CommentData.model_validate(_as_rest(comment) | {"id": place})
-            for place, comment in enumerate(comments if isinstance(comments, list) else ())
-            if isinstance(comment, dict)
-        ]
-        for time in (issue.created_at, issue.updated_at):
-            time.astimezone(UTC)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-    except OverflowError:
-        raise ValueError("its date is out of range") from None
-    if len(issue.title) + len(issue.body or "") > MAX_BODY_CHARACTERS:
-        raise ValueError(f"it has more than {MAX_BODY_CHARACTERS:,} characters, the most that GitHub stores")
-    return Record(issue, tuple(thread))
-
-
-def _as_rest(value: dict[str, Any]) -> dict[str, Any]:
-    rest = {_GH_NAMES.get(key, key): item for key, item in value.items() if item is not None}
-    if "html_url" not in rest and "/repos/" not in str(rest.get("url", "")):
-        rest["html_url"] = rest.get("url", "")
-    if not str(rest.get("html_url", "")).startswith(("https://", "http://")):  # it becomes a link
-        rest["html_url"] = ""
-    if isinstance(state := rest.get("state"), str):
-        rest["state"] = state.lower().replace("merged", "closed")
-    if "headRefName" in rest or re.search(r"/pull/\d+$", str(rest["html_url"])):
-        rest["pull_request"] = {}
-    if isinstance(user := rest.get("user"), str):
-        rest["user"] = {"login": user}
-    if isinstance(labels := rest.get("labels"), list):
-        rest["labels"] = [{"name": label} if isinstance(label, str) else label for label in labels]
-    return rest

@@ -12,8 +12,8 @@ from bot.jobs.context import Context
 from bot.jobs.issue.results import issue_result
 from bot.jobs.issue.similar import likely_duplicate, similar_reports
 from bot.jobs.sweep.backlog import Backlog
-from bot.jobs.sweep.triaging import is_crash_report
 from bot.store.tables import IssueRow
+from bot.triage.rules.automatic_runs import why_run
 
 
 def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict]) -> Iterator[dict[str, Any]]:
@@ -57,7 +57,8 @@ class Summary:
 
     def add(self, result: Mapping[str, Any], config: Config) -> None:
         self.issues += 1
-        is_crash = is_crash_report(result["symptoms"], config)
+        is_to_run = why_run(result["kind"], result["symptoms"], config) is not None
+        is_crash = is_to_run and bool(result["symptoms"])
         self.crash_reports += is_crash
         if result["state"] != "open":
             return
@@ -68,8 +69,10 @@ class Summary:
             self.duplicates.append(Item(number, title, f"reads like #{result['likely_duplicate_of']}"))
         if result["repro"]:
             self._add_verdict(number, title, Verdict.model_validate(result["repro"]))
+        elif is_to_run and result["script"]:
+            self.not_run.append(Item(number, title))
         elif is_crash:
-            (self.not_run if result["script"] else self.cannot_run["no-script"]).append(Item(number, title))
+            self.cannot_run["no-script"].append(Item(number, title))
 
     def _add_verdict(self, number: int, title: str, verdict: Verdict) -> None:
         failure = verdict.newest_failure
@@ -83,7 +86,7 @@ class Summary:
             self.crashing[failure.signature or ""].append(Item(number, title, note))
         elif verdict.verdict == "fixed" and failure:
             later = verdict.runs[verdict.runs.index(failure) + 1 :]
-            clean = next(run for run in later if not run.reason)
+            clean = next((run for run in later if not run.reason), verdict.runs[-1])
             self.fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
         elif verdict.verdict == "not-reproduced":
             self.not_reproduced.append(Item(number, title))

@@ -16,18 +16,15 @@ from bot.store.sweeps import SweptRow
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
 from bot.triage.results import digest
+from bot.triage.rules.automatic_runs import why_run
 
 _QUOTA_LEFT_TO_A_SERVICE = 0.2
-
-
-def is_crash_report(symptoms: list[str] | tuple[str, ...], config: Config) -> bool:
-    return any(name in config.checklists and config.checklists[name].run for name in symptoms)
 
 
 def triage_backlog(
     context: Context, backlog: Backlog, config: Config, watcher: Watcher, *, will_run: bool, again: bool
 ) -> dict[Entry, tuple[Plan, Report]]:
-    """Oldest first, so each is ranked against all before it. Returns the crash reports that have a script."""
+    """Oldest first, so each is ranked against all before it. Returns the reports that may be run."""
     rules = digest(
         config.model_dump(),
         context.profile(config.runtime).reading.model_dump(),
@@ -47,11 +44,13 @@ def triage_backlog(
                 similar.rank_again(context, issue)
             has_grown |= before is None
             stored = issue.plan or {}
-            may_run = will_run and stored.get("script") and is_crash_report(stored["symptoms"], config)
+            may_run = (
+                will_run and stored.get("script") and why_run(stored["kind"], stored["symptoms"], config)
+            )
             if before and before.digest == done.digest and not (again or may_run):
                 continue
             if seen := triage_entry(context, backlog.repository, entry, watcher):
-                if will_run and seen[0].script and is_crash_report(seen[0].symptoms, config):
+                if will_run and seen[0].script and why_run(seen[0].kind, seen[0].symptoms, config):
                     scripts[entry] = seen
                 with context.database.writing() as session:
                     session.merge(done)

@@ -1,5 +1,8 @@
-"""Runs a crash report's script without being asked, and on a GPU when the CPU could not judge it."""
+"""Runs a bug report's script without being asked, and on a GPU when the CPU could not judge it."""
 
+from collections.abc import Sequence
+
+from bot.config.schema import Config
 from bot.triage.case import Case
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.draft import Draft
@@ -13,11 +16,10 @@ def apply(case: Case, draft: Draft) -> None:
     requests = [*(record.request for record in case.facts.runs), *draft.runs]
     script = script_key(case.report)
     of_this_script = [request for request in requests if request.script == script]
-    if draft.is_crash_report and not any(request.is_usual for request in of_this_script):
+    reason = why_run(case.report.kind, draft.symptoms, case.config)
+    if reason and not any(request.is_usual for request in of_this_script):
         within_limit = sum(request.is_automatic for request in requests) <= case.config.repro.reruns
         if within_limit and may_run_unasked(case):
-            hit = next(hit for hit in draft.checklist if case.config.checklists[hit.checklist].run)
-            reason = f"a crash report ({hit.item}) with a script"
             draft.runs.append(RunRequest(f"auto:{script}", reason=reason, origin="triage", script=script))
     elif not any(request.device == "gpu" for request in of_this_script) and _needs_gpu(case, draft):
         draft.runs.append(
@@ -30,6 +32,15 @@ def apply(case: Case, draft: Draft) -> None:
                 script=script,
             )
         )
+
+
+def why_run(kind: str | None, symptoms: Sequence[str], config: Config) -> str | None:
+    """Why such a report's script is run without being asked, or None if it is not."""
+    if symptoms:
+        wanted = (name for name in symptoms if name in config.checklists and config.checklists[name].run)
+        return next((f"a crash report ({name}) with a script" for name in wanted), None)
+    # A report that does not say what it is, and has a script, is most often of a bug.
+    return "a bug report with a script" if config.repro.reports == "bugs" and kind in {"bug", None} else None
 
 
 def may_run_unasked(case: Case) -> bool:
