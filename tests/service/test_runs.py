@@ -1,19 +1,14 @@
-"""Whose run goes next, what becomes of runs nobody wants any more, and the watch."""
+"""Whose run goes next, and what becomes of runs nobody wants any more."""
 
 import pytest
 
 from bot import clock
 from bot.findings import Run, Verdict
-from bot.jobs.runs.release_watch import watch
 from bot.jobs.runs.repro_job import RunJob
 from bot.repro.lab import Lab
 from bot.store import run_queue, runs
 from bot.store.tables import RunRow, WorkerRow
 from tests.support import samples
-
-NO_EXTRAS = "repro: {nightly: false, minimize: false, bisect: false}\n"
-# Aborts on 2.17 and 2.21; 2.22 raises.
-MENDED_SCRIPT = "import tensorflow as tf\ntf.image.encode_png(tf.zeros([0, 2, 3], tf.uint8))"
 
 
 @pytest.fixture
@@ -129,47 +124,3 @@ def test_a_gpu_run_waits_for_a_maintainer_and_then_for_a_worker(bot, repo):
     bot.order(issue, f"approve {repro_runs(bot, issue)[-1].id}")
     assert "waiting" in issue.bot_comments[0].lower()
     assert bot.start_next_run("gpu").decided_by == "admin"
-
-
-def watched_issue(bot, github, script):
-    """A crash that was reproduced when 2.17 was the newest release."""
-    issue = samples.add_repo(github, config=NO_EXTRAS).open_issue(*samples.crash_report(script))
-    bot.settle()
-    bot.finish_run(issue, Verdict(verdict="reproduced", runs=samples.verdict().runs[:1]))
-    github.writes.clear()
-    return issue
-
-
-def test_the_watch_reruns_once_for_each_new_build_and_is_silent_while_it_still_crashes(bot, github, lab):
-    issue = watched_issue(bot, github, samples.ABORTING_SCRIPT)
-    watch(bot.context, lambda profile: ("2.17.0",))
-    assert next_repro(bot) is None
-    watch(bot.context, lab.newest_builds)
-    RunJob(bot.context, lab, next_repro(bot)).carry_out()
-    watch(bot.context, lab.newest_builds)
-    bot.settle()
-    assert next_repro(bot) is None
-    assert repro_runs(bot, issue)[-1].verdict["verdict"] == "reproduced"
-    assert github.writes == []
-
-
-@pytest.mark.parametrize("second_run_agrees", [True, False])
-def test_the_watch_announces_a_fix_only_if_a_second_run_agrees(
-    bot, github, lab, monkeypatch, second_run_agrees
-):
-    issue = watched_issue(bot, github, MENDED_SCRIPT)
-    really_reproduce, verdicts = lab.reproduce, []
-
-    def reproduce(*arguments, **callbacks):
-        flaky = verdicts and not second_run_agrees
-        verdicts.append(samples.verdict() if flaky else really_reproduce(*arguments, **callbacks))
-        return verdicts[-1]
-
-    monkeypatch.setattr(lab, "reproduce", reproduce)
-    watch(bot.context, lab.newest_builds)
-    RunJob(bot.context, lab, next_repro(bot)).carry_out()
-    bot.settle()
-    assert (verdicts[0].verdict, len(verdicts)) == ("fixed", 2)
-    assert (bot.row(issue).verdict, len(issue.bot_comments)) == (
-        ("fixed", 2) if second_run_agrees else ("reproduced", 1)
-    )

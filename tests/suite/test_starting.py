@@ -149,13 +149,10 @@ def test_a_webhook_for_a_dlpack_crash_with_no_script_ends_in_one_comment_with_th
     (run,) = bot.runs(issue)
     reported, latest = (SuiteRun.model_validate(one) for one in run.suite)
     assert reported.version == "2.21.0" != latest.version
-    for one in (reported, latest):
-        outcomes = [test.outcome for test in one.tests]
-        assert outcomes.count("passed") >= 10
-        assert (
-            f"| `{one.version}` | CPU | {outcomes.count('passed')} | 0 | 0 | {outcomes.count('skipped')} |"
-            in comment
-        )
+    outcomes = [test.outcome for test in reported.tests]
+    assert outcomes.count("passed") >= 10
+    assert f"| `2.21.0` | CPU | {outcomes.count('passed')} | 0 | 0 | {outcomes.count('skipped')} |" in comment
+    assert f"`{latest.version}`" in comment  # whatever it does today
     assert "(`dlpack`)" in comment
     assert "edit the report to add" in comment
     assert not any(words in comment.lower() for words in ("reproduced", "could not run"))

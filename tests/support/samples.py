@@ -3,7 +3,6 @@
 from bot import clock
 from bot.findings import Frame, Run, Verdict
 from bot.jobs.runs.repro_job import RunJob
-from bot.store import run_queue, runs
 from bot.store.tables import WorkerRow
 
 CONFIG = """\
@@ -41,12 +40,7 @@ def add_worker(bot):
 
 def work_off_runs(bot, lab):
     """Does what a worker would, until no run is queued."""
-    while True:
-        with bot.database.writing() as session:
-            queued = runs.in_state(session, "queued")
-            run = queued and run_queue.start(session, queued[-1].id, "cpu", "workflow")
-        if not run:
-            return
+    while run := bot.start_next_run():
         RunJob(bot.context, lab, run).carry_out()
         bot.settle()
 

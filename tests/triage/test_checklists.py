@@ -103,7 +103,7 @@ def test_a_repository_adds_and_turns_off_items():
     assert symptoms("gives c++  NaN", config) == {"nan"}
     assert symptoms("core dumped", config) == set()
     assert symptoms("segfault", config) == {"segfault"}
-    assert Thread(config, title="not-a-number", body=SCRIPT).plan().runs == ()
+    assert Thread(config, title="Tile gives not-a-number", body=SCRIPT).plan().runs == ()
 
 
 def test_a_feature_request_that_imagines_a_crash_is_not_run():
