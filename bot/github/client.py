@@ -75,13 +75,17 @@ class Client:
         headers, items = self._exchange("GET", path, None, query | {"per_page": 1})
         return int((_link(headers, "last") or {}).get("page", len(items)))
 
+    def headers(self, renew: bool = False) -> dict[str, str]:
+        """For a request to the API, and to no other host: they hold the token."""
+        token = self._token(renew)
+        return {"Accept": "application/vnd.github+json"} | (
+            {"Authorization": f"Bearer {token}"} if token else {}
+        )
+
     def _exchange(
         self, verb: str, path: str, body: object, query: dict[str, Any] | None, renew: bool = False
     ) -> tuple[dict[str, str], Any]:
-        token = self._token(renew)
-        sent = {"Accept": "application/vnd.github+json"} | (
-            {"Authorization": f"Bearer {token}"} if token else {}
-        )
+        sent = self.headers(renew)
         try:
             status, headers, text = self._transport.requester.requestJson(verb, path, query, sent, body)
         except OSError as error:

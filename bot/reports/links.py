@@ -1,12 +1,12 @@
 """Finds a report's links to scripts, and says which of them GitHub can serve."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from bot.config.profile import Profile
-from bot.reports.model import Line
+from bot.reports.model import Line, Linked
 from bot.reports.outcomes import says_it_works
 
 MAX_LINKS = 10
@@ -94,3 +94,12 @@ def first_few(urls: Iterable[str]) -> tuple[str, ...]:
 
 def to_fetch(urls: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(locate, urls))[:MAX_FETCHED]
+
+
+def fault_of(fetchable: Sequence[str], fetched: Sequence[Linked]) -> str | None:
+    """Why no link gave a script, or None while one is yet to be fetched."""
+    if len(fetched) < len(fetchable):
+        return None
+    if not fetched:
+        return "it only fetches gists, attachments and files in public repositories on GitHub"
+    return fetched[0].fault or "it found no Python there that calls the library"

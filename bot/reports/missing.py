@@ -1,4 +1,4 @@
-"""Asks for what a report lacks, when it gives nothing to act on."""
+"""Asks for what a report lacks, when it gives nothing to act on or no script to run."""
 
 import re
 
@@ -6,6 +6,14 @@ from bot.config.profile import Profile
 from bot.reports import shapes
 from bot.reports.model import Diagnosis, Report
 
+MISSING_INFO = "missing-info"
+MISSING_SCRIPT = "missing-script"
+UNREADABLE_LINK = "unreadable-link"
+
+_A_SCRIPT = "a short script that shows the problem and needs none of your own data"
+_OFFERS_FILES = re.compile(
+    r"https?://\S{0,200}?(?:/files/\d|\.zip\b|drive\.google)|\brepro\w*+.{0,80}https?://"
+)
 _QUOTES_A_FAULT = re.compile(
     r"\w(?:Error|Exception)\b:? \S|[Ee]rror:\s\S|: Failed to|\w/[\w-]{1,80}+\.(?:cc|h|py|proto)\b"
     r"|`[\w.]{1,80}+\([^`\n]{1,200}+`"
@@ -25,10 +33,10 @@ def missing_info(report: Report, profile: Profile) -> Diagnosis | None:
     words = f"{report.title}\n{report.prose}"
     has_code = report.script is not None or bool(report.script_links)
     if has_code or _says_something(report.log) or report.has_other_evidence or _QUOTES_A_FAULT.search(words):
-        return None
+        return _missing_script(report)
     if report.kind == "bug" and len(report.prose) < _A_REAL_ANALYSIS:
         wanted = [
-            "a short script that shows the problem and needs none of your own data",
+            _A_SCRIPT,
             "what it prints, with the full error if there is one",
         ]
     elif (
@@ -45,5 +53,31 @@ def missing_info(report: Report, profile: Profile) -> Diagnosis | None:
         wanted.append("your operating system")
     items = "\n".join(f"- {item}" for item in wanted)
     return Diagnosis(
-        "missing-info", f"So that someone can look into this, please edit the report to add:\n\n{items}"
+        MISSING_INFO, f"So that someone can look into this, please edit the report to add:\n\n{items}"
+    )
+
+
+def _missing_script(report: Report) -> Diagnosis | None:
+    """Only where a script could be judged: a bug that claims a failure, off phones, and with no other steps."""
+    if (
+        report.script
+        or report.kind != "bug"
+        or not report.claims
+        or report.environment.os in {"android", "ios"}
+    ):
+        return None
+    if report.link_fault:
+        return Diagnosis(
+            UNREADABLE_LINK,
+            f"Reprobot could not take a script from your link: {report.link_fault}. "
+            "Paste the code into the report or a reply, and it can be tried on several releases.",
+        )
+    has_steps = _OFFERS_FILES.search(report.prose) or any(
+        line.part == "script" or shapes.is_shell(line.text.lstrip("`")) for line in report.lines
+    )
+    is_analysis = not report.log and len(report.prose) >= _A_REAL_ANALYSIS
+    if report.script_links or has_steps or is_analysis:
+        return None
+    return Diagnosis(
+        MISSING_SCRIPT, f"So that this can be reproduced, please add {_A_SCRIPT}. A reply will do."
     )

@@ -69,6 +69,9 @@ class Report:
     has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
     claims: Claims | None = None  # they depend on the config, so `with_claims` adds them
     links_to_fetch: tuple[str, ...] = ()  # script links on GitHub, if the text has no whole script
+    link_fault: str | None = (
+        None  # why its links give no script; None if it has none, or one is yet to be tried
+    )
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ def read_report(
         script=script,
         script_links=script_links,
         links_to_fetch=to_fetch,
+        link_fault=links.fault_of(to_fetch, wanted) if script_links and not script else None,
         lines=(Line(0, title, "title"), *(line for text in texts for line in text.lines), *fetched),
         log="\n".join(log),
         prose=prose_text,

@@ -21,6 +21,7 @@ from bot.triage.rules import (
     labels,
     reviewers,
     routes,
+    script_origin,
     security,
     status,
     suite_areas,
@@ -41,6 +42,7 @@ RULES = (
     automatic_runs.apply,
     suite_areas.apply,
     findings.apply,
+    script_origin.apply,
     status.apply,
     config_health.apply,
 )

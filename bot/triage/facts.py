@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from bot.findings import Device, SuiteRun, Verdict
+from bot.reports.model import Linked
 
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 ChangeKind = Literal[
@@ -194,3 +195,4 @@ class Facts:
     dashboard_url: str | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
+    linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`

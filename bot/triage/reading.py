@@ -15,7 +15,7 @@ def report_of(facts: Facts, profile: Profile) -> Report:
         for comment in facts.comments
         if issue.is_by(comment.author) and not comment.key and not issue.is_pull_request
     ]
-    return read_report(issue.title, issue.body, profile, facts.repository.forms, replies)
+    return read_report(issue.title, issue.body, profile, facts.repository.forms, replies, facts.linked)
 
 
 def _without_commands(body: str) -> str:

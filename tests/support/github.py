@@ -61,6 +61,7 @@ class FakeGitHub:
         self.installation_id = 5
         self.installations = {self.installation_id}
         self.tokens = {}  # to logins
+        self.gists, self.attachments = {}, {}  # files by a gist's id; bytes or an Answer by path
         self.requests, self.writes = [], []  # each "METHOD /path"
         self.random_fault = lambda request: None
         self.lock = threading.RLock()
@@ -129,7 +130,8 @@ class FakeGitHub:
                 except Answer as answer:
                     result = answer
                 answer = result if isinstance(result, Answer) else Answer(200, result)
-                answer.body = json.loads(json.dumps(answer.body))  # a copy, made under the lock
+                if not isinstance(answer.body, bytes):
+                    answer.body = json.loads(json.dumps(answer.body))  # a copy, made under the lock
                 return answer
         raise AssertionError(f"the fake has no route for {line}")
 
@@ -192,7 +194,8 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception as error:
             github.bugs.append(repr(error))
             answer = Answer(500, repr(error))
-        content = b"" if answer.body is None else json.dumps(answer.body).encode()
+        content = b"" if answer.body is None else answer.body
+        content = content if isinstance(content, bytes) else json.dumps(content).encode()
         quota = {
             "X-RateLimit-Limit": 5000,
             "X-RateLimit-Remaining": 4321,

@@ -264,3 +264,22 @@ def edit_comment(request, repo, number):
                 issue.emit("edited", request.login, comment=dict(comment))
                 return comment
     return Answer(404, "Not Found")
+
+
+@route("GET", r"/gists/(?P<gist_id>\w+)", auth=None)
+def gist(request, gist_id):
+    if request.headers.get("Authorization", "").startswith("Bearer ghs_"):
+        return Answer(403, "Resource not accessible by integration")
+    files = found(request.github.gists.get(gist_id))
+    most = 1_000_000
+    return {
+        "files": {
+            name: {"content": text[:most], "truncated": len(text) > most} for name, text in files.items()
+        }
+    }
+
+
+@route("GET", r"(?P<path>/(?:user-attachments|[^/]+/[^/]+)/files/\d+/[^/]+)", auth=None)
+def attachment(request, path):
+    assert "Authorization" not in request.headers
+    return found(request.github.attachments.get(path))

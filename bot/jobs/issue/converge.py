@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot import clock
 from bot.github.account import Account
+from bot.github.client import Client
 from bot.github.repository import RepositoryReader
 from bot.github.thread import Thread, read_thread
 from bot.github.writer import IssueWriter
@@ -13,6 +14,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue import apply, orders, payload_facts, similar
 from bot.jobs.issue.facts import facts_from_github, with_relatives, with_stored
 from bot.jobs.issue.intake import remember_issue
+from bot.jobs.issue.linked import linked_scripts
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.runs.work import Work
 from bot.reports.model import Report
@@ -55,7 +57,7 @@ def converge(
         issue.adopted |= stored.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:
         facts = with_stored(context, payload_facts.facts_of(issue), issue, stored.log, None)
-        return _decide(context, stored, facts, None)[0]
+        return _decide(context, stored, facts, None, None)[0]
     reader = reach(context, context.account, issue.repository)
     try:
         return _converge_on_github(context, context.account, reader, stored)
@@ -78,7 +80,7 @@ def _converge_on_github(
     facts = facts_from_github(issue, reader, thread, stored.log, own_account=account.is_app)
     apply.reconcile(context, stored.log, facts, read_at)
     facts = with_stored(context, facts, issue, stored.log, reader)
-    plan, standing = _decide(context, stored, facts, thread)
+    plan, standing = _decide(context, stored, facts, thread, reader.client)
     allowed = [] if reader.data.archived else _allowed(context, stored, plan)
     if allowed:
         budget_name = account.budget_name(issue.repository.installation_id)
@@ -100,11 +102,18 @@ def _allowed(context: Context, stored: _Stored, plan: Plan) -> list[Action]:
 
 
 def _decide(
-    context: Context, stored: _Stored, facts: Facts, thread: Thread | None
+    context: Context, stored: _Stored, facts: Facts, thread: Thread | None, client: Client | None
 ) -> tuple[Plan, RunRecord | None]:
     """Stores the Plan and queues its runs, so neither waits for the write budget."""
     config = config_in_force(context, stored.issue.repository)
     case = open_case(facts, config, context.profile(config.runtime))
+    if (
+        client
+        and not facts.issue.is_pull_request
+        and (linked := linked_scripts(context, stored.issue, case, client))
+    ):
+        facts = replace(facts, linked=linked)
+        case = open_case(facts, config, case.profile)
     report, standing = case.report, case.results.standing
     stored.on_report(report)
     similar.take_in(context, stored.issue, report)

@@ -2,12 +2,11 @@
 
 from bot.comments.render import render
 from bot.reports.builds import build_notes
+from bot.reports.missing import MISSING_INFO, MISSING_SCRIPT, UNREADABLE_LINK
 from bot.reports.model import Diagnosis
 from bot.reports.problems import diagnose
 from bot.triage.case import Case
 from bot.triage.draft import Draft
-
-MISSING_INFO = "missing-info"
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -18,9 +17,10 @@ def apply(case: Case, draft: Draft) -> None:
     verdict = case.results.verdict
     if draft.is_security_report or (verdict and verdict.newest_failure):
         return  # it failed for us too, so the reporter's set-up is not the cause
-    if diagnosis and diagnosis.id == MISSING_INFO:
+    if diagnosis and diagnosis.id in {MISSING_INFO, MISSING_SCRIPT, UNREADABLE_LINK}:
         if _may_ask(case, diagnosis):
-            draft.asks_reporter = True
+            # A person can open the link, so the issue does not wait for its reporter, or go stale.
+            draft.asks_reporter |= diagnosis.id != UNREADABLE_LINK
             draft.sections.append(diagnosis.advice)
     elif diagnosis:
         own_wording = getattr(case.config, diagnosis.override_key or "", "")
