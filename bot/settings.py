@@ -62,6 +62,15 @@ def _words(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _pairs(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    pairs = [word.partition("=") for word in value.replace(",", " ").split()]
+    if not all(name and address and "/" not in name for name, _, address in pairs):
+        raise ValueError("give each as NAME=URL")
+    return {name.lower(): address for name, _, address in pairs}
+
+
 class ReproSettings(SettingsGroup):
     sandbox_memory_mb: PositiveInt = 2048
     sandbox_processes: PositiveInt = 1024  # threads count too
@@ -71,6 +80,7 @@ class ReproSettings(SettingsGroup):
     warm_memory_mb: PositiveInt = 2048  # for all warm processes together
     cache_gb: PositiveFloat = 30
     index_url: str | None = None
+    indexes: Annotated[dict[str, str], NoDecode, BeforeValidator(_pairs)] = {}  # for those that profiles name
     wheel_folder: Folder | None = None
     allowed_packages: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
 

@@ -1,41 +1,50 @@
 """Installed builds, in a cache that processes share.
 
 Whoever uses an environment holds a shared lock on it, and eviction needs that lock exclusively. The kernel
-drops a dead process's locks. An environment counts as installed once its record is written, which is last.
+drops a dead process's locks. A folder counts as installed once its record is written, which is last.
+Each extra package has a folder inside its build's, and is evicted with it.
 """
 
+import errno
 import fcntl
 import hashlib
-import json
-import re
+import logging
 import shutil
 import time
+import uuid
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
-from pydantic import TypeAdapter
+from pydantic import BaseModel, ValidationError
 
+from bot.builds.contents import count_files, distributions_in
 from bot.builds.index import Build
-from bot.builds.pythons import MINORS, Interpreter, choose_python, inspect_python, installed_pythons
+from bot.builds.installer import Installer
+from bot.builds.pythons import MINORS, Interpreter, inspect_environment, inspect_python, site_packages
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, InputError
 
-# Old releases break with today's dependencies; those of a month after the release are known to fit.
-_DEPENDENCY_WINDOW = timedelta(days=30)
-_NO_WHEELS = re.compile(r"(\w[\w.-]*)(?:[=<>!~]\S*)? ha(?:s|ve) no usable wheels")
+log = logging.getLogger(__name__)
+
 _RECORD = "reprobot.json"
-_BUILD = TypeAdapter(Build)
+_COUNTS = "counted-files"
+_SET_ASIDE = "~"  # in the name of a damaged folder, after the name that it had
+_RETRY_EXTRA_SECONDS = 3600
+
+
+class _Record(BaseModel):
+    build: Build
+    bytes: int
+    files: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,14 +57,13 @@ class Installed:
     symbols: Path  # where indexes of its libraries are kept
     nightly: bool = False
     own: bool = False
+    inodes: tuple[int, ...] = ()  # of its folders, which tell it from the damaged install that it replaced
 
 
 def own_build(python: Path, profile: Profile, symbols: Path) -> Installed:
     interpreter = inspect_python(python, profile.module)
-    packages = profile.running.packages
-    names = [*packages.cpu, *packages.gpu, *packages.nightly, *packages.nightly_gpu]
     folders = [str(folder) for folder in interpreter.mounts if folder.is_dir()]
-    for name in (Requirement(name).name for name in names):
+    for name in profile.running.packages.distributions:
         for found in metadata.distributions(name=name, path=folders):
             return Installed(
                 interpreter, found.version, f"{name} {found.version} (own build)", symbols, own=True
@@ -95,18 +103,25 @@ def _locked(path: Path, mode: int, cancelled: IsCancelled = never) -> Iterator[i
 
 
 class Environments:
+    """Safe to share between threads, since every lock is a file's."""
+
     def __init__(self, uv: Uv) -> None:
         self._uv = uv
         self._root = uv.cache / "environments"
         self._locks = uv.cache / "locks"
 
     def installed(self) -> list[Build]:
-        """Those that came from the index."""
-        builds = (_BUILD.validate_python(record["build"]) for _, record in self._records())
-        return [build for build in builds if not build.own]
+        """Lists the builds that came from an index."""
+        records = filter(None, map(_read_record, self._root.glob("*")))
+        return [record.build for record in records if not record.build.own]
 
     def size(self) -> int:
-        return sum(record["bytes"] for _, record in self._records())
+        return sum(map(_size, self._root.glob("*")))
+
+    def damaged(self) -> list[Path]:
+        """Lists the folders that were installed whole, and no longer are."""
+        records = (*self._root.glob(f"*/{_RECORD}"), *self._root.glob(f"*/extras/*/{_RECORD}"))
+        return sorted(path.parent for path in records if not _is_whole(path.parent) and path.exists())
 
     @contextmanager
     def lease(
@@ -119,124 +134,180 @@ class Environments:
         on_progress: Progress = ignore,
         cancelled: IsCancelled = never,
     ) -> Iterator[Installed]:
-        """Installs the build if need be, and keeps it from eviction meanwhile."""
-        runtime = str(wheel.resolve()) if wheel else f"{build.package}=={build.version}"
-        requirements = [runtime, *sorted({*profile.running.packages.companions, *extras})]
-        overrides = profile.running.packages.overrides_for(build.version)
-        identity = hashlib.sha256(" ".join([*requirements, *overrides]).encode())
+        """Installs the build if need be, and keeps it from eviction meanwhile. Raises `BuildUnavailable`.
+
+        An extra package that does not fit the build is left out: the run will show whether the script needs it.
+        """
+        packages = profile.running.packages
+        requirements = [str(wheel.resolve()) if wheel else build.requirement, *sorted({*packages.companions})]
+        identity = hashlib.sha256(" ".join([*requirements, *packages.overrides_for(build.version)]).encode())
         if wheel:
             with wheel.open("rb") as file:
                 identity.update(hashlib.file_digest(file, "sha256").digest())
         folder = self._root / f"{canonicalize_name(build.name)}-{build.version}-{identity.hexdigest()[:8]}"
-        self._locks.mkdir(parents=True, exist_ok=True)
-        with _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled) as using:
-            if not _is_whole(folder):
-                on_progress(f"Installing {' with '.join([str(build), *extras])} (once; about a minute)")
-                with _locked(self._locks / f"{folder.name}.install", fcntl.LOCK_EX, cancelled) as installing:
-                    if not _is_whole(folder):
-                        # uv inherits the locks, so that it still holds them should we be killed.
-                        run_uv = partial(self._uv.run, cancelled=cancelled, pass_fds=(using, installing))
-                        self._install(folder, build, requirements, profile, run_uv)
-            self.evict()
-            (folder / _RECORD).touch()
+        with ExitStack() as held:
+            with self._explaining_failure(build):
+                self._locks.mkdir(parents=True, exist_ok=True)
+                held.callback(self._remove_leftovers)
+                using = held.enter_context(
+                    _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled)
+                )
+                lease = _Lease(self._uv, build, profile, folder, using, on_progress, cancelled)
+                lease.install_build(requirements)
+                paths = tuple(filter(None, map(lease.install_extra, extras)))
+                (folder / _RECORD).touch()
+                self.evict()
             try:
-                interpreter = inspect_python(folder, profile.module)
+                interpreter = inspect_environment(folder, profile.module)
             except InputError as error:
                 raise BuildUnavailable("broken-environment", str(error)) from None
-            title = f"{build} (own wheel)" if wheel else str(build)
+            mounts = (*interpreter.mounts, *(path.parent for path in paths))
             yield Installed(
-                interpreter, build.version, title, folder / "symbols", build.nightly and not wheel, build.own
+                replace(interpreter, mounts=mounts, extra_paths=paths),
+                build.version,
+                f"{build} (own wheel)" if wheel else str(build),
+                folder / "symbols",
+                build.nightly and not wheel,
+                build.own,
+                tuple(path.stat().st_ino for path in (folder, *paths)),
             )
 
     def evict(self) -> None:
-        """Removes what an interrupted install left, then the least recently used until the cache fits."""
-        for folder in self._root.glob("*"):
-            if not (folder / _RECORD).exists():
-                self._remove_if_idle(folder, only_unfinished=True)
-        records = self._records()
-        excess = sum(record["bytes"] for _, record in records) - self._uv.settings.cache_gb * 1e9
-        for folder, record in records:
+        """Removes what is unfinished or damaged, then the least recently used until the cache fits."""
+        self._remove_leftovers()
+        entries = []
+        for record in self._root.glob(f"*/{_RECORD}"):
+            with suppress(FileNotFoundError):  # evicted by another process just now
+                entries.append((record.stat().st_mtime, _size(record.parent), record.parent))
+        excess = sum(size for _, size, _ in entries) - self._uv.settings.cache_gb * 1e9
+        for _, size, folder in sorted(entries):
             if excess > 0 and self._remove_if_idle(folder):
-                excess -= record["bytes"]
+                excess -= size
+
+    def _remove_leftovers(self) -> None:
+        for folder in self._root.glob("*"):
+            if _read_record(folder) is None:
+                self._remove_if_idle(folder, only_unfinished=True)
 
     def _remove_if_idle(self, folder: Path, only_unfinished: bool = False) -> bool:
-        with (self._locks / f"{folder.name}.use").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
-            if only_unfinished and (folder / _RECORD).exists():
-                return False
-            (folder / _RECORD).unlink(missing_ok=True)
-            shutil.rmtree(folder, ignore_errors=True)
-            return True
+        lock_file = self._locks / f"{folder.name.partition(_SET_ASIDE)[0]}.use"
+        with suppress(OSError), lock_file.open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not (only_unfinished and _read_record(folder)):
+                (folder / _RECORD).unlink(missing_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                return True
+        return False
 
-    def _records(self) -> list[tuple[Path, dict[str, Any]]]:
-        """The least recently used first."""
-        found = []
-        for path in self._root.glob(f"*/{_RECORD}"):
-            with suppress(FileNotFoundError):  # evicted by another process just now
-                found.append((path.stat().st_mtime, path.parent, json.loads(path.read_bytes())))
-        return [(folder, record) for _, folder, record in sorted(found, key=lambda entry: entry[0])]
-
-    def _install(
-        self,
-        folder: Path,
-        build: Build,
-        requirements: list[str],
-        profile: Profile,
-        run_uv: Callable[..., str],
-    ) -> None:
-        pythons = installed_pythons(self._uv)
-        minor = choose_python(build.pythons, pythons)
-        shutil.rmtree(folder, ignore_errors=True)
+    @contextmanager
+    def _explaining_failure(self, build: Build) -> Iterator[None]:
         try:
-            python = pythons.get(minor, f"3.{minor}")
-            run_uv("venv", "--no-project", "--python", python, folder)
-        except UvFailed as error:
-            wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
-            raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {error}") from None
-        # An add-on may depend on another distribution of the runtime, which would overwrite this one.
-        packages = profile.running.packages
-        rivals = {Requirement(name).name for name in (*packages.cpu, *packages.gpu)} - {build.name}
-        overrides = [f"{name}; python_version < '0'" for name in rivals]
-        (folder / "overrides.txt").write_text("\n".join(overrides + packages.overrides_for(build.version)))
-        downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
-        install = partial(
-            run_uv,
-            *("--directory", folder, "--cache-dir", downloads, "pip", "install", "--python", folder),
-            *("--quiet", "--compile-bytecode", "--overrides", "overrides.txt", *self._uv.source_flags),
-        )
-        try:
-            _install_as_of(install, requirements, build.uploaded)
-        except UvFailed as error:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise BuildUnavailable("install-failed", f"{build} could not be installed: {error}") from None
-        shutil.rmtree(downloads)
-        record = {
-            "build": _BUILD.dump_python(build, mode="json"),
-            "bytes": sum(path.lstat().st_size for path in folder.rglob("*")),
-        }
-        unfinished = folder / f"{_RECORD}.new"
-        unfinished.write_text(json.dumps(record))
-        unfinished.rename(folder / _RECORD)
+            yield
+        except (UvFailed, OSError) as error:
+            cause = str(error)
+            if (
+                error.disk_full
+                if isinstance(error, UvFailed)
+                else error.errno in {errno.ENOSPC, errno.EDQUOT}
+            ):
+                cause = (
+                    f"the disk of the cache, {self._uv.cache}, is full. "
+                    "Make room, lower REPROBOT_CACHE_GB, or set REPROBOT_CACHE to a larger disk."
+                )
+            elif isinstance(error, UvFailed) and error.refused:
+                cause = f"the package index refused the credentials. {error}"
+            raise BuildUnavailable("install-failed", f"{build} could not be installed: {cause}") from None
 
 
-def _install_as_of(install: Callable[..., str], requirements: list[str], released: datetime | None) -> None:
-    """A dependency that had no wheel yet at that time is taken as it is today."""
-    flags = ["--exclude-newer", f"{released + _DEPENDENCY_WINDOW:%Y-%m-%d}"] if released else []
-    while True:
+@dataclass(frozen=True)
+class _Lease:
+    """Installs into one environment, whose lock for use is held."""
+
+    uv: Uv
+    build: Build
+    profile: Profile
+    folder: Path
+    using: int
+    on_progress: Progress
+    cancelled: IsCancelled
+
+    def install_build(self, requirements: list[str]) -> None:
+        if not _is_whole(self.folder):
+            self.on_progress(f"Installing {self.build} (once; about a minute)")
+            self._fill(self.folder, lambda installer: installer.install_build(self.folder, requirements))
+
+    def install_extra(self, extra: str) -> Path | None:
+        """Returns the folder to import it from, unless the build has it already or it cannot be had."""
+        name = canonicalize_name(Requirement(extra).name)
+        if name in distributions_in(site_packages(self.folder)):
+            return None
+        folder = self.folder / "extras" / f"{name}-{hashlib.sha256(extra.encode()).hexdigest()[:8]}"
+        if _is_whole(folder):
+            return site_packages(folder)
+        # Other settings may well find it.
+        sources = self.uv.settings.model_dump_json(include={"index_url", "indexes", "wheel_folder"})
+        failure = folder.with_name(f"{folder.name}-{hashlib.sha256(sources.encode()).hexdigest()[:8]}.failed")
+        if failure.exists() and 0 <= time.time() - failure.stat().st_mtime < _RETRY_EXTRA_SECONDS:
+            return None
+        self.on_progress(f"Installing {extra} beside {self.build} (once)")
         try:
-            install(*flags, "--", *requirements)
-            return
-        except UvFailed as error:
-            lacking = _NO_WHEELS.search(str(error))
-            exemption = lacking and f"--exclude-newer-package={lacking[1]}={datetime.now(UTC):%Y-%m-%d}"
-            if not released or not exemption or exemption in flags:
+            self._fill(folder, lambda installer: installer.install_extra(folder, extra, self.folder))
+        except (UvFailed, BuildUnavailable) as error:
+            if isinstance(error, UvFailed) and error.is_our_fault:
                 raise
-            flags.append(exemption)
+            log.info("%s runs without %s: %s", self.build, extra, error)
+            self.on_progress(f"Going on without {extra}, which cannot be installed beside {self.build}")
+            failure.parent.mkdir(exist_ok=True)
+            failure.write_text(f"{error}\n")
+            return None
+        return site_packages(folder)
+
+    def _fill(self, folder: Path, install: Callable[[Installer], None]) -> None:
+        locks = self.uv.cache / "locks"
+        with _locked(locks / f"{self.folder.name}.install", fcntl.LOCK_EX, self.cancelled) as installing:
+            if _is_whole(folder):
+                return
+            if (folder / _RECORD).exists():
+                log.warning("%s is damaged, and is installed again.", folder)
+                # Sandboxes may be using it, and their mounts follow it to a new name.
+                (folder / _RECORD).unlink()
+                folder.rename(self.folder.with_name(f"{self.folder.name}{_SET_ASIDE}{uuid.uuid4().hex[:8]}"))
+            shutil.rmtree(folder, ignore_errors=True)
+            # uv inherits the locks, so that it still holds them should we be killed.
+            run_uv = partial(self.uv.run, cancelled=self.cancelled, pass_fds=(self.using, installing))
+            try:
+                install(Installer(self.uv, run_uv, self.build, self.profile.running.packages))
+                _write_record(folder, self.build)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+
+
+def _write_record(folder: Path, build: Build) -> None:
+    size = sum(path.lstat().st_size for path in folder.rglob("*"))
+    unfinished = folder / f"{_RECORD}.new"
+    present, _ = count_files(site_packages(folder), folder / _COUNTS)
+    unfinished.write_text(_Record(build=build, bytes=size, files=present).model_dump_json())
+    unfinished.rename(folder / _RECORD)
+
+
+def _read_record(folder: Path) -> _Record | None:
+    with suppress(OSError, ValidationError):
+        return _Record.model_validate_json((folder / _RECORD).read_bytes())
+    return None
+
+
+def _size(environment: Path) -> int:
+    records = map(_read_record, [environment, *environment.glob("extras/*")])
+    return sum(record.bytes for record in records if record)
 
 
 def _is_whole(folder: Path) -> bool:
-    """Also false once the Python that it was made from has been removed."""
-    return (folder / _RECORD).exists() and (folder / "bin" / "python").exists()
+    """Says whether a folder has its record and its files, and an environment the Python that it was made from."""
+    record = _read_record(folder)
+    if record is None or not (folder.parent.name == "extras" or (folder / "bin" / "python").exists()):
+        return False
+    with suppress(OSError):
+        present, listed = count_files(site_packages(folder), folder / _COUNTS)
+        return present >= (max(listed, 1) if record.files is None else record.files)
+    return False

@@ -1,18 +1,18 @@
 """Finds the exact build that a version word means."""
 
 import re
-import sys
-import tomllib
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from bot.builds.pythons import MINORS
-from bot.builds.uv import Uv, UvFailed
-from bot.config.packages import Packages
+from bot.builds.listings import Listings, Release
+from bot.builds.sources import named_indexes
+from bot.builds.uv import Uv
+from bot.config.packages import Kind, Packages
 from bot.errors import BuildUnavailable, InputError
 from bot.findings import Device
 
@@ -24,6 +24,8 @@ class Build:
     pythons: tuple[int, ...] = ()  # the minor versions that it has wheels for
     uploaded: datetime | None = None
     own: bool = False  # a maintainer's, which no index knows
+    index: str | None = None  # the name of the profile's index that it comes from
+    local: str | None = None  # what follows the plus sign in that index's version, such as `cpu`
 
     @property
     def name(self) -> str:
@@ -32,6 +34,10 @@ class Build:
     @property
     def nightly(self) -> bool:
         return Version(self.version).is_devrelease
+
+    @property
+    def requirement(self) -> str:
+        return f"{self.package}=={self.version}" + (f"+{self.local}" if self.local else "")
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -53,22 +59,31 @@ def candidates(packages: Packages, device: Device, nightly: bool) -> tuple[str, 
 
 
 class Index:
-    def __init__(self, uv: Uv, packages: Packages, device: Device) -> None:
-        self._uv, self._packages, self._device = uv, packages, device
+    """The builds of one runtime for one device. `refresh` sets aside what is remembered of the index."""
 
-    def find(self, word: str) -> Build:
-        """`2.17` means the first release of that series. So does `2.16.0`, if there never was one."""
-        if word in {"latest", "nightly"}:
-            found = self._best(">=0.dev0" if word == "nightly" else "", nightly=word == "nightly")
-        elif (version := parse_version(word)).is_devrelease:
-            found = self._best(f"=={version}", nightly=True)
-        else:
-            found = self._best(f"=={version}")
-            if not found and version.micro == 0 and re.fullmatch(r"[\d.]+", str(version)):
-                series = ".".join(map(str, version.release[:2]))
-                found = self._best(f"=={series}.*", oldest=True)
+    def __init__(self, uv: Uv, packages: Packages, device: Device, *, refresh: bool = False) -> None:
+        self._uv, self._packages, self._device, self._refresh = uv, packages, device, refresh
+        self._indexes = named_indexes(packages, uv.settings)
+
+    def find(self, word: str, installed: Iterable[Build] = ()) -> Build:
+        """Finds "latest", "nightly" or a version. One of the `installed` builds needs no index.
+
+        `2.17` means the first release of that series. So does `2.16.0`, if there never was one.
+        """
+        word = word.strip().lower()
+        version = None if word in {"latest", "nightly"} else parse_version(word)
+        nightly = version.is_devrelease if version else word == "nightly"
+        packages = candidates(self._packages, self._device, nightly)
+        for build in installed if version else ():
+            same_kind = build.package in packages and build.index in {None, self._index_name(nightly)}
+            if same_kind and version and _is_version(build, version):
+                return build
+        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
+        found = self._choose(listings, version, nightly)
+        if found is None and listings.remembered:  # it may have come out since
+            found = self._choose(Listings(self._uv.cache, self._uv.settings, refresh=True), version, nightly)
         if found is None:
-            names = " or ".join(candidates(self._packages, self._device, word == "nightly")) or "this runtime"
+            names = " or ".join(packages) or "this runtime"
             raise BuildUnavailable(
                 "no-such-version",
                 f"The package index has no {word} build of {names} for this machine and Python 3.8 or later.",
@@ -76,42 +91,81 @@ class Index:
         return found
 
     def series(self) -> list[Build]:
-        """The first release of each series, oldest first."""
-        builds: list[Build] = []
-        start = self._packages.oldest
-        while build := self._best(f">={start}", oldest=True):
+        """Lists the steps of a bisection, oldest first: the first release of each series, or every release."""
+        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
+        steps: dict[object, Build] = {}
+        for build in sorted(self._current(listings, nightly=False), key=_order):
             version = Version(build.version)
-            if not version.is_prerelease:
-                builds.append(build)
-            start = f"{version.major}.{version.minor + 1}"
-        return builds
+            if not version.is_prerelease and version >= Version(self._packages.oldest):
+                steps.setdefault(version if self._packages.bisect_patches else version.release[:2], build)
+        return list(steps.values())
 
-    def _best(self, specifier: str, *, nightly: bool = False, oldest: bool = False) -> Build | None:
-        found: list[Build] = []
-        for package in candidates(self._packages, self._device, nightly):
-            with ThreadPoolExecutor() as pool:
-                asked = [pool.submit(self._ask, package, specifier, minor, oldest) for minor in MINORS]
-            found += filter(None, (answer.result() for answer in asked))
-            if found and specifier.startswith("=="):
-                break
-        if not found:
+    def _choose(self, listings: Listings, version: Version | None, nightly: bool) -> Build | None:
+        if version is None:
+            builds = self._current(listings, nightly)
+            released = [build for build in builds if nightly or not Version(build.version).is_prerelease]
+            return max(released or builds, key=_order, default=None)
+        for build, _ in self._published(listings, nightly):
+            if _is_version(build, version):
+                return build
+        if version.micro or not re.fullmatch(r"[\d.]+", str(version)):
             return None
-        best = (min if oldest else max)(found, key=lambda build: Version(build.version))
-        same = [build for build in found if (build.package, build.version) == (best.package, best.version)]
-        return replace(best, pythons=tuple(build.pythons[0] for build in same))
+        series = [
+            build
+            for build in self._current(listings, nightly=False)
+            if (_order(build).major, _order(build).minor) == (version.major, version.minor)
+        ]
+        return min(series, key=lambda build: (_order(build).is_prerelease, _order(build)), default=None)
 
-    def _ask(self, package: str, specifier: str, minor: int, oldest: bool) -> Build | None:
-        """uv resolves for one Python at a time, and its lock format carries the upload time."""
-        try:
-            lock = self._uv.run(
-                *("pip", "compile", "-", "--no-deps", "--format", "pylock.toml", "--quiet"),
-                *("--python", sys.executable, "--python-version", f"3.{minor}"),
-                *("--resolution", "lowest-direct" if oldest else "highest", *self._uv.source_flags),
-                stdin=Requirement(package).name + specifier,
-            )
-        except UvFailed as error:
-            if "No solution found" in str(error):
-                return None
-            raise BuildUnavailable("install-failed", f"The package index did not answer: {error}") from None
-        entry = tomllib.loads(lock)["packages"][0]
-        return Build(package, entry["version"], (minor,), entry["wheels"][0].get("upload-time"))
+    def _current(self, listings: Listings, nightly: bool) -> list[Build]:
+        """Lists what has not been withdrawn. A name that releases share holds a nightly only as a `.dev` version."""
+        return [
+            build
+            for build, release in self._published(listings, nightly)
+            if not release.yanked and (build.nightly or not nightly or build.package not in self._releases)
+        ]
+
+    @property
+    def _releases(self) -> tuple[str, ...]:
+        return candidates(self._packages, self._device, nightly=False)
+
+    def _published(self, listings: Listings, nightly: bool) -> Iterable[tuple[Build, Release]]:
+        """Yields builds in the order of preference, and asks for a package only once those before it are used up."""
+        index_name = self._index_name(nightly)
+        index = self._indexes[index_name] if index_name else None
+        for package in candidates(self._packages, self._device, nightly):
+            try:
+                releases = listings.of(
+                    canonicalize_name(Requirement(package).name), index.url if index else None
+                )
+            except BuildUnavailable as error:
+                # Many machines reach only the general index, and releases alone make a verdict.
+                if nightly and index_name and index == self._packages.indexes[index_name]:
+                    raise BuildUnavailable("no-such-version", str(error)) from None
+                cure = f" To use another, set REPROBOT_INDEXES={index_name}=URL." if index_name else ""
+                raise BuildUnavailable(error.reason, f"{error}{cure}") from None
+            for release in sorted(releases, key=lambda one: Version(one.version).local != self._device):
+                version = Version(release.version)
+                build = Build(
+                    package,
+                    version.public,
+                    release.pythons,
+                    release.uploaded,
+                    index=index_name,
+                    local=version.local,
+                )
+                yield build, release
+
+    def _index_name(self, nightly: bool) -> str | None:
+        kind: Kind = self._device
+        if nightly:
+            kind = "nightly_gpu" if self._device == "gpu" else "nightly"
+        return next((name for name, index in self._indexes.items() if index.builds == kind), None)
+
+
+def _order(build: Build) -> Version:
+    return Version(build.version)
+
+
+def _is_version(build: Build, version: Version) -> bool:
+    return _order(build) == Version(version.public) and version.local in {None, build.local}

@@ -5,7 +5,9 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 from bot.builds.uv import Uv
 from bot.errors import InputError
@@ -15,7 +17,7 @@ MINORS = range(8, max(14, sys.version_info.minor + 1) + 1)
 
 _DESCRIBE = """\
 import json, sys, sysconfig, importlib.util
-spec = importlib.util.find_spec(sys.argv[1])
+spec = sys.argv[1] and importlib.util.find_spec(sys.argv[1])
 print(json.dumps({
     "version": "%d.%d" % sys.version_info[:2],
     "executable": sys.executable,
@@ -34,6 +36,7 @@ class Interpreter:
     version: str
     mounts: tuple[Path, ...]
     module_folder: Path
+    extra_paths: tuple[Path, ...] = ()  # folders of extra packages, which belong on the PYTHONPATH
 
 
 def installed_pythons(uv: Uv) -> dict[int, str]:
@@ -55,19 +58,42 @@ def choose_python(supported: Iterable[int], installed: Iterable[int]) -> int:
 
 def inspect_python(python: Path, module: str) -> Interpreter:
     """Asks an interpreter that the operator trusts. The runtime is located, not imported."""
+    return _interpreter(_describe(python, "-I", module), module)
+
+
+def inspect_environment(folder: Path, module: str) -> Interpreter:
+    """Describes an environment of the cache. `-S` keeps its packages, and their `.pth` files, from running."""
+    facts = _describe(folder, "-IS", "")
+    packages = site_packages(folder)
+    finder = FileFinder(str(packages), (SourceFileLoader, [".py"]), (ExtensionFileLoader, EXTENSION_SUFFIXES))
+    spec = finder.find_spec(module.partition(".")[0])
+    facts["prefixes"].insert(0, folder)
+    facts["path"].append(packages)
+    facts["module"] = spec and (list(spec.submodule_search_locations or []) or [spec.origin])
+    return _interpreter(facts, module)
+
+
+def site_packages(environment: Path) -> Path:
+    return next(environment.glob("lib/python3*/site-packages"), environment / "lib" / "site-packages")
+
+
+def _describe(python: Path, flags: str, module: str) -> dict[str, Any]:
     executable = (python / "bin" / "python" if python.is_dir() else python).absolute()
     try:
         answer = subprocess.run(
-            [executable, "-I", "-c", _DESCRIBE, module], capture_output=True, check=True, timeout=60, env={}
+            [executable, flags, "-c", _DESCRIBE, module], capture_output=True, check=True, timeout=60, env={}
         )
-        facts = json.loads(answer.stdout)
+        return dict(json.loads(answer.stdout))
     except (OSError, subprocess.SubprocessError, ValueError):
         raise InputError(f"{python} is not a working Python interpreter or virtual environment.") from None
+
+
+def _interpreter(facts: dict[str, Any], module: str) -> Interpreter:
+    executable = Path(facts["executable"])
     if not facts["module"]:
         raise InputError(f"{executable} cannot import {module}. Install it there first.")
     if int(facts["version"].split(".")[1]) < MINORS.start:
         raise InputError(f"{executable} is Python {facts['version']}; 3.{MINORS.start} or later is needed.")
-    executable = Path(facts["executable"])
     wanted = [Path(prefix, part) for prefix in facts["prefixes"] for part in _PREFIX_PARTS]
     wanted += [Path(folder) for folder in facts["module"]]
     for folder in map(Path, facts["path"]):

@@ -1,9 +1,11 @@
-"""Calls uv, which alone talks to the package index."""
+"""Calls uv, which finds Pythons and installs packages."""
 
 import glob
 import os
+import re
 import subprocess
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +22,33 @@ _PASSED_PREFIXES = ("UV_", "XDG_", "SSL_")
 
 
 class UvFailed(Exception):
-    """The message is uv's own."""
+    """Holds all that uv wrote. As text it is one short line."""
+
+    def __str__(self) -> str:
+        words = " ".join(self.args[0].split())
+        return words if len(words) <= 600 else f"{words[:300]} ... {words[-300:]}"
+
+    @property
+    def disk_full(self) -> bool:
+        return "No space left on device" in self.args[0] or "quota exceeded" in self.args[0].lower()
+
+    @property
+    def refused(self) -> bool:
+        """Whether an index turned down the credentials, after which uv also finds no solution."""
+        return "401 Unauthorized" in self.args[0] or "403 Forbidden" in self.args[0]
+
+    @property
+    def unsolvable(self) -> bool:
+        """Whether the index answered, and has no versions that fit together."""
+        return "No solution found" in self.args[0] and not self.refused
+
+    @property
+    def is_our_fault(self) -> bool:
+        """Whether the machine or the index failed, and not the package."""
+        unreachable = re.search(
+            r"(?i)failed to fetch|error sending request|timed out|HTTP status", self.args[0]
+        )
+        return self.disk_full or self.refused or bool(unreachable)
 
 
 def _search_path() -> str:
@@ -49,20 +77,20 @@ class Uv:
     @property
     def source_flags(self) -> list[str]:
         """Wheels only: building from source would run a package's code outside the sandbox."""
-        flags = ["--only-binary", ":all:"]
-        if self.settings.wheel_folder:
-            flags += ["--find-links", str(self.settings.wheel_folder)]
-            flags += [] if self.settings.index_url else ["--no-index"]
-        return flags
+        only_folder = self.settings.wheel_folder and not self.settings.index_url
+        return ["--only-binary", ":all:", *(["--no-index"] if only_folder else [])]
 
     def run(
         self,
         *arguments: str | Path,
         stdin: str = "",
+        variables: Mapping[str, str] = {},
+        with_log: bool = False,
         cancelled: IsCancelled = never,
         pass_fds: tuple[int, ...] = (),
     ) -> str:
-        variables = uv_variables() | {"UV_CACHE_DIR": str(self.cache / "uv")}
+        """Returns uv's output, or else its log. Raises `UvFailed`."""
+        variables = {**uv_variables(), "UV_CACHE_DIR": str(self.cache / "uv"), **variables}
         if self.settings.index_url:  # not a flag, since it may hold a password
             variables["UV_DEFAULT_INDEX"] = self.settings.index_url
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -91,5 +119,5 @@ class Uv:
             finally:
                 process.kill()
         if process.returncode != 0:
-            raise UvFailed(" ".join(complaint.split())[:600])
-        return output
+            raise UvFailed(complaint)
+        return complaint if with_log else output

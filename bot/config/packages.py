@@ -1,15 +1,29 @@
 """The part of a runtime's profile that says what is installed, and from where."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, Field
 
 from bot.config.base import Section
 
 Versions = Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))]
 Dependency = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
+Name = Annotated[str, AfterValidator(lambda text: canonicalize_name(text, validate=True))]
+Kind = Literal["cpu", "gpu", "nightly", "nightly_gpu"]
+
+
+class NamedIndex(Section):
+    """An index that some distributions come from, in place of the general one."""
+
+    url: str
+    holds: tuple[Name, ...] = Field(min_length=1)
+    """The distributions that are taken from it. Their dependencies are not."""
+    builds: Kind | None = None
+    """Which of the runtime's builds it is for. With none, it serves the extra packages of every build."""
 
 
 class Packages(Section):
@@ -27,10 +41,24 @@ class Packages(Section):
     """Always installed beside the runtime."""
     allowed: dict[str, str] = Field(default_factory=dict)
     """What a script may import besides, as `module: distribution`. Nothing else is ever installed."""
+    implied: dict[str, tuple[re.Pattern[str], ...]] = Field(default_factory=dict)
+    """For a distribution, what in a script needs it without importing it."""
+    same_series: tuple[Name, ...] = ()
+    """Allowed distributions whose first two numbers must be the runtime's."""
+    indexes: dict[str, NamedIndex] = Field(default_factory=dict)
+    """By a name under which the operator can give another address."""
     oldest: str = "0"
     """Bisecting goes no further back than this release."""
+    bisect_patches: bool = False
+    """Whether every release is a step of a bisection, and not only the first of each series."""
     overrides: dict[Versions, tuple[Dependency, ...]] = Field(default_factory=dict)
     """For a range of versions, requirements that replace the ones which those releases state."""
+
+    @property
+    def distributions(self) -> list[str]:
+        """Every name that the runtime is published under."""
+        listed = (*self.cpu, *self.gpu, *self.nightly, *self.nightly_gpu)
+        return list(dict.fromkeys(canonicalize_name(Requirement(package).name) for package in listed))
 
     def overrides_for(self, version: str) -> list[str]:
         return [

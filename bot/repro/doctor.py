@@ -52,6 +52,9 @@ def _cache(pool: Pool) -> Check:
     free = shutil.disk_usage(folder).free
     used = f"{pool.environments.size() / 1e9:.1f} of {pool.settings.cache_gb:g} GB"
     detail = f"{folder} holds {used}, and its disk has {free / 1e9:.0f} GB free."
+    if damaged := pool.environments.damaged():
+        cure = "Each is installed again when it is next needed; or delete it now."
+        return Check("cache", "note", f"{detail} Damaged: {', '.join(map(str, damaged))}. {cure}")
     if free < _ROOM_FOR_A_BUILD:
         return Check("cache", "note", f"{detail} Make room, or set REPROBOT_CACHE to a larger disk.")
     return Check("cache", "ok", detail)

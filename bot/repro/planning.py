@@ -62,11 +62,16 @@ def allowed_extras(
     script: Script, imports: set[str], profile: Profile, settings: ReproSettings
 ) -> tuple[str, ...]:
     """A script only picks from the allow-list: no name, version or address of its own reaches the installer."""
-    allowed = dict(profile.running.packages.allowed)
+    packages = profile.running.packages
+    allowed = dict(packages.allowed)
     for module, _, name in (entry.rpartition("=") for entry in settings.allowed_packages):
         allowed[module or name.replace("-", "_")] = name
     requested = set(map(canonicalize_name, script.requested_packages))
     wanted = {
         name for module, name in allowed.items() if module in imports or canonicalize_name(name) in requested
     }
+    texts = [script.source, *(text for _, text in script.files)]
+    for name, patterns in packages.implied.items():
+        if any(pattern.search(text) for pattern in patterns for text in texts):
+            wanted.add(name)
     return tuple(sorted(wanted))

@@ -3,20 +3,17 @@
 import logging
 import tempfile
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.version import Version
-
 from bot.builds.cache import Environments, Installed, own_build
-from bot.builds.index import Build, Index, candidates, parse_version
+from bot.builds.index import Build, Index
 from bot.builds.uv import Uv
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, Cancelled, ReprobotError
+from bot.errors import Cancelled, ReprobotError
 from bot.findings import Device
 from bot.sandbox import machine
 from bot.sandbox.bubblewrap import View
@@ -31,7 +28,6 @@ from bot.trials.warm_up import MOUNT, WarmUp
 
 log = logging.getLogger(__name__)
 
-_INDEX_MEMORY_SECONDS = 3600
 _LEAST_WARM_MEMORY = 64 << 20  # counted for each, which also bounds their threads and descriptors
 
 
@@ -84,7 +80,6 @@ class Pool:
         self.environments = Environments(self.uv)
         self.closed = threading.Event()
         self._lock = threading.Lock()
-        self._found: dict[tuple[str, Device, str], tuple[float, Build]] = {}
         self._warm: list[_Warm] = []  # the least recently used first
         self._preparing: dict[str, threading.Thread] = {}
         self._sandbox_works = False
@@ -104,18 +99,8 @@ class Pool:
 
     def find(self, profile: Profile, device: Device, word: str, *, refresh: bool = False) -> Build:
         """A version number, "latest" or "nightly". An installed version needs no index."""
-        word, packages = word.strip().lower(), profile.running.packages
-        if word not in {"latest", "nightly"}:
-            version = parse_version(word)
-            usable = candidates(packages, device, version.is_devrelease)
-            for build in self.environments.installed():
-                if build.package in usable and Version(build.version) == version:
-                    return build
-        key = (profile.name, device, word)
-        if refresh or key not in self._found or time.monotonic() > self._found[key][0]:
-            build = Index(self.uv, packages, device).find(word)
-            self._found[key] = (time.monotonic() + _INDEX_MEMORY_SECONDS, build)
-        return self._found[key][1]
+        index = Index(self.uv, profile.running.packages, device, refresh=refresh)
+        return index.find(word, self.environments.installed())
 
     def series(self, profile: Profile, device: Device) -> list[Build]:
         return Index(self.uv, profile.running.packages, device).series()
@@ -129,26 +114,14 @@ class Pool:
         if spec.python:
             yield named(own_build(spec.python, spec.profile, self.uv.cache / "symbols"))
             return
-        with ExitStack() as cleanup:
-
-            def lease(extras: tuple[str, ...]) -> Installed:
-                return cleanup.enter_context(
-                    self.environments.lease(
-                        spec.build,
-                        spec.profile,
-                        extras=extras,
-                        wheel=spec.wheel,
-                        on_progress=on_progress,
-                        cancelled=cancelled,
-                    )
-                )
-
-            try:
-                installed = lease(spec.extras)
-            except BuildUnavailable:
-                if not spec.extras:
-                    raise
-                installed = lease(())  # the run will show whether the script can do without
+        with self.environments.lease(
+            spec.build,
+            spec.profile,
+            extras=spec.extras,
+            wheel=spec.wheel,
+            on_progress=on_progress,
+            cancelled=cancelled,
+        ) as installed:
             yield named(installed)
 
     @contextmanager

@@ -39,7 +39,9 @@ def view_of(installed: Installed, profile: Profile, extra: View | None = None) -
     }
     variables = {
         "PATH": f"{interpreter.executable.parent}:/usr/bin:/bin",
-        "PYTHONPATH": f"{_CODE}:{_CODE}/reprobot_guest/startup",
+        "PYTHONPATH": ":".join(
+            [_CODE, f"{_CODE}/reprobot_guest/startup", *map(str, interpreter.extra_paths)]
+        ),
         "PYTHONUNBUFFERED": "1",  # a crash must not lose what was printed before it
         "PYTHONDONTWRITEBYTECODE": "1",
         "OPENBLAS_NUM_THREADS": "1",  # its threads start at import, and would not survive a fork

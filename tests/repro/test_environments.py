@@ -1,25 +1,32 @@
 """The cache of installed builds, and maintainers' own builds."""
 
+import errno
+import shutil
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 from pydantic import ValidationError
 
-from bot.builds.cache import _install_as_of
+from bot.builds import cache
+from bot.builds.installer import _install_as_of
 from bot.builds.pythons import choose_python
 from bot.builds.uv import UvFailed, uv_variables
 from bot.config.packages import Packages
-from bot.config.profile import Profile
+from bot.config.profile import Profile, load_profile
 from bot.errors import BuildUnavailable, InputError
+from bot.reports.model import Script
+from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab, ReproOptions
+from bot.repro.planning import allowed_extras
 from bot.settings import ReproSettings
 from bot.trials.pool import Pool, SessionSpec
 from tests.repro import toy
 
 
-def order(pool, version):
-    return SessionSpec(toy.PROFILE, pool.find(toy.PROFILE, "cpu", version))
+def order(pool, version, *extras):
+    return SessionSpec(toy.PROFILE, pool.find(toy.PROFILE, "cpu", version), extras)
 
 
 def installed_versions(pool):
@@ -58,6 +65,85 @@ def test_an_interrupted_install_is_done_again(tmp_path, toy_settings):
         assert (installed.interpreter.module_folder / "__init__.py").exists()
 
 
+def test_a_script_sees_only_the_extras_that_it_asked_for(toy_lab):
+    pool, source = (
+        toy_lab.pool,
+        "import importlib.util as u; print(*map(bool, map(u.find_spec, ['helper', 'stranger'])))",
+    )
+    seen = []
+    for extras in (("absent", "helper", "stranger"), ("stranger",), ()):
+        with pool.open(order(pool, "1.4.0", *extras)) as session:
+            seen.append(session.trial(source, 30).output)
+    assert seen == ["True True\n", "False True\n", "False False\n"]
+
+
+def test_extras_count_towards_the_caches_size_and_go_with_their_release(tmp_path, toy_settings):
+    pool = Pool(tmp_path, toy_settings)
+    with pool.install(order(pool, "1.0.0")):
+        plain = pool.environments.size()
+    with pool.install(order(pool, "1.0.0", "helper")) as installed:
+        assert pool.environments.size() > plain
+    small = Pool(tmp_path, toy_settings.model_copy(update={"cache_gb": (plain + 1) / 1e9}))
+    small.environments.evict()
+    assert not installed.interpreter.extra_paths[0].exists() and installed_versions(pool) == []
+
+
+@pytest.mark.parametrize(
+    "victim", ["lib/*/*/toy", "reprobot.json", "extras/*/lib/*/helper", "extras/*/*.json"]
+)
+def test_damage_is_reported_and_mended(tmp_path, toy_settings, victim):
+    def cache_check():
+        return next(check for check in check_machine(pool, toy.PROFILE) if check.name == "cache")
+
+    pool = Pool(tmp_path, toy_settings)
+    with pool.install(order(pool, "1.4.0", "helper")) as damaged:
+        (path,) = tmp_path.glob(f"environments/*/{victim}")
+        shutil.rmtree(path) if path.is_dir() else path.write_text("")
+        assert "Damaged" in cache_check().detail
+        with pool.install(order(pool, "1.4.0", "helper")) as installed:
+            assert installed != damaged, "a warm process of the damaged one must not be used again"
+            assert (installed.interpreter.module_folder / "__init__.py").exists()
+            assert (installed.interpreter.extra_paths[0] / "helper/__init__.py").exists()
+    assert "Damaged" not in cache_check().detail
+    assert len(list(tmp_path.glob("environments/*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "error",
+    [OSError(errno.ENOSPC, "Full"), UvFailed("Failed to write: No space left on device (os error 28)")],
+)
+def test_a_full_disk_is_named_as_our_fault_and_leaves_nothing(tmp_path, toy_settings, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(cache, "_write_record", fail)
+    pool = Pool(tmp_path, toy_settings)
+    with pytest.raises(BuildUnavailable, match="is full") as raised, pool.install(order(pool, "1.4.0")):
+        pass
+    assert (raised.value.reason, list(tmp_path.glob("environments/*"))) == ("install-failed", [])
+
+
+def test_nothing_of_a_wheel_runs_outside_the_sandbox(judge, tmp_path):
+    canary = tmp_path / "canary"
+    wheel = toy.build_wheel(tmp_path, "toy", "1.3.0", toy.COMMON + toy.CRASHES)
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr("toy.pth", f"import os; os.path.isdir('{tmp_path}') and open('{canary}', 'w')")
+    verdict = judge("import helper; toy.reshape(-1)", on="", wheel=wheel)
+    assert (verdict.verdict, canary.exists()) == ("reproduced", False), verdict.runs[0].detail
+
+
+@pytest.mark.parametrize(
+    ("source", "extras"),
+    [
+        ("tf.summary.scalar('loss', 1)", ("tensorboard",)),
+        ("model.summary()", ()),
+        ("os.environ['TF_USE_LEGACY_KERAS'] = '1'", ("tf-keras",)),
+    ],
+)
+def test_some_packages_are_needed_without_an_import(toy_settings, source, extras):
+    assert allowed_extras(Script(source), set(), load_profile("tensorflow"), toy_settings) == extras
+
+
 def test_an_installed_version_needs_no_index_and_a_lost_index_is_no_verdict(judge, toy_lab, tmp_path):
     judge("toy.always()")
     with Lab(toy_lab.pool.uv.cache, ReproSettings(wheel_folder=tmp_path / "gone", index_url=None)) as lab:
@@ -92,9 +178,9 @@ def test_overrides_mend_the_requirements_of_the_releases_that_they_name(tmp_path
         assert session.trial("import toy; print(toy.add(2, 2))", 30).output == "4\n"
     with (
         pytest.raises(BuildUnavailable, match=r"The control failed: TypeError: too new$"),
-        pool.open(SessionSpec(profile, pool.find(profile, "cpu", "1.1.0"))),
+        pool.open(SessionSpec(profile, pool.find(profile, "cpu", "1.1.0"))) as session,
     ):
-        pass
+        session.start()
 
 
 @pytest.mark.parametrize("overrides", [{"1.0 to 2.0": ["helper"]}, {"<2": ["--index-url elsewhere"]}])

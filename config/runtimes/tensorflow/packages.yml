@@ -11,13 +11,49 @@ running:
       # Only TFLite's JAX converter uses it, and JAX had no wheels yet.
       "==2.12.*": ["jax; python_version < '0'"]
     allowed:
+      absl: absl-py
+      ai_edge_litert: ai-edge-litert
+      cv2: opencv-python-headless
+      einops: einops
+      h5py: h5py
+      jax: jax
+      keras_cv: keras-cv
+      keras_hub: keras-hub
+      keras_nlp: keras-nlp
+      keras_tuner: keras-tuner
       matplotlib: matplotlib
+      memory_profiler: memory-profiler
+      ml_dtypes: ml-dtypes
+      onnx: onnx
+      onnxruntime: onnxruntime
+      packaging: packaging
       pandas: pandas
       PIL: pillow
       psutil: psutil
       pytest: pytest
+      safetensors: safetensors
       scipy: scipy
       sklearn: scikit-learn
+      tensorboard: tensorboard
+      tensorflow_addons: tensorflow-addons
+      tensorflow_datasets: tensorflow-datasets
+      tensorflow_hub: tensorflow-hub
+      tensorflow_io: tensorflow-io
+      tensorflow_model_optimization: tensorflow-model-optimization
       tensorflow_probability: tensorflow-probability
+      tensorflow_text: tensorflow-text
+      tf2onnx: tf2onnx
       tf_keras: tf-keras
+      torch: torch
       tqdm: tqdm
+      yaml: pyyaml
+    implied:
+      # Newer releases no longer depend on it.
+      tensorboard: ['\bsummary\.\w|\bimport summary\b|\bTensorBoard\b']
+      # These add-ons need Keras 2, and do not all say so.
+      tf-keras: ['TF_USE_LEGACY_KERAS|\btensorflow_(hub|model_optimization|probability)\b']
+    same_series: [tensorflow-text, tf-keras]
+    indexes:
+      pytorch-cpu:  # for scripts that compare with PyTorch
+        url: https://download.pytorch.org/whl/cpu
+        holds: [torch]

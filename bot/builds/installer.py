@@ -1,0 +1,175 @@
+"""Installs a build into a virtual environment, and an extra package into a folder beside it.
+
+Only the Python that an environment was made from is started, so nothing that is installed runs here.
+"""
+
+import re
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from bot.builds.contents import distributions_in
+from bot.builds.index import Build
+from bot.builds.listings import Listings
+from bot.builds.pythons import choose_python, installed_pythons, site_packages
+from bot.builds.sources import named_indexes, page_of
+from bot.builds.uv import Uv, UvFailed
+from bot.config.packages import NamedIndex, Packages
+from bot.errors import BuildUnavailable
+
+# Old releases break with today's dependencies; those of a month after the release are known to fit.
+_DEPENDENCY_WINDOW = timedelta(days=30)
+_NO_WHEELS = re.compile(r"(\w[\w.-]*)(?:[=<>!~]\S*)? ha(?:s|ve) no usable wheels")
+_ADDS_CUDA = re.compile(r"(?m)^ \+ (nvidia-(?!ml-py)[\w-]+|cuda-toolkit)\b")
+_NEVER = "python_version < '0'"
+
+
+@dataclass(frozen=True)
+class Installer:
+    """Raises `UvFailed` with what uv said, and `BuildUnavailable` for what we can tell ourselves."""
+
+    uv: Uv
+    run_uv: Callable[..., str]
+    build: Build
+    packages: Packages
+
+    def install_build(self, folder: Path, requirements: Sequence[str]) -> None:
+        build, ours = self.build, sys.version_info.minor
+        # Searching for other Pythons starts each of them.
+        pythons = (
+            {ours: str(Path(sys.executable).resolve())}
+            if ours in build.pythons
+            else installed_pythons(self.uv)
+        )
+        minor = choose_python(build.pythons, pythons)
+        try:
+            self.run_uv("venv", "--no-project", "--python", pythons.get(minor, f"3.{minor}"), folder)
+        except UvFailed as error:
+            if error.disk_full:
+                raise
+            wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
+            raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {error}") from None
+        # An add-on may depend on another distribution of the runtime, which would overwrite this one.
+        rivals = set(self.packages.distributions) - {canonicalize_name(build.name)}
+        overrides = [*(f"{name}; {_NEVER}" for name in rivals), *self.packages.overrides_for(build.version)]
+        index = named_indexes(self.packages, self.uv.settings).get(build.index or "")
+        # A wheel's files can land anywhere in an environment, over its interpreter too; in a target they cannot.
+        place = _target(folder, site_packages(folder)) if build.own else ("--python", folder)
+        for_cpu = index is not None and index.builds in {"cpu", "nightly"}
+        self._install(folder, place, requirements, index, overrides=overrides, refuse_cuda=for_cpu)
+
+    def install_extra(self, folder: Path, extra: str, environment: Path) -> None:
+        """Installs what `extra` needs and `environment` lacks, in versions that fit what it holds."""
+        present, name = (
+            distributions_in(site_packages(environment)),
+            canonicalize_name(Requirement(extra).name),
+        )
+        runtime, version = self.packages.distributions, Version(self.build.version)
+        unreleased = self.build.nightly or self.build.own  # which no add-on names as a version that it fits
+        present = dict.fromkeys(runtime, self.build.version) | present
+        if name in self.packages.same_series:
+            later = f"{version.major}.{version.minor + 1}"
+            extra += f"<{later}" if unreleased else f"=={version.major}.{version.minor}.*"
+        index = self._index_of(name)
+        # uv takes what has a folder of metadata for installed, and leaves it alone.
+        target = site_packages(folder)
+        stubs = [_write_stub(target, *distribution) for distribution in present.items()]
+        self._install(
+            folder,
+            _target(environment, target),
+            [extra],
+            index,
+            overrides=[
+                f"{name}; {_NEVER}" for name in runtime if unreleased and not (index and index.builds)
+            ],
+            constraints=[f"{name}=={version}" for name, version in present.items()],
+            refuse_cuda=True,
+        )
+        for stub in stubs:
+            shutil.rmtree(stub)
+
+    def _index_of(self, extra: str) -> NamedIndex | None:
+        for name, index in named_indexes(self.packages, self.uv.settings).items():
+            if extra in index.holds and (index.builds is None or name == self.build.index):
+                return index
+        return None
+
+    def _install(
+        self,
+        folder: Path,
+        place: Sequence[str | Path],
+        requirements: Sequence[str],
+        index: NamedIndex | None,
+        *,
+        overrides: Sequence[str],
+        constraints: Sequence[str] = (),
+        refuse_cuda: bool,
+    ) -> None:
+        """Takes from `index` only the pages of what it holds, since it may lack, or not date, their dependencies."""
+        listings = Listings(self.uv.cache, self.uv.settings)
+        pages, constraints = [], list(constraints)
+        for name in index.holds if index else ():
+            if index and (releases := listings.at(index.url, name)):
+                pages.append(page_of(index.url, name))
+                if self.build.nightly:  # uv would prefer a release to the same night's build
+                    twin = any(Version(release.version).public == self.build.version for release in releases)
+                    constraints.append(f"{name}=={self.build.version}" if twin else f"{name}>=0.dev0")
+        (folder / "overrides.txt").write_text("\n".join(overrides))
+        (folder / "constraints.txt").write_text("\n".join(constraints))
+        downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
+        wheels = self.uv.settings.wheel_folder
+        links = [*pages, *([wheels.as_uri().replace(",", "%2C")] if wheels else [])]
+        run = partial(
+            self.run_uv,
+            *("--directory", folder, "--cache-dir", downloads, "pip", "install", *place),
+            *("--overrides", "overrides.txt", "--constraints", "constraints.txt", *self.uv.source_flags),
+            variables={"UV_FIND_LINKS": ",".join(links)} if links else {},  # an address may hold a password
+        )
+
+        def install(*arguments: str) -> None:
+            if refuse_cuda and (found := _ADDS_CUDA.search(run("--dry-run", *arguments, with_log=True))):
+                raise BuildUnavailable(
+                    "install-failed",
+                    f"{requirements[0]} would bring several GB of CUDA libraries, such as {found[1]}. "
+                    "Name an index of CPU builds in REPROBOT_INDEXES.",
+                )
+            run("--quiet", "--compile-bytecode", *arguments)
+
+        _install_as_of(install, requirements, self.build.uploaded)
+        shutil.rmtree(downloads)
+
+
+def _target(environment: Path, target: Path) -> tuple[str | Path, ...]:
+    return "--python", (environment / "bin" / "python").resolve(), "--target", target
+
+
+def _write_stub(target: Path, name: str, version: str) -> Path:
+    stub = target / f"{name.replace('-', '_')}-{version}.dist-info"
+    stub.mkdir(parents=True)
+    (stub / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    return stub
+
+
+def _install_as_of(
+    install: Callable[..., object], requirements: Sequence[str], released: datetime | None
+) -> None:
+    """Installs the versions of a release's time. What had no wheel then, or has no date, is taken as it is today."""
+    flags = ["--exclude-newer", f"{released + _DEPENDENCY_WINDOW:%Y-%m-%d}"] if released else []
+    while True:
+        try:
+            install(*flags, "--", *requirements)
+            return
+        except UvFailed as error:
+            if not flags or not error.unsolvable:
+                raise
+            lacking = _NO_WHEELS.search(" ".join(error.args[0].split()))
+            exemption = lacking and f"--exclude-newer-package={lacking[1]}={datetime.now(UTC):%Y-%m-%d}"
+            flags = [*flags, exemption] if exemption and exemption not in flags else []
