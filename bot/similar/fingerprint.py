@@ -68,15 +68,17 @@ def _words(text: str) -> Iterator[str]:
 
 def count_terms(wording: Wording) -> tuple[Counts, Counts]:
     """Of the whole text, in which the title and the error line count twice, and of the title alone."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
+    from sklearn.feature_extraction import FeatureHasher
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    def stems(text: str) -> list[str]:
-        return list(Stemmer("english").stemWords([w for w in _words(text) if w not in ENGLISH_STOP_WORDS]))
-
-    vectorizer = HashingVectorizer(analyzer=stems, n_features=TERMS, alternate_sign=False, norm=None)
+    stemmer = Stemmer("english")
     whole = "\n".join([wording.title, wording.title, wording.error, wording.text])
-    text, title = (
-        np.array([row.indices, row.data], dtype=np.int32)
-        for row in vectorizer.transform([whole, wording.title])
+    stems = [
+        stemmer.stemWords([word for word in _words(one) if word not in ENGLISH_STOP_WORDS])
+        for one in (whole, wording.title)
+    ]
+    hashed = FeatureHasher(TERMS, input_type="string", alternate_sign=False).transform(stems)
+    text, title = np.split(
+        np.array([hashed.indices, hashed.data], dtype=np.int32), hashed.indptr[1:2], axis=1
     )
     return text, title

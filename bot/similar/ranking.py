@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +19,20 @@ _CONFIDENT_TEXT, _CONFIDENT_TITLE, _CONFIDENT_TERMS = 0.8, 0.7, 12
 _NAME_IN_CODE = re.compile(r"\b\w*(?:[_\d]|\.\w|[a-z][A-Z])[\w.]*\b")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Vocabulary:
     """How many of a repository's issues have each term."""
 
     issues: int
     frequencies: NDArray[np.int32]
+
+    def count_in(self, counts: Counts, replaced: Counts | None) -> None:
+        """Adds a report's terms, in place of those of its earlier wording."""
+        if replaced is None:
+            self.issues += 1
+        else:
+            self.frequencies[replaced[0]] -= 1
+        self.frequencies[counts[0]] += 1
 
     def rarity(self, terms: NDArray[np.int32]) -> NDArray[np.float64]:
         return np.log((1 + self.issues) / (1 + self.frequencies[terms])) + 1
@@ -75,19 +82,15 @@ def name_the_same_code(title: str, other_title: str) -> bool:
 
 
 def _cosines(rows: Sequence[Counts], vocabulary: Vocabulary) -> NDArray[np.float64]:
-    """Of the first row with each of the others."""
-    from scipy.sparse import csr_array
-    from sklearn.feature_extraction.text import TfidfTransformer
-
+    """Of the first row with each of the others. scikit-learn's checks of so small an input cost more than this."""
     terms, counts = np.concatenate(rows, axis=1)
-    if not len(terms):
-        return np.zeros(len(rows) - 1)
-    present, columns = np.unique(terms, return_inverse=True)
-    starts = np.cumsum([0, *(row.shape[1] for row in rows)])
-    weighting = TfidfTransformer(sublinear_tf=True)
-    weighting.idf_ = vocabulary.rarity(present)
-    vectors: Any = weighting.transform(csr_array((counts.astype(float), columns, starts)))
-    return np.asarray(vectors @ vectors[[0]].toarray().ravel())[1:]
+    weights = (1 + np.log(counts)) * vocabulary.rarity(terms)
+    row_of = np.repeat(np.arange(len(rows)), [row.shape[1] for row in rows])
+    first = np.zeros(TERMS)
+    first[rows[0][0]] = weights[: rows[0].shape[1]]
+    products = np.bincount(row_of, weights * first[terms], len(rows))
+    lengths = np.sqrt(np.bincount(row_of, weights**2, len(rows)))
+    return np.asarray(products[1:] / np.maximum(lengths[0] * lengths[1:], 1e-12))
 
 
 def _meaning(report: Fingerprint, others: Sequence[Fingerprint]) -> NDArray[np.float64]:

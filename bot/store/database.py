@@ -101,9 +101,12 @@ class Database:
             Session(self._writing_engine, expire_on_commit=False) as session,
             session.begin(),
         ):
-            if lock and not self.is_sqlite:
-                session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
+            self._lock(session, lock)
             yield session
+
+    def _lock(self, session: Session, name: str | None) -> None:
+        if name and not self.is_sqlite:
+            session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
     def check_writable(self) -> None:
         """Raises `DatabaseError` unless a commit reaches the disk."""
@@ -124,6 +127,26 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+class Batch(Database):
+    """A database whose every transaction is part of one that is already open, and so costs no commit.
+
+    It is for one thread, and for work that waits on nothing else: on SQLite all other writers wait for it.
+    """
+
+    def __init__(self, database: Database, session: Session) -> None:
+        vars(self).update(vars(database))
+        self._session = session
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        yield self._session
+
+    @contextmanager
+    def writing(self, lock: str | None = None) -> Iterator[Session]:
+        self._lock(self._session, lock)
+        yield self._session
 
 
 def insert_into(session: Session, table: type[Table]) -> sqlite.Insert | postgresql.Insert:

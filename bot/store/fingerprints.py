@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import CompoundSelect, ForeignKey, bindparam, delete, insert, select, union_all
+import numpy as np
+from sqlalchemy import CompoundSelect, ForeignKey, bindparam, delete, event, insert, select, union_all
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from bot.similar.ranking import Vocabulary, empty_vocabulary
 from bot.store.columns import Table
 from bot.store.tables import IssueRow
 
@@ -48,12 +50,49 @@ class VocabularyRow(Table):
     frequencies: Mapped[bytes]
 
 
+# Built once, since building a statement costs more than running it, and a sweep runs these for every issue.
+_MATCHES = select(FingerprintRow.matches).filter_by(issue_id=bindparam("id"))
+_DIGEST = select(FingerprintRow.digest).filter_by(issue_id=bindparam("id"))
+_DELETE_POSTINGS = delete(PostingRow).filter_by(issue_id=bindparam("id"))
+_CANDIDATES = (
+    select(IssueRow.number, IssueRow.created_at, FingerprintRow.text, FingerprintRow.title)
+    .add_columns(FingerprintRow.error, FingerprintRow.model, FingerprintRow.embedding)
+    .join(FingerprintRow, FingerprintRow.issue_id == IssueRow.id)
+    .where(IssueRow.id.in_(bindparam("ids", expanding=True)))
+)
+
+
+def vocabulary(session: Session, repository_id: int, *, to_change: bool = False) -> Vocabulary:
+    """It takes a megabyte, so a transaction reads it once and, if it is to change, writes it once at its end."""
+    held: dict[int, Vocabulary] = session.info.setdefault("vocabularies", {})
+    if repository_id not in held:
+        row = session.get(VocabularyRow, repository_id)
+        held[repository_id] = (
+            Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32).copy())
+            if row
+            else empty_vocabulary()
+        )
+    if to_change and not session.info.get("saves vocabularies"):
+        session.info["saves vocabularies"] = True
+        event.listen(session, "before_commit", _save_vocabularies)
+    return held[repository_id]
+
+
+def _save_vocabularies(session: Session) -> None:
+    for repository_id, one in session.info["vocabularies"].items():
+        session.merge(
+            VocabularyRow(
+                repository_id=repository_id, issues=one.issues, frequencies=one.frequencies.tobytes()
+            )
+        )
+
+
 def digest_of(session: Session, issue: IssueRow) -> str | None:
-    return session.scalar(select(FingerprintRow.digest).filter_by(issue_id=issue.id))
+    return session.scalar(_DIGEST, {"id": issue.id})
 
 
 def post(session: Session, issue: IssueRow, terms: Sequence[int]) -> None:
-    session.execute(delete(PostingRow).filter_by(issue_id=issue.id))
+    session.connection().execute(_DELETE_POSTINGS, {"id": issue.id})
     place = {"repository_id": issue.repository_id, "number": issue.number, "issue_id": issue.id}
     if terms:
         session.connection().execute(insert(PostingRow), [place | {"term": term} for term in terms])
@@ -83,13 +122,8 @@ def earlier_sharing(session: Session, issue: IssueRow, terms: Sequence[int], mos
     for term, issue_id in postings:
         votes[issue_id] = votes.get(issue_id, 0) + spread[term] ** -0.5
     chosen = sorted(votes, key=lambda issue_id: (-round(votes[issue_id], 6), -issue_id))[:most]
-    row = FingerprintRow
-    return session.execute(
-        select(IssueRow.number, IssueRow.created_at, row.text, row.title, row.error, row.model, row.embedding)
-        .join(row, row.issue_id == IssueRow.id)
-        .where(IssueRow.id.in_(chosen))
-    ).all()
+    return session.execute(_CANDIDATES, {"ids": chosen}).all()
 
 
 def matches_of(session: Session, issue: IssueRow) -> list[dict[str, Any]]:
-    return session.scalar(select(FingerprintRow.matches).filter_by(issue_id=issue.id)) or []
+    return session.scalar(_MATCHES, {"id": issue.id}) or []

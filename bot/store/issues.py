@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
@@ -13,6 +13,16 @@ from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 
 _SAME_CRASH_LIMIT = 5
+# Built once, since a sweep runs these for every issue.
+_BY_NUMBER = select(IssueRow).filter_by(repository_id=bindparam("repository"), number=bindparam("number"))
+_ORDERS = select(OrderRow).filter_by(issue_id=bindparam("id")).order_by(OrderRow.id)
+_DELETE_LOADS = (
+    delete(LoadRow).filter_by(issue_id=bindparam("id")).execution_options(synchronize_session="fetch")
+)
+_EXISTING = select(IssueRow.number).where(
+    IssueRow.repository_id == bindparam("repository"),
+    IssueRow.number.in_(bindparam("numbers", expanding=True)),
+)
 
 
 def repository_by_id(session: Session, github_id: int, source: str = GITHUB) -> RepositoryRow | None:
@@ -28,7 +38,7 @@ def repository_by_name(session: Session, full_name: str) -> RepositoryRow | None
 
 
 def by_number(session: Session, repository_id: int, number: int) -> IssueRow | None:
-    return session.scalar(select(IssueRow).filter_by(repository_id=repository_id, number=number))
+    return session.scalar(_BY_NUMBER, {"repository": repository_id, "number": number})
 
 
 def by_name(session: Session, full_name: str, number: int) -> IssueRow | None:
@@ -55,13 +65,25 @@ def texts(session: Session, repository_id: int) -> Iterable[tuple[int, int, str,
     return session.execute(columns.filter_by(repository_id=repository_id).execution_options(yield_per=100))
 
 
+def by_ids(session: Session, issue_ids: Sequence[int]) -> dict[int, IssueRow]:
+    return {issue.id: issue for issue in session.scalars(select(IssueRow).where(IssueRow.id.in_(issue_ids)))}
+
+
+def existing_numbers(session: Session, repository_id: int, numbers: list[int]) -> list[int]:
+    """Those of `numbers` that are still stored, in their order."""
+    found = (
+        set(session.scalars(_EXISTING, {"repository": repository_id, "numbers": numbers})) if numbers else ()
+    )
+    return [number for number in numbers if number in found]
+
+
 def locked(session: Session, issue_id: int) -> IssueRow | None:
     """The issue, which no other transaction can change until this one ends."""
     return session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
 
 
 def orders_of(session: Session, issue_id: int) -> Sequence[OrderRow]:
-    return session.scalars(select(OrderRow).filter_by(issue_id=issue_id).order_by(OrderRow.id)).all()
+    return session.scalars(_ORDERS, {"id": issue_id}).all()
 
 
 def open_and_reproduced(session: Session) -> Sequence[int]:
@@ -103,7 +125,7 @@ def save_plan(
 
     planned = {action.value.lower() for action in plan.actions if action.kind == "assign" and pending}
     actual = {login.lower() for login in issue.assignees}
-    session.execute(delete(LoadRow).filter_by(issue_id=issue.id))
+    session.execute(_DELETE_LOADS, {"id": issue.id})
     session.add_all(
         LoadRow(
             issue_id=issue.id, repository_id=issue.repository_id, login=login, planned=login not in actual

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session, object_session
 
 from bot import clock
@@ -15,11 +15,12 @@ from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRecord, RunRequest
 
 UNFINISHED = ("awaiting-approval", "queued", "running")
+_OF_ISSUE = select(RunRow).filter_by(issue_id=bindparam("id")).order_by(RunRow.id)
 _REQUEST = TypeAdapter(RunRequest)
 
 
 def of_issue(session: Session, issue_id: int) -> Sequence[RunRow]:
-    return session.scalars(select(RunRow).filter_by(issue_id=issue_id).order_by(RunRow.id)).all()
+    return session.scalars(_OF_ISSUE, {"id": issue_id}).all()
 
 
 def request_of(run: RunRow) -> RunRequest:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.store import issues
 from bot.store.columns import Table
-from bot.store.tables import RepositoryRow
+from bot.store.tables import IssueRow, RepositoryRow
 
 EXPORTS_OWNER = "_exports"  # no login on GitHub starts with an underscore
 
@@ -19,6 +19,12 @@ class SweptRow(Table):
 
     issue_id: Mapped[int] = mapped_column(ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True)
     digest: Mapped[str]  # of all that its Plan was made from
+
+
+def digests(session: Session, repository_id: int) -> dict[int, str]:
+    """What each issue's Plan was made from, by issue id."""
+    swept = select(SweptRow.issue_id, SweptRow.digest).join(IssueRow).filter_by(repository_id=repository_id)
+    return dict(session.execute(swept).all())
 
 
 def export_name(session: Session, source: str, wanted: str) -> str:

@@ -16,7 +16,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
     busy = any(job.state in {"queued", "running"} for job in jobs) or any(
         one.state != "failed" for one in deliveries
     )
-    run = runs.standing(session, issue)
+    run = next((job for job in jobs if job.key == issue.verdict_key), None)
     verdict = Verdict.model_validate(run.verdict) if run else None
     return {
         "repository": issue.repository.full_name,

@@ -12,10 +12,10 @@ from bot.logs import log
 from bot.reports.model import Report
 from bot.similar.embedding import Embedder, load_embedder
 from bot.similar.fingerprint import Counts, Fingerprint, Wording, count_terms
-from bot.similar.ranking import Vocabulary, empty_vocabulary, name_the_same_code, rank
+from bot.similar.ranking import Vocabulary, name_the_same_code, rank
 from bot.store import fingerprints, issues
 from bot.store.database import Session
-from bot.store.fingerprints import FingerprintRow, VocabularyRow
+from bot.store.fingerprints import FingerprintRow
 from bot.store.tables import IssueRow
 from bot.triage.results import digest
 
@@ -25,6 +25,12 @@ _CANDIDATES = 150
 
 
 def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
+    numbers = similar_numbers(context, issue)
+    with context.database.reading() as session:
+        return issues.by_numbers(session, issue.repository_id, numbers)
+
+
+def similar_numbers(context: Context, issue: IssueRow) -> list[int]:
     """Earlier issues of its repository, best first. Security reports are among them."""
     with context.database.reading() as session:
         signature = issue.signature
@@ -34,7 +40,9 @@ def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
             else []
         )
         numbers += [match["number"] for match in fingerprints.matches_of(session, issue)]
-        return issues.by_numbers(session, issue.repository_id, list(dict.fromkeys(numbers)))[:SUGGESTIONS]
+        return issues.existing_numbers(session, issue.repository_id, list(dict.fromkeys(numbers)))[
+            :SUGGESTIONS
+        ]
 
 
 def likely_duplicate(context: Context, issue: IssueRow, title: str, signature: str | None) -> int | None:
@@ -69,18 +77,23 @@ def take_in(context: Context, issue: IssueRow, report: Report) -> None:
         embedding=embedder.embed(f"{wording.title}\n{wording.text}").tobytes() if embedder else None,
     )
     with context.database.writing(lock=f"vocabulary {issue.repository_id}") as session:
-        vocabulary = _count_in(session, issue, row)
+        vocabulary = fingerprints.vocabulary(session, issue.repository_id, to_change=True)
+        replaced = session.get(FingerprintRow, issue.id)
+        vocabulary.count_in(text, _counts(replaced.text) if replaced else None)
         own = _fingerprint(row, issue, row.model)
         fingerprints.post(session, issue, vocabulary.telling_terms(own, _TERMS_POSTED))
         row.matches = _matches(session, issue, row, vocabulary)
-        session.merge(row)
+        if replaced:
+            session.merge(row)
+        else:
+            session.add(row)
 
 
 def rank_again(context: Context, issue: IssueRow) -> None:
     """For when earlier issues have come in since."""
     with context.database.writing() as session:
         if row := session.get(FingerprintRow, issue.id):
-            vocabulary = _vocabulary(session.get(VocabularyRow, issue.repository_id))
+            vocabulary = fingerprints.vocabulary(session, issue.repository_id)
             row.matches = _matches(session, issue, row, vocabulary)
 
 
@@ -94,19 +107,6 @@ def _working_embedder(name: str | None) -> Embedder | None:
         return None
 
 
-def _count_in(session: Session, issue: IssueRow, row: FingerprintRow) -> Vocabulary:
-    stored = session.get(VocabularyRow, issue.repository_id)
-    before, replaced = _vocabulary(stored), session.get(FingerprintRow, issue.id)
-    frequencies = before.frequencies.copy()
-    if replaced:
-        frequencies[_counts(replaced.text)[0]] -= 1
-    frequencies[_counts(row.text)[0]] += 1
-    stored = stored or VocabularyRow(repository_id=issue.repository_id)
-    stored.issues, stored.frequencies = before.issues + (replaced is None), frequencies.tobytes()
-    session.add(stored)
-    return Vocabulary(stored.issues, frequencies)
-
-
 def _matches(
     session: Session, issue: IssueRow, row: FingerprintRow, vocabulary: Vocabulary
 ) -> list[dict[str, Any]]:
@@ -115,10 +115,6 @@ def _matches(
     candidates = fingerprints.earlier_sharing(session, issue, terms, _CANDIDATES)
     earlier = {other.number: _fingerprint(other, other, row.model) for other in candidates}
     return [asdict(match) for match in rank(own, earlier, vocabulary)[:SUGGESTIONS]]
-
-
-def _vocabulary(row: VocabularyRow | None) -> Vocabulary:
-    return Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32)) if row else empty_vocabulary()
 
 
 def _counts(stored: bytes) -> Counts:

@@ -1,7 +1,7 @@
 """Brings a backlog into the store, from an export or from GitHub."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC
 from itertools import islice, takewhile
 from typing import TypeVar
@@ -19,7 +19,7 @@ from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
-from bot.store.database import Session
+from bot.store.database import Batch, Session
 from bot.store.tables import IssueRow, RepositoryRow
 from bot.triage.results import digest
 
@@ -39,6 +39,17 @@ class Entry:
 class Backlog:
     repository: RepositoryRow
     entries: list[Entry] = field(default_factory=list)  # by number
+
+
+def stored_issues(context: Context, backlog: Backlog) -> Iterator[tuple[Entry, IssueRow, Context]]:
+    """The issues that are still there, each with a context that reads in the transaction that found it."""
+    for batch in batches(backlog.entries):
+        with context.database.reading() as session:
+            found = issues.by_ids(session, [entry.issue_id for entry in batch])
+            together = replace(context, database=Batch(context.database, session))
+            yield from (
+                (entry, found[entry.issue_id], together) for entry in batch if entry.issue_id in found
+            )
 
 
 def from_export(context: Context, export: Export, selection: Selection) -> Backlog:
@@ -100,7 +111,7 @@ def _forget_what_was_replaced(context: Context, repository: RepositoryRow, expor
     with context.database.reading() as session:
         stored = issues.texts(session, repository.id)
         replaced = [issue_id for issue_id, number, *text in stored if now.get(number) != tuple(text)]
-    for batch in _batches(replaced):
+    for batch in batches(replaced):
         with context.database.writing() as session:
             for issue_id in batch:
                 issues.forget(session, session.get_one(IssueRow, issue_id))
@@ -108,7 +119,7 @@ def _forget_what_was_replaced(context: Context, repository: RepositoryRow, expor
 
 def _stored(context: Context, repository: RepositoryRow, records: Iterable[Record]) -> Backlog:
     backlog = Backlog(repository)
-    for batch in _batches(sorted(records, key=lambda record: record.issue.number)):
+    for batch in batches(sorted(records, key=lambda record: record.issue.number)):
         with context.database.writing(lock="intake") as session:
             current = session.get_one(RepositoryRow, repository.id)
             backlog.entries += filter(None, (_store(session, current, record) for record in batch))
@@ -132,7 +143,7 @@ def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry
     return Entry(row.id, row.number, digest(given), is_the_services)
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = _BATCH) -> Iterator[list[Item]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
+    while batch := list(islice(remaining, size)):
         yield batch

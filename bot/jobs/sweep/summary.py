@@ -10,26 +10,24 @@ from bot.config.schema import Config
 from bot.findings import Verdict
 from bot.jobs.context import Context
 from bot.jobs.issue.results import issue_result
-from bot.jobs.issue.similar import likely_duplicate, similar_reports
-from bot.jobs.sweep.backlog import Backlog
-from bot.store.tables import IssueRow
+from bot.jobs.issue.similar import likely_duplicate, similar_numbers
+from bot.jobs.sweep.backlog import Backlog, stored_issues
 from bot.triage.rules.automatic_runs import why_run
 
 
 def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict]) -> Iterator[dict[str, Any]]:
     """`verdicts` are on the builds that this sweep asked for, and go before the one that stands."""
-    for entry in backlog.entries:
-        with context.database.reading() as session:
-            issue = session.get(IssueRow, entry.issue_id)
-            if issue is None or issue.plan is None:
-                continue
+    for _, issue, together in stored_issues(context, backlog):
+        if issue.plan is None:
+            continue
+        with together.database.reading() as session:
             result = issue_result(session, issue)
         if verdict := verdicts.get(issue.id):
             result["repro"] = verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)}
         yield result | {
             "state": "open" if issue.open else "closed",
-            "similar": [other.number for other in similar_reports(context, issue)],
-            "likely_duplicate_of": likely_duplicate(context, issue, issue.title, issue.signature),
+            "similar": similar_numbers(together, issue),
+            "likely_duplicate_of": likely_duplicate(together, issue, issue.title, issue.signature),
         }
 
 

@@ -1,5 +1,7 @@
 """Triages a backlog with the service's own code."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 
 from bot import clock
@@ -8,10 +10,11 @@ from bot.jobs.context import Context
 from bot.jobs.driver import Driver
 from bot.jobs.issue import similar
 from bot.jobs.retry import wait_until
-from bot.jobs.sweep.backlog import Backlog, Entry
+from bot.jobs.sweep.backlog import Backlog, Entry, batches
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
-from bot.store import workers
+from bot.store import sweeps, workers
+from bot.store.database import Batch
 from bot.store.sweeps import SweptRow
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
@@ -19,6 +22,7 @@ from bot.triage.results import digest
 from bot.triage.rules.automatic_runs import why_run
 
 _QUOTA_LEFT_TO_A_SERVICE = 0.2
+_BATCH = 20  # on SQLite a service's webhook waits while a batch is triaged
 
 
 def triage_backlog(
@@ -32,29 +36,40 @@ def triage_backlog(
         context.limits.embedding_model,
         version("reprobot"),
     )
+    with context.database.reading() as session:
+        swept = sweeps.digests(session, backlog.repository.id)
     scripts, has_grown = {}, False
     entries = [one for one in backlog.entries if not one.is_the_services]
-    for entry in watcher.track("Triaging", entries, len(entries)):
+    for entry, together in watcher.track("Triaging", _in_batches(context, backlog, entries), len(entries)):
         with going_on_after_faults(watcher, entry.number):
-            done = SweptRow(issue_id=entry.issue_id, digest=digest(entry.digest, rules))
-            with context.database.reading() as session:
-                issue = session.get_one(IssueRow, entry.issue_id)
-                before = session.get(SweptRow, entry.issue_id)
-            if has_grown and before:
-                similar.rank_again(context, issue)
+            made_from, before = digest(entry.digest, rules), swept.get(entry.issue_id)
             has_grown |= before is None
-            stored = issue.plan or {}
-            may_run = (
-                will_run and stored.get("script") and why_run(stored["kind"], stored["symptoms"], config)
-            )
-            if before and before.digest == done.digest and not (again or may_run):
-                continue
-            if seen := triage_entry(context, backlog.repository, entry, watcher):
+            if before:
+                with together.database.reading() as session:
+                    issue = session.get_one(IssueRow, entry.issue_id)
+                if has_grown:
+                    similar.rank_again(together, issue)
+                plan = issue.plan or {}
+                may_run = will_run and plan.get("script") and why_run(plan["kind"], plan["symptoms"], config)
+                if before == made_from and not (again or may_run):
+                    continue
+            if seen := triage_entry(together, backlog.repository, entry, watcher):
                 if will_run and seen[0].script and why_run(seen[0].kind, seen[0].symptoms, config):
                     scripts[entry] = seen
-                with context.database.writing() as session:
-                    session.merge(done)
+                with together.database.writing() as session:
+                    session.merge(SweptRow(issue_id=entry.issue_id, digest=made_from))
     return scripts
+
+
+def _in_batches(context: Context, backlog: Backlog, entries: list[Entry]) -> Iterator[tuple[Entry, Context]]:
+    """An export's issues share transactions. A repository's cannot, since each waits for GitHub."""
+    if backlog.repository.source == GITHUB:
+        yield from ((entry, context) for entry in entries)
+        return
+    for batch in batches(entries, _BATCH):
+        with context.database.writing() as session:
+            together = replace(context, database=Batch(context.database, session))
+            yield from ((entry, together) for entry in batch)
 
 
 def triage_entry(

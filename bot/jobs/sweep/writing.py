@@ -10,7 +10,7 @@ from bot.jobs.context import Context
 from bot.jobs.driver import count_workers
 from bot.jobs.issue import orders
 from bot.jobs.service.queues import ISSUES
-from bot.jobs.sweep.backlog import Backlog, Entry
+from bot.jobs.sweep.backlog import Backlog, Entry, stored_issues
 from bot.jobs.sweep.triaging import triage_entry
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.store import inbox
@@ -29,10 +29,8 @@ class Pending:
 
 def pending_writes(context: Context, backlog: Backlog) -> Pending:
     pending = Pending()
-    for entry in backlog.entries:
-        with context.database.reading() as session:
-            issue = session.get(IssueRow, entry.issue_id)
-        if issue and issue.plan and issue.plan_pending and not entry.is_the_services:
+    for entry, issue, _ in stored_issues(context, backlog):
+        if issue.plan and issue.plan_pending and not entry.is_the_services:
             kinds = Counter(action["kind"] for action in issue.plan["actions"])
             pending.entries.append(entry)
             pending.actions += kinds
