@@ -8,14 +8,12 @@ from sqlalchemy.orm import Session
 from bot import clock
 from bot.store.columns import AnyText
 from bot.store.dashboard import listings
-from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, OrderRow, RepositoryRow
+from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 
 _SAME_CRASH_LIMIT = 5
 # Built once, since a sweep runs these for every issue.
-_BY_NUMBER = select(IssueRow).filter_by(repository_id=bindparam("repository"), number=bindparam("number"))
-_ORDERS = select(OrderRow).filter_by(issue_id=bindparam("id")).order_by(OrderRow.id)
 _DELETE_LOADS = (
     delete(LoadRow).filter_by(issue_id=bindparam("id")).execution_options(synchronize_session="fetch")
 )
@@ -38,7 +36,7 @@ def repository_by_name(session: Session, full_name: str) -> RepositoryRow | None
 
 
 def by_number(session: Session, repository_id: int, number: int) -> IssueRow | None:
-    return session.scalar(_BY_NUMBER, {"repository": repository_id, "number": number})
+    return session.scalar(select(IssueRow).filter_by(repository_id=repository_id, number=number))
 
 
 def by_name(session: Session, full_name: str, number: int) -> IssueRow | None:
@@ -80,10 +78,6 @@ def existing_numbers(session: Session, repository_id: int, numbers: list[int]) -
 def locked(session: Session, issue_id: int) -> IssueRow | None:
     """The issue, which no other transaction can change until this one ends."""
     return session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
-
-
-def orders_of(session: Session, issue_id: int) -> Sequence[OrderRow]:
-    return session.scalars(_ORDERS, {"id": issue_id}).all()
 
 
 def open_and_reproduced(session: Session) -> Sequence[int]:

@@ -2,7 +2,7 @@
 
 import itertools
 
-from sqlalchemy import ForeignKey, select
+from sqlalchemy import ForeignKey, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.store import issues
@@ -21,10 +21,21 @@ class SweptRow(Table):
     digest: Mapped[str]  # of all that its Plan was made from
 
 
+# Both databases take this as it is, and SQLAlchemy would compile its own form of it anew for every issue.
+_NOTE = text(
+    "INSERT INTO swept (issue_id, digest) VALUES (:issue_id, :digest) "
+    "ON CONFLICT (issue_id) DO UPDATE SET digest = excluded.digest"
+)
+
+
 def digests(session: Session, repository_id: int) -> dict[int, str]:
     """What each issue's Plan was made from, by issue id."""
     swept = select(SweptRow.issue_id, SweptRow.digest).join(IssueRow).filter_by(repository_id=repository_id)
     return dict(session.execute(swept).all())
+
+
+def note(session: Session, issue_id: int, digest: str) -> None:
+    session.connection().execute(_NOTE, {"issue_id": issue_id, "digest": digest})
 
 
 def export_name(session: Session, source: str, wanted: str) -> str:

@@ -50,9 +50,11 @@ def converge(
         issue = issues.locked(session, issue_id)
         if issue is None:
             return None
-        issue.holder = uuid.uuid4().hex
+        log: Sequence[ActionRow] = ()
+        if issue.repository.source == GITHUB:  # nothing is ever written to an export
+            issue.holder, log = uuid.uuid4().hex, action_log.of_issue(session, issue_id)
         open_orders = () if context.standalone else orders.open_orders(session, issue_id)
-        stored = _Stored(issue, action_log.of_issue(session, issue_id), open_orders, on_report)
+        stored = _Stored(issue, log, open_orders, on_report)
         orders.settle_runs(session, stored.orders)
         issue.adopted |= stored.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:

@@ -12,7 +12,7 @@ from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
-from bot.store import issues, runs, workers
+from bot.store import issues, orders, runs, workers
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
 from bot.triage.plan import Plan
@@ -107,14 +107,13 @@ def with_stored(
             for run in runs.of_issue(session, issue.id)
             if run.published
         )
-        orders = issues.orders_of(session, issue.id)
         facts = replace(
             facts,
             repository=replace(facts.repository, load=_Load(context, issue, reader)),
             posted_keys=frozenset(row.value for row in log if row.kind == "comment" and row.state == "done"),
             orders=tuple(
                 Order(order.id, order.by, cast(Role, order.role), order.text, order.at, order.done)
-                for order in orders
+                for order in orders.of_issue(session, issue.id)
                 if is_command(order)
             ),
             commanded=last.commanded if last else (),

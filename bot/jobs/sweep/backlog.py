@@ -122,14 +122,16 @@ def _stored(context: Context, repository: RepositoryRow, records: Iterable[Recor
     for batch in batches(sorted(records, key=lambda record: record.issue.number)):
         with context.database.writing(lock="intake") as session:
             current = session.get_one(RepositoryRow, repository.id)
-            backlog.entries += filter(None, (_store(session, current, record) for record in batch))
+            numbers = [record.issue.number for record in batch]
+            rows = {row.number: row for row in issues.by_numbers(session, repository.id, numbers)}
+            stored = (_store(session, current, record, rows.get(record.issue.number)) for record in batch)
+            backlog.entries += filter(None, stored)
     return backlog
 
 
-def _store(session: Session, repository: RepositoryRow, record: Record) -> Entry | None:
+def _store(session: Session, repository: RepositoryRow, record: Record, row: IssueRow | None) -> Entry | None:
     """A new issue that a service has yet to see is left out: the service would take it for seen."""
     data, is_followed = record.issue, repository.caught_up_at is not None
-    row = issues.by_number(session, repository.id, data.number)
     if row is None and is_followed and data.created_at >= repository.first_seen_at:
         return None
     is_the_services = row is not None and issues.is_the_services(row)

@@ -15,7 +15,6 @@ from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
 from bot.store import sweeps, workers
 from bot.store.database import Batch
-from bot.store.sweeps import SweptRow
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
 from bot.triage.results import digest
@@ -57,7 +56,7 @@ def triage_backlog(
                 if will_run and seen[0].script and why_run(seen[0].kind, seen[0].symptoms, config):
                     scripts[entry] = seen
                 with together.database.writing() as session:
-                    session.merge(SweptRow(issue_id=entry.issue_id, digest=made_from))
+                    sweeps.note(session, entry.issue_id, made_from)
     return scripts
 
 
