@@ -27,7 +27,7 @@ MOVED = {
     "bot.jobs.recovery": "bot.jobs.service.recovery",
     "bot.jobs.repository_state": "bot.jobs.issue.repository_state",
     "bot.jobs.results": "bot.jobs.issue.results",
-    "bot.jobs.run_job": "bot.jobs.runs.repro_job start=bot.store.run_queue.start",
+    "bot.jobs.run_job": "bot.jobs.runs.repro_job start=bot.store.runs.start",
     "bot.jobs.similar": "bot.jobs.issue.similar",
     "bot.jobs.suite_job": "bot.jobs.runs.suite_job",
     "bot.jobs.sweep.export": "bot.github.records",

@@ -15,7 +15,7 @@ from bot.jobs.retry import Say, retrying
 from bot.jobs.runs.repro_job import RunJob
 from bot.reports.model import Report
 from bot.repro.lab import Lab
-from bot.store import run_queue, runs, workers
+from bot.store import runs, workers
 from bot.store.tables import RunRow
 from bot.triage.plan import Plan
 
@@ -54,8 +54,7 @@ class Driver:
                 if stored is None or stored.state not in {"queued", "running"}:
                     return
                 if not (is_left := count_workers(self.context)):
-                    stored.state = "queued"  # its worker may have died in the middle of it
-                    run_queue.start(session, stored.id, stored.device, None)
+                    runs.start(stored, None)
             if is_left:
                 self.on_progress(stored.progress or "Waiting for a worker")
                 time.sleep(_POLL_SECONDS)

@@ -119,6 +119,12 @@ def retry(session: Session, run_id: int) -> bool:
     return True
 
 
+def start(run: RunRow, workflow_id: str | None) -> None:
+    """A command that does the run itself has no workflow."""
+    run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
+    run.starts += 1
+
+
 def still_running(session: Session, run: RunRow) -> RunRow | None:
     """The stored run, unless it was cancelled, removed or started again since `run` was read."""
     return session.scalar(select(RunRow).filter_by(id=run.id, state="running", starts=run.starts))
