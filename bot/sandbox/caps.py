@@ -16,6 +16,10 @@ _MOST_FILES = 50_000  # each costs kernel memory that no size counts
 _MB = 1 << 20
 _RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
 _PROPORTIONAL = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+_PID = re.compile(rb"^Tgid:\s+(\d+)", re.MULTILINE)
+_PARENT = re.compile(rb"^PPid:\s+(\d+)", re.MULTILINE)
+_ADDRESS_SPACE = re.compile(rb"^(?:Vm|Rss)\w+:.*", re.MULTILINE)
+_MOST_BORROWERS = 2  # a script that imitates them gains no more than this
 _THREADS = re.compile(rb"^Threads:\s+(\d+)", re.MULTILINE)
 
 
@@ -79,6 +83,23 @@ def resident_memory(root: str) -> int:
     return sum(_total(_RESIDENT, _living_task(process)[1]) << 10 for process in numbered(f"{root}/proc"))
 
 
+def _shared_memory_once(statuses: dict[str, bytes]) -> int:
+    """Forks share pages, which this slower count does not charge twice."""
+    spaces = {_total(_PID, status): _ADDRESS_SPACE.findall(status) for status in statuses.values()}
+    # A child on its way to start a program borrows its parent's address space, and shows the same figures.
+    borrowers = [
+        task
+        for task, status in statuses.items()
+        if spaces[_total(_PID, status)]
+        and spaces[_total(_PID, status)] == spaces.get(_total(_PARENT, status))
+    ]
+    shares = (
+        _total(_PROPORTIONAL, read(f"{task}/smaps_rollup")) or _total(_RESIDENT, read(f"{task}/status"))
+        for task in statuses.keys() - borrowers[:_MOST_BORROWERS]
+    )
+    return sum(shares) << 10
+
+
 def exceeded_cap(root: str, caps: Caps) -> Limit | None:
     """Looks at a sandbox through its own file system.
 
@@ -89,14 +110,9 @@ def exceeded_cap(root: str, caps: Caps) -> Limit | None:
         disks = [os.statvfs(f"{root}{folder}") for folder in SCRATCH_FOLDERS]
     except (FileNotFoundError, ProcessLookupError):  # the sandbox has just ended
         return None
-    resident = {task: _total(_RESIDENT, status) << 10 for task, status in tasks.items()}
-    if sum(resident.values()) > caps.memory:
-        # Forks share pages, which the slower proportional count does not charge twice.
-        shares = (
-            _total(_PROPORTIONAL, read(f"{task}/smaps_rollup")) << 10 or resident[task] for task in tasks
-        )
-        if sum(shares) > caps.memory:
-            return "memory"
+    resident = sum(_total(_RESIDENT, status) for status in tasks.values()) << 10
+    if resident > caps.memory and _shared_memory_once(tasks) > caps.memory:
+        return "memory"
     if sum(_total(_THREADS, status) for status in tasks.values()) >= caps.processes:
         return "process"
     used = sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in disks)

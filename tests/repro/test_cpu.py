@@ -1,0 +1,50 @@
+"""The cap on CPU use, and time limits on a busy machine."""
+
+import os
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from bot.sandbox import cpu
+from bot.trials.pool import Pool, SessionSpec
+from tests.repro import toy
+
+SPIN = "import time\nwhile time.process_time() < {seconds}: pass\n"
+
+
+@pytest.fixture
+def trial(toy_lab, toy_settings):
+    def trial(source, timeout, cores=None):
+        settings = toy_settings.model_copy(update={"sandbox_cores": cores})
+        spec = SessionSpec(toy.PROFILE, toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0"))
+        with closing(Pool(toy_lab.pool.uv.cache, settings)) as pool, pool.open(spec) as session:
+            return session.trial(source, timeout)
+
+    return trial
+
+
+def test_a_script_over_its_share_is_paused_and_then_goes_on(trial, monkeypatch):
+    monkeypatch.setattr(cpu, "_BURST_SECONDS", 0)
+    done = trial(SPIN.format(seconds=0.8), 30, cores=0.25)
+    assert done.outcome == "ok"
+    assert done.seconds > 2
+
+
+def test_waiting_for_a_processor_is_not_charged(trial):
+    core = min(os.sched_getaffinity(0))
+    # A session each, since the kernel may share a core between sessions first.
+    spin = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
+    hogs = [subprocess.Popen(spin, start_new_session=True) for _ in range(5)]
+    try:
+        done = trial(f"import os; os.sched_setaffinity(0, [{core}])\n" + SPIN.format(seconds=0.4), 1)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    assert done.outcome == "ok"
+    assert done.seconds > 1
+
+
+def test_processes_that_keep_each_other_waiting_still_run_out_of_time(trial):
+    assert trial("import os\nfor _ in range(3): os.fork()\nwhile True: pass", 0.5).outcome == "timeout"
