@@ -26,8 +26,8 @@ from bot.trials.pool import SessionSpec
 SCRIPT = Path(__file__).resolve().parent.parent / "tests/repro/cases/sparseadadelta-dtype-mismatch.txt"
 TARGETS = {
     "One more trial": 1 / 15,
-    "First outcome, from a ready sandbox": 1 / 4,
-    "A whole `reprobot repro` on one version": 2.5,
+    "First outcome, from a warm process": 1 / 4,
+    "A whole `reprobot repro` on one release": 1.5,
     "The same, with minimising 33 lines": 10,
 }
 
@@ -46,6 +46,7 @@ def command_line(script: Path, version: str, *flags: str) -> None:
         "PYTHONPYCACHEPREFIX": str(script.parent / "pyc"),
     }
     result = json.loads(subprocess.run(command, capture_output=True, check=True, env=variables).stdout)
+    assert result["verdict"] == "reproduced", result
     assert result["runs"][0]["frames"] and result["runs"][0]["attempts"] > 1, result
     assert bool(result["minimized"]) == bool(flags), result
 
@@ -55,6 +56,7 @@ def measure_round(lab: Lab, script: Path) -> list[float]:
     profile, source = load_profile("tensorflow"), script.read_text()
     build = lab.pool.find(profile, "cpu", "latest")
     with lab.pool.open(SessionSpec(profile, build)) as session:
+        session.start()  # so that the import does not compete with the bare run
         python = session.installed.interpreter.executable
 
         def bare() -> None:

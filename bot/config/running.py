@@ -42,7 +42,7 @@ class Running(Section):
     after_import: str = ""
     """Python that runs once before the forks, to make each cheaper. It must start no thread."""
     after_fork: str = ""
-    """Python that each fork runs first, such as reseeding a generator that was seeded at import."""
+    """Python that each fork runs first, such as reseeding the runtime's generator. Python's and NumPy's always are."""
     warm_up: WarmUp = WarmUp()
     deferred_calls: Patterns = ()
     """Python files of the runtime that run work which the script defined on an earlier line."""

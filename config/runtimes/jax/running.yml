@@ -4,8 +4,6 @@ running:
     square = jnp.array([[1.0, 2.0], [3.0, 4.0]])
     assert (square @ square).flatten().tolist() == [7, 10, 15, 22]
 
-  after_fork: import numpy; numpy.random.seed()
-
   needs:
     gpu:
       - (?i)Unknown backend:? '?(gpu|cuda|rocm)

@@ -4,11 +4,14 @@ running:
     square = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
     assert (square @ square).flatten().tolist() == [7, 10, 15, 22]
 
-  after_fork: |
-    import sys, torch
-    torch.seed()
-    if "numpy.random" in sys.modules:  # an own build may come without NumPy
-        sys.modules["numpy.random"].seed()
+  after_fork: import torch; torch.seed()
+
+  # Inductor's first compile probes the C++ compiler and precompiles its headers.
+  warm_up:
+    when: ['\btorch\.(compile|_inductor)\b', '\.compile\(\s*(\)|\w+=)', 'from torch import .*\bcompile\b']
+    source: |
+      import torch
+      torch.compile(lambda x: (x.sin() + 1).sum())(torch.ones(64))
 
   needs:
     gpu:

@@ -16,7 +16,6 @@ running:
     includes: [include]
     libraries: [libtensorflow_cc.so.2, libtensorflow_framework.so.2]
 
-  after_fork: import numpy; numpy.random.seed()
   deferred_calls: [python/client/session\.py$, python/data/ops/iterator_ops\.py$]
 
   pinned:
