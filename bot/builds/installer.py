@@ -75,10 +75,15 @@ class Installer:
         runtime, version = self.packages.distributions, Version(self.build.version)
         unreleased = self.build.nightly or self.build.own  # which no add-on names as a version that it fits
         present = dict.fromkeys(runtime, self.build.version) | present
-        if name in self.packages.same_series:
-            later = f"{version.major}.{version.minor + 1}"
-            extra += f"<{later}" if unreleased else f"=={version.major}.{version.minor}.*"
+        series = (
+            f"<{version.major}.{version.minor + 1}" if unreleased else f"=={version.major}.{version.minor}.*"
+        )
+        constraints = [f"{name}=={version}" for name, version in present.items()]
+        constraints += [f"{name}{series}" for name in self.packages.same_series if name not in present]
         index = self._index_of(name)
+        unchecked: list[str] = [name for name in self.packages.always_fit if name in present]
+        if unreleased and not (index and index.builds):
+            unchecked += runtime
         # uv takes what has a folder of metadata for installed, and leaves it alone.
         target = site_packages(folder)
         stubs = [_write_stub(target, *distribution) for distribution in present.items()]
@@ -87,10 +92,8 @@ class Installer:
             _target(environment, target),
             [extra],
             index,
-            overrides=[
-                f"{name}; {_NEVER}" for name in runtime if unreleased and not (index and index.builds)
-            ],
-            constraints=[f"{name}=={version}" for name, version in present.items()],
+            overrides=[f"{name}; {_NEVER}" for name in unchecked],
+            constraints=constraints,
             refuse_cuda=True,
         )
         for stub in stubs:

@@ -18,6 +18,7 @@ from bot.settings import ReproSettings
 _PATIENCE_SECONDS = 3600  # a CUDA build is several GB
 # What uv needs to find an index, a proxy and Pythons. No other variable reaches it.
 _PASSED = frozenset({"HOME", "NETRC", "LD_LIBRARY_PATH", "TMPDIR"})
+_CHATTER = re.compile(r"(?m)^(Using (CPython|Python) |warning: Requirements file ).*")
 _PASSED_PREFIXES = ("UV_", "XDG_", "SSL_")
 
 
@@ -25,7 +26,7 @@ class UvFailed(Exception):
     """Holds all that uv wrote. As text it is one short line."""
 
     def __str__(self) -> str:
-        words = " ".join(self.args[0].split())
+        words = " ".join(_CHATTER.sub("", self.args[0]).split())
         return words if len(words) <= 600 else f"{words[:300]} ... {words[-300:]}"
 
     @property

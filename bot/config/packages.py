@@ -45,6 +45,8 @@ class Packages(Section):
     """For a distribution, what in a script needs it without importing it."""
     same_series: tuple[Name, ...] = ()
     """Allowed distributions whose first two numbers must be the runtime's."""
+    always_fit: tuple[Name, ...] = ()
+    """Dependencies of the runtime that serve an extra package whichever version it asks for."""
     indexes: dict[str, NamedIndex] = Field(default_factory=dict)
     """By a name under which the operator can give another address."""
     oldest: str = "0"

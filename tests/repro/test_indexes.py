@@ -230,6 +230,14 @@ def test_extras_fit_what_the_release_holds_and_bring_no_copy_of_it(machine, gene
     assert (general.requests, len(list(machine.cache.glob("environments/*")))) == ([], 1)
 
 
+def test_a_profile_can_set_aside_an_extras_outdated_bound(machine, general):
+    machine.packages["always_fit"] = ["numbers"]
+    general.publish("toy", "1.0.0", requires=["numbers"])
+    general.publish("numbers", "2.0")
+    general.publish("addon", "1.0", requires=["numbers<2"])
+    assert machine.install("latest", "addon") == ["addon 1.0", "numbers 2.0", "toy 1.0.0"]
+
+
 def test_an_index_without_a_name_is_refused(monkeypatch):
     monkeypatch.setenv("REPROBOT_INDEXES", "http://127.0.0.1/simple")
     with pytest.raises(InputError, match=r"REPROBOT_INDEXES.*NAME=URL"):

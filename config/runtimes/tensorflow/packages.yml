@@ -53,6 +53,7 @@ running:
       # These add-ons need Keras 2, and do not all say so.
       tf-keras: ['TF_USE_LEGACY_KERAS|\btensorflow_(hub|model_optimization|probability)\b']
     same_series: [tensorflow-text, tf-keras]
+    always_fit: [absl-py]  # add-ons still ask for version 1
     indexes:
       pytorch-cpu:  # for scripts that compare with PyTorch
         url: https://download.pytorch.org/whl/cpu
