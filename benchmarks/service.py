@@ -4,6 +4,7 @@ acks     durable acknowledgements, against Probot storing nothing
 memory   resident memory over 100,000 deliveries
 backlog  300 deliveries at once
 labels   from a delivery to its label, while repro runs are busy
+idle     CPU use with nothing to do
 """
 
 import asyncio
@@ -29,6 +30,7 @@ from tests.support.processes import SECRET, Service, free_port, signed, wait_for
 
 PAYLOAD_BYTES = 11_700  # an ordinary `issues.opened`
 ROUNDS, ROUND_SECONDS = 5, 4
+IDLE_SECONDS = 60
 NO_WRITE_LIMIT = {"writes_per_minute": 100_000, "writes_per_hour": 100_000}
 PROBOT = """
 import { createServer } from "node:http";
@@ -179,8 +181,21 @@ def labels(folder: Path) -> str:
     )
 
 
+def idle(folder: Path) -> str:
+    with FakeGitHub() as github, Service(folder, **github.app_settings()) as service:
+        issue = samples.add_repo(github).open_issue(*samples.install_report())
+        service.deliver(github.take_outbox())
+        wait_for(lambda: issue.comments)
+        time.sleep(60)  # DBOS polls faster in its first minute
+        process = psutil.Process(service.process.pid)
+        before = sum(process.cpu_times()[:4])
+        time.sleep(IDLE_SECONDS)
+        share = (sum(process.cpu_times()[:4]) - before) / IDLE_SECONDS
+    return f"{share:.2%} of a core, serving every queue that this machine can (target 1%)"
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (acks, memory, backlog, labels)}
+    parts = {part.__name__: part for part in (acks, memory, backlog, labels, idle)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

@@ -19,7 +19,6 @@ _SENT = ("queued", "delayed")
 _UNFINISHED = ("waiting", *_SENT, "failed")
 _MOST_FOR_ONE_JOB = 500
 _ROWS_A_STATEMENT = 200  # databases limit a statement's parameters
-_ANY_UNSENT = select(DeliveryRow.id).where(DeliveryRow.state.in_(("new", "waiting"))).limit(1)
 
 
 class Arrival(NamedTuple):
@@ -65,10 +64,6 @@ def wake(session: Session, issue: IssueRow, why: str) -> None:
             repository_id=issue.repository_id,
         )
     )
-
-
-def has_unsent(session: Session) -> bool:
-    return session.scalar(_ANY_UNSENT) is not None
 
 
 def has_new(session: Session) -> bool:

@@ -15,17 +15,12 @@ _TURN_COUNTS_SECONDS = 3600
 _AFTER_PEOPLE = 1_000_000
 _UNDER_WAY = RunRow.state.in_(("queued", "running"))
 _UNSENT = RunRow.state == "queued", RunRow.workflow_id.is_(None)
-_ANY_UNSENT = select(RunRow.id).where(*_UNSENT).limit(1)
 
 
 class UnsentRun(NamedTuple):
     id: int
     repository_id: int
     priority: int
-
-
-def has_unsent(session: Session) -> bool:
-    return session.scalar(_ANY_UNSENT) is not None
 
 
 def unsent(session: Session, device: str, limit: int) -> list[UnsentRun]:

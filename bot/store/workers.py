@@ -1,4 +1,4 @@
-"""Workers' heartbeats."""
+"""Workers' heartbeats, and whether there is anything for them to do."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,23 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store.tables import WorkerRow
+from bot.store.tables import DeliveryRow, RunRow, WorkerRow
+
+# Built once, since an idle worker runs it every second.
+_WORK_UNDER_WAY = select(
+    select(DeliveryRow.id).where(DeliveryRow.state.in_(("new", "waiting", "queued", "delayed"))).exists(),
+    select(RunRow.id).where(RunRow.state.in_(("queued", "running"))).exists(),
+)
 
 
 def alive(session: Session, timeout: float) -> Sequence[WorkerRow]:
     return session.scalars(select(WorkerRow).where(WorkerRow.seen_at >= clock.ago(timeout))).all()
+
+
+def work_under_way(session: Session) -> tuple[bool, bool]:
+    """Whether any delivery is under way, and whether any run is."""
+    deliveries, runs = session.connection().execute(_WORK_UNDER_WAY).one()
+    return deliveries, runs
 
 
 def sign_off(session: Session, worker_id: str, timeout: float) -> None:

@@ -27,7 +27,7 @@ _ALIVE = ["DELAYED", "ENQUEUED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _KEEP_ENDED_SECONDS = 600
 _RECOVERIES_ALLOWED = 5
-_POLL_SECONDS = 2  # for jobs that another process enqueued; for our own, `wake` is called
+_POLL_SECONDS = 15  # for periodic tasks: while an issue or a run has a job, `wake` is called
 
 
 class Job(NamedTuple):
@@ -171,5 +171,6 @@ def _config(context: Context, worker_id: str) -> DBOSConfig:
         "executor_id": worker_id,
         "serializer": DBOSPortableJSONSerializer(),
         "sys_db_pool_size": 10,
+        "db_engine_kwargs": {"pool_pre_ping": not context.database.is_sqlite},
         "log_level": "WARNING",
     }

@@ -96,18 +96,18 @@ class Worker:
         self._nudged.clear()
         if self._stopping.is_set():
             return
+        self._pause = _SHORTEST_PAUSE_SECONDS if nudged else min(self._pause * 2, _IDLE_PAUSE_SECONDS)
         context, found = self._context, 0
         with context.database.reading() as session:
-            deliveries_wait, runs_wait = inbox.has_unsent(session), run_queue.has_unsent(session)
-        if deliveries_wait and ISSUES in self.queues:
+            any_delivery, any_run = workers.work_under_way(session)
+        if any_delivery and ISSUES in self.queues:
             found += sort_new_deliveries(context) + dispatch_issues(context, self._workflows)
         for device in DEVICES:
-            if runs_wait and device in self.queues:
+            if any_run and device in self.queues:
                 found += dispatch_runs(context, self._workflows, device)
         if found:
             self.nudge()  # there may be more
-        self._pause = _SHORTEST_PAUSE_SECONDS if nudged else min(self._pause * 2, _IDLE_PAUSE_SECONDS)
-        if found or self._pause < _IDLE_PAUSE_SECONDS:
+        if any_delivery or any_run or self._pause < _IDLE_PAUSE_SECONDS:
             self._workflows.wake()
 
     def _triage(self, job: Job, _workflow_id: str) -> Job | None:
