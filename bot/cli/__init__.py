@@ -1,5 +1,6 @@
 """The `reprobot` command. Each public module here is one command, and defines a function `command`."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -26,8 +27,14 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
+    # Imports make many objects and no garbage, and collecting meanwhile is a tenth of the start-up.
+    gc.disable()
     try:
-        build_app(words[0] if words else None)(words, prog_name="reprobot")
+        app = build_app(words[0] if words else None)
+    finally:
+        gc.enable()
+    try:
+        app(words, prog_name="reprobot")
     except ReprobotError as error:
         print(f"reprobot: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

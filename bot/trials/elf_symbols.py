@@ -13,8 +13,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from elftools.common.exceptions import ELFError
+from elftools.common.utils import struct_parse
 from elftools.elf.elffile import ELFFile
 
 _SYMBOL = struct.Struct("<IBBHQQ")  # name, kind and binding, visibility, section, address, size
@@ -41,6 +43,12 @@ def _map(path: Path) -> mmap.mmap:
         return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
 
 
+def _headers(elf: ELFFile, layout: Any, kind: str) -> list[Any]:
+    """Of segments or sections. Asking for those themselves parses their hash tables, which takes most of a second."""
+    start, size, count = (elf[f"e_{kind}{field}"] for field in ("off", "entsize", "num"))
+    return [struct_parse(layout, elf.stream, start + size * at) for at in range(count)]
+
+
 class Library:
     """Sorting half a million symbols takes a second, so the result is kept in `index_folder`."""
 
@@ -48,14 +56,16 @@ class Library:
         self._data = _map(path)
         with path.open("rb") as file:
             elf = ELFFile(file)
-            headers = [segment.header for segment in elf.iter_segments("PT_LOAD")]
-            self._segments = [(header.p_offset, header.p_filesz, header.p_vaddr) for header in headers]
-            tables = (elf.get_section_by_name(name) for name in (".symtab", ".dynsym"))
-            table = next((table for table in tables if table is not None), None)
-            if table is None:
-                raise ELFError("no symbols")
-            self._names: int = elf.get_section(table["sh_link"])["sh_offset"]
-            constants = elf.get_section_by_name(".rodata")
+            segments = _headers(elf, elf.structs.Elf_Phdr, "ph")
+            sections = _headers(elf, elf.structs.Elf_Shdr, "sh")
+        loaded = (header for header in segments if header.p_type == "PT_LOAD")
+        self._segments = [(header.p_offset, header.p_filesz, header.p_vaddr) for header in loaded]
+        self._names: int = sections[elf["e_shstrndx"]].sh_offset if sections else 0
+        named = {self._text(section.sh_name): section for section in sections}
+        table, constants = named.get(".symtab") or named.get(".dynsym"), named.get(".rodata")
+        if table is None:
+            raise ELFError("no symbols")
+        self._names = sections[table.sh_link].sh_offset
         status = path.stat()
         key = hashlib.sha256(f"{path} {source_roots} {_INDEX_FORMAT}".encode()).hexdigest()[:24]
         index = index_folder / f"{key}-{status.st_size}-{status.st_mtime_ns}"
@@ -152,7 +162,7 @@ class Library:
 
 @lru_cache(maxsize=64)
 def _open(path: Path, _changed: int, index_folder: Path, source_roots: tuple[str, ...]) -> Library | None:
-    with suppress(ELFError, ValueError):
+    with suppress(ELFError, ValueError, IndexError):
         return Library(path, index_folder, source_roots)
     return None
 

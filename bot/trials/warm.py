@@ -130,9 +130,9 @@ class WarmProcess:
             self._unused.append(first)
             self._run_controls(first)
             self.import_seconds = self._seconds_spent
-            self.memory = (self._process or first).sandbox.memory()
             if self._process:  # a fork is cheap, and one that waits would have to be watched
                 self._unused.pop().close()
+            self.memory = (self._process or first).sandbox.memory()
             self._ready.set_result(None)
         except BaseException as error:
             self._close_sandboxes()
