@@ -4,12 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from bot.config.values import Claim
+
 Device = Literal["cpu", "gpu"]
 Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "timeout", "oom", "leak", "error"]
 VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
-_OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
+OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
 
 
 class Finding(BaseModel):
@@ -56,6 +58,9 @@ class Run(Finding):
     python_code: str | None = None
     memory_corruption: bool = False
     heap_flat: bool = False  # a loop was measured, and does not leak
+    claim: Claim | None = None  # the one that it shows, if it failed
+    evidence: str | None = None  # what decided a judged run, in our own words that follow "the script"
+    variant: str | None = None  # how it was run otherwise than the others, in our own words
 
 
 class Change(Finding):
@@ -78,6 +83,13 @@ class Verdict(Finding):
     fixed: Change | None = None
     notes: list[str] = []  # our own words on what was left out, safe to post as they are
     pending: list[str] = []  # steps still to come; the verdict may change until there are none
+    claim: Claim | None = None  # what the verdict is about
+    evidence: str | None = None  # one sentence of our own on what decided it
+    switch: str | None = None  # the id of the narrowest switch that cures the failure
+    switch_title: str | None = None
+    switch_path: str | None = None  # where that part lies in the repository
+    regression: bool = False  # an older release was seen to pass
+    quoted_output: str | None = None  # the reporter's, where the runs' output was compared with it
 
     @property
     def newest_failure(self) -> Run | None:
@@ -87,7 +99,7 @@ class Verdict(Finding):
     def spoiled_by(self) -> str | None:
         """A fault of the machine's, without which the verdict might be another."""
         deciding = self.runs[-1:] if self.newest_failure else self.runs
-        return next(filter(_OUR_FAULTS.__contains__, [self.reason, *(run.reason for run in deciding)]), None)
+        return next(filter(OUR_FAULTS.__contains__, [self.reason, *(run.reason for run in deciding)]), None)
 
 
 class TestResult(Finding):

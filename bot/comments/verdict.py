@@ -2,6 +2,9 @@
 
 import re
 
+from bot.comments.output_diff import output_diffs
+from bot.comments.reasons import RAN
+from bot.comments.reasons import explain as explain
 from bot.comments.render import render
 from bot.findings import CRASHES, Change, Frame, Run, Verdict
 
@@ -20,36 +23,6 @@ _OUTCOMES = {
     "leak": "leaks memory",
     "error": "could not be run",
 }
-_REASONS = {
-    "no-script": "the report has no script",
-    "needs-file": "the script needs a file that is not in the report",
-    "needs-network": "the script needs the network, and the sandbox has none",
-    "needs-package": "the script needs a package that is not installed here",
-    "needs-gpu": "it needs a GPU",
-    "unsupported-language": "for this runtime only Python scripts can be run",
-    "needs-compiler": "it is C or C++, and no compiler is installed here",
-    "compile-error": "the code does not build against this version's headers",
-    "script-error": "the script stops on an error of its own",
-    "missing-api": "the script uses an API that this version lacks",
-    "earlier-error": "an error stops the script before the call that failed",
-    "call-not-reached": "the script never reaches the call that failed",
-    "never-called": "the script defines functions, and calls none of them",
-    "other-error": "the script raises an error other than the one reported",
-    "leak-not-measured": "no loop in the script ran often enough to measure a leak",
-    "time-limit": "the script did not finish within the sandbox's time limit",
-    "memory-limit": "the script needs more memory than the sandbox allows",
-    "process-limit": "the script starts more processes or threads than the sandbox allows",
-    "disk-limit": "the script writes more than the sandbox allows",
-    "no-such-version": "the package index has no such build for this machine",
-    "no-python": "no Python that this version supports is installed",
-    "install-failed": "the build could not be installed",
-    "broken-environment": "the control test failed, so the environment is at fault",
-    "sandbox-lost": "the sandbox ended before the script did",
-}
-
-
-def explain(reason: str) -> str:
-    return _REASONS.get(reason, reason.replace("-", " "))
 
 
 def label(run: Run) -> str:
@@ -67,18 +40,20 @@ def _size(count: float) -> str:
 
 def describe(run: Run) -> str:
     """What one run showed, in our own words alone."""
+    how = f" ({run.variant})" if run.variant else ""
     if run.reason:
-        return f"not judged: {explain(run.reason)}"
+        return f"not judged: {explain(run.reason)}{how}"
     if run.leak:
-        return f"leaks {_size(run.leak.bytes_per_iteration)} an iteration"
-    if run.outcome == "exception":
+        return f"leaks {_size(run.leak.bytes_per_iteration)} an iteration{how}"
+    return _does(run) + how
+
+
+def _does(run: Run) -> str:
+    """A run that release 0.1.0 stored has no `evidence`."""
+    if run.evidence:
+        return run.evidence
+    if run.outcome == "exception" or (run.outcome == "ok" and run.swallowed):
         return "raises the reported error" if run.failed else "raises a clean exception"
-    if run.outcome == "ok" and run.swallowed:
-        return (
-            f"raises {'the reported error' if run.failed else 'a clean exception'}, which the script catches"
-        )
-    if run.heap_flat and not run.failed:
-        return f"{'runs to the end' if run.outcome == 'ok' else 'keeps running'}, and the heap stays flat"
     return _OUTCOMES[run.outcome]
 
 
@@ -91,30 +66,53 @@ def _listed(runs: list[Run]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _summary(verdict: Verdict) -> tuple[str, str]:
+def title_of(verdict: Verdict) -> str:
+    """The verdict's name for people. JSON has only `cannot-run` for the last three."""
+    names = {"reproduced": "Reproduced", "fixed": "Fixed", "not-reproduced": "Not reproduced"}
+    if verdict.reason == "output-changed":
+        return "Output changed"
+    return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
+
+
+def _summary(verdict: Verdict) -> str:
     judged = [run for run in verdict.runs if not run.reason]
     failure = verdict.newest_failure
-    if failure is None or verdict.verdict == "cannot-run":
+    if failure is None:
         if verdict.verdict == "not-reproduced" and judged:
-            return "Not reproduced", f"the script does not fail on {_listed(judged)}."
-        name = "Could not run" if verdict.verdict == "cannot-run" else "Not reproduced"
-        return name, f"{explain(verdict.reason or 'no version fails')}."
-    alike = [run for run in judged if run.failed and run.outcome == failure.outcome]
-    does = (
-        "raises the reported error" if failure.outcome in {"exception", "ok"} else _OUTCOMES[failure.outcome]
-    )
-    fails = f"the script {does} on {_listed(alike)}"
-    if verdict.verdict == "fixed":
-        newer = verdict.runs[verdict.runs.index(judged[-1]) + 1 :]
-        doubt = f" It could not be judged on {_listed(newer)}." if newer else ""
-        return "Fixed", f"{fails}, but not on {_listed(judged[judged.index(failure) + 1 :])}.{doubt}"
-    flaky = f" ({trials(failure)} trials)" if failure.hits < failure.attempts else ""
-    return "Reproduced", f"{fails}{flaky}."
+            return f"the script does not fail on {_listed(judged)}."
+        return f"{explain(verdict.reason or 'no version fails')}."
+    alike = [run for run in judged if run.failed and _does(run) == _does(failure)]
+    fails = f"the script {_does(failure)} on {_listed(alike)}"
+    later = verdict.runs[verdict.runs.index(failure) + 1 :]
+    clean, unjudged = [run for run in later if not run.reason], [run for run in later if run.reason]
+    if verdict.verdict == "reproduced":
+        flaky = f" ({trials(failure)} trials)" if failure.hits < failure.attempts else ""
+        only_old = any(not run.nightly for run in unjudged)
+        return f"{fails}{flaky}{', but only old releases could be judged' if only_old else ''}."
+    fails += f", but not on {_listed(clean)}" if clean else ""
+    if changed := [run for run in unjudged if run.reason == "output-changed"]:
+        return f"{fails}. On {_listed(changed)} it shows neither that nor the wished behaviour."
+    newer = [run for run in unjudged if not clean or later.index(run) > later.index(clean[-1])]
+    return f"{fails}." + (f" It could not be judged on {_listed(newer)}." if newer else "")
+
+
+def evidence_of(verdict: Verdict) -> str:
+    """One sentence on what decided the verdict."""
+    failure = verdict.newest_failure
+    judged = [run for run in verdict.runs if not run.reason]
+    deciding = [failure] if failure else []
+    deciding += judged[-1:] if verdict.verdict in {"fixed", "not-reproduced"} else []
+    parts = [f"on {label(run)} the script {describe(run)}" for run in deciding]
+    if verdict.reason:
+        where = f"on {label(verdict.runs[-1])} " if failure else ""
+        parts.append(where + explain(verdict.reason))
+    sentence = "; ".join(parts)
+    return f"{sentence[:1].upper()}{sentence[1:]}."
 
 
 def headline(verdict: Verdict) -> str:
     """One line of plain text that quotes nothing from the report or its run."""
-    return ": ".join(_summary(verdict))
+    return f"{title_of(verdict)}: {_summary(verdict)}"
 
 
 def _range(change: Change, verb: str) -> str:
@@ -125,12 +123,14 @@ def _range(change: Change, verb: str) -> str:
 
 def remarks(verdict: Verdict) -> list[str]:
     """Sentences of our own on the failure's history, and on what was left out."""
-    lines = []
+    lines = [f"Goes away without {verdict.switch_title}."] if verdict.switch_title else []
     if verdict.introduced:
         lines.append(_range(verdict.introduced, "It began to fail"))
     if verdict.fixed:
         lines.append(_range(verdict.fixed, "It stopped failing"))
-    crashes = [run for run in verdict.runs if run.failed and run.signature and not run.memory_corruption]
+    crashes = [
+        run for run in verdict.runs if run.outcome in CRASHES and run.signature and not run.memory_corruption
+    ]
     others = [run for run in crashes if run.signature != crashes[-1].signature]
     if others:
         lines.append(
@@ -170,8 +170,10 @@ def most_telling_run(verdict: Verdict) -> Run | None:
 def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), private: bool = False) -> str:
     """The verdict's section of the comment. What would help to exploit a crash is left out on request."""
     discreet = private or verdict.memory_corruption
-    name, sentence = _summary(verdict)
-    shown = None if discreet else most_telling_run(verdict)
+    # What the CPU printed must not pass for the values of the device that the report is about.
+    elsewhere = verdict.reason in {"needs-gpu", "needs-platform"}
+    shown = None if discreet or elsewhere else most_telling_run(verdict)
+    diffs = [(_listed(runs), diff) for runs, diff in output_diffs(verdict)] if shown else []
     rows = [
         {
             "build": run.build or label(run),
@@ -179,14 +181,17 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
             "result": describe(run),
             "trials": trials(run),
             # An installer's message can name the operator's index or folders.
-            "quote": None if run.outcome == "error" or (discreet and run.failed) else quote(run),
+            "quote": None
+            if run.outcome == "error" or (discreet and (run.failed or run.outcome in CRASHES))
+            else quote(run),
         }
         for run in verdict.runs
     ]
     return render(
         "verdict.md.j2",
-        name=name,
-        sentence=sentence,
+        name=title_of(verdict),
+        sentence=_summary(verdict),
+        diffs=diffs,
         verdict=verdict,
         rows=rows,
         remarks=remarks(verdict),
@@ -194,7 +199,7 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
         settings=settings(verdict),
         shown=shown,
         shown_label=shown and label(shown),
-        output=shown and telling_lines(shown),
+        output=shown and not diffs and telling_lines(shown),
         stack=shown and "\n".join(stack_lines(shown.frames, shown.signature)),
         minimized=None if discreet else verdict.minimized,
     )

@@ -45,6 +45,8 @@ class Fallback(Variant):
 class Judging(Section):
     modules: tuple[str, ...] = ()
     """Modules besides `module` that count as the runtime when a script calls them."""
+    wrappers: tuple[str, ...] = ()
+    """Calls that only wrap or feed the call in question, such as `compile`, even when a title names them."""
     references: tuple[str, ...] = ()
     """Words by which a script labels a value that is right, besides `numpy`, `eager`, `expected` and the like."""
     subjects: tuple[str, ...] = ()
@@ -59,6 +61,8 @@ class Judging(Section):
     """Warnings that speak of the reporter's machine, and of no fault that a script could show."""
     gpu_in_use: Patterns = ()
     """What in a log shows that the reporter's run had a GPU, so that a clean CPU run is no all-clear."""
+    harmless_variables: tuple[str, ...] = ()
+    """Variables that scripts set before the import, and that change no result. Such a script can still be forked."""
     switches: dict[str, Switch] = Field(default_factory=dict)
     """By id, the narrowest first."""
     fallback: Fallback | None = None

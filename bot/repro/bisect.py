@@ -1,5 +1,6 @@
 """Finds where a failure began and ended. History is not monotonic, so only ends that were run are stated."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 
 from packaging.version import InvalidVersion, Version
@@ -16,10 +17,6 @@ def release_order(version: str) -> Version:
         return Version("9999!0")
 
 
-def _series(version: str) -> tuple[int, ...]:
-    return release_order(version).release[:2]
-
-
 def _boundaries(runs: list[Run]) -> tuple[Run | None, Run | None, Run | None, Run | None]:
     """Around the newest stretch of failures: the run before it, its first, its last, and the run after."""
     known = [run for run in runs if not run.reason]
@@ -33,9 +30,15 @@ def _boundaries(runs: list[Run]) -> tuple[Run | None, Run | None, Run | None, Ru
     return before, known[first], known[last], after
 
 
+def _step(releases: list[Build], version: str) -> int:
+    """The position of the last of the releases that is no newer than this version."""
+    return bisect_right(releases, release_order(version), key=lambda build: release_order(build.version)) - 1
+
+
 def _between(releases: list[Build], older: Run | None, newer: Run) -> list[Build]:
-    floor = _series(older.version) if older else ()
-    return [build for build in releases if floor < _series(build.version) < _series(newer.version)]
+    """A nightly comes after the last release, and not within it."""
+    end = _step(releases, newer.version) + (newer.nightly or newer.own)
+    return releases[_step(releases, older.version) + 1 if older else 0 : max(end, 0)]
 
 
 def bisect(
@@ -51,7 +54,7 @@ def bisect(
         too_old = [
             run
             for run in runs()
-            if run.reason == "missing-api" and _series(run.version) < _series(first.version)
+            if run.reason == "missing-api" and release_order(run.version) < release_order(first.version)
         ]
         floor = before or (too_old[-1] if too_old else None)
         gaps = [_between(releases, last, after) if after else [], _between(releases, floor, first)]

@@ -2,26 +2,31 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from functools import partial
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
-from bot.comments.verdict import describe, label
+from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable
-from bot.findings import Change, Run, Verdict
-from bot.reports.model import Report, Script
+from bot.errors import BuildUnavailable, Cancelled
+from bot.findings import Change, Verdict
+from bot.reports.claims.model import Claims
+from bot.reports.model import Report
 from bot.repro.bisect import bisect, release_order
-from bot.repro.claims import Claims, variables_set_by
+from bot.repro.caveats import caveats
+from bot.repro.checks.choosing import BY_OUTPUT
+from bot.repro.checks.quoted_output import pasted_output
 from bot.repro.judging import Judge
+from bot.repro.matrix import Matrix
 from bot.repro.minimize.shrinker import minimize
-from bot.repro.observing import Observation, Observer
+from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
-from bot.repro.planning import allowed_extras, plan_builds
-from bot.repro.script_facts import ScriptFacts
+from bot.repro.planning import plan_builds
+from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
-from bot.trials.pool import Pool, SessionSpec
-from bot.trials.stacks import Symboliser
+from bot.trials.pool import Pool
+from bot.words import counted
 
 
 class Investigation:
@@ -29,55 +34,51 @@ class Investigation:
         self,
         pool: Pool,
         report: Report,
-        script: Script,
+        claims: Claims,
         profile: Profile,
         options: ReproOptions,
         on_progress: Progress,
         on_verdict: Callable[[Verdict], None],
         cancelled: IsCancelled,
     ) -> None:
-        self._pool, self._profile, self._options = pool, profile, options
+        assert report.script
+        self._pool, self._report, self._profile, self._options = pool, report, profile, options
         self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
         self._deadline = time.monotonic() + options.budget
-        self._repairs = list(script.repairs)
-        self._script = ScriptFacts(script.source)
-        self._claims = Claims.of(report, profile.running)
-        self._judge = Judge(self._script, self._claims, profile)
-        self._extras = allowed_extras(script, self._script.imports, profile, pool.settings)
-        self._variables = variables_set_by(report, profile.running.pinned)
+        self._observers = Observers(pool, report, claims, profile, options)
+        self._judge = Judge(self._observers.checks, claims)
         self._plan = plan_builds(pool, report, profile, options)
-        self._seen = {build: self._not_run(build, error) for build, error in self._plan.unreachable.items()}
-        self._kept: tuple[Build, Observer] | None = None
-        self._kept_open = ExitStack()
-        asked = {"minimising": options.minimize, "bisecting": options.bisect}
-        self._steps_left = [step for step, wanted in asked.items() if wanted]
-        self._notes = list(self._plan.notes)
+        fallback, reported = profile.judging.fallback, report.environment.version
+        if fallback and reported and release_order(reported) >= release_order(fallback.since):
+            fallback = None
+        self._matrix = Matrix(
+            self._observers, self._judge, fallback, options.device, self._in_time, on_progress, cancelled
+        )
+        steps = {
+            "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
+            "minimising": (options.minimize, self._minimize),
+            "bisecting": (options.bisect, self._bisect),
+        }
+        self._steps_left = {name: step for name, (wanted, step) in steps.items() if wanted}
+        self._repairs, self._notes = list(report.script.repairs), list(self._plan.notes)
+        if report.script.left_out:
+            self._notes.append(f"The report has {counted(report.script.left_out, 'other script')}, not run.")
         self._minimized: str | None = None
+        self._switch: str | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
     def run(self) -> Verdict:
-        # A ready sandbox gives the first outcome in a moment, so its build goes first.
-        builds = sorted(self._plan.builds, key=lambda build: not self._pool.has_spare(self._spec(build)))
-        try:
-            for position, build in enumerate(builds):
-                if position and not self._in_time():
-                    self._notes.append("The time budget ran out before every version was run.")
-                    break
-                self._observe(build, pending=[later.version for later in builds[position + 1 :]])
-            self._recheck_after_flaky_failure()
-            for step in self._deeper_steps():
-                if not self._in_time():
-                    self._notes.append(f"The time budget left no room for {step}.")
-                elif step == "bisecting":
-                    self._bisect()
-                elif crashing := self._newest_crash():
-                    self._minimize(crashing)
-                self._kept_open.close()
-                self._steps_left.remove(step)
-                if self._deeper_steps():
-                    self._on_verdict(self._verdict([]))
-        finally:
-            self._kept_open.close()
+        with self._matrix:
+            self._run_builds()
+        for name in list(self._steps_left) if self._matrix.newest_failing() else ():
+            self._on_verdict(self._verdict([]))
+            if self._in_time():
+                self._on_progress(name.capitalize())
+                with suppress(BuildUnavailable):
+                    self._steps_left[name]()
+            else:
+                self._notes.append(f"The time budget left no room for {name}.")
+            del self._steps_left[name]
         verdict = self._verdict([])
         self._on_verdict(verdict)
         return verdict
@@ -85,112 +86,90 @@ class Investigation:
     def _in_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _spec(self, build: Build) -> SessionSpec:
-        options = self._options
-        python, wheel = (options.python, options.wheel) if build.own else (None, None)
-        return SessionSpec(self._profile, build, self._extras, self._variables, python, wheel, options.device)
+    def _run_builds(self) -> None:
+        matrix, planned = self._matrix, self._plan.builds
+        for build, error in self._plan.unreachable.items():
+            matrix.not_run(build, error)
+        # A warm process gives its outcome in a moment, so those builds go first.
+        builds = sorted(planned, key=lambda build: not self._pool.is_warm(self._observers.spec(build)))
+        if planned and not any(check.claim == "leak" for check in self._observers.checks.claimed):
+            matrix.start_fresh_process(planned[-1])
+        for build in builds[1:]:
+            matrix.in_background(partial(self._install, build))
+        for position, build in enumerate(builds):
+            if position and not self._in_time():
+                self._notes.append("The time budget ran out before every version was run.")
+                break
+            self._observe(build, [later.version for later in builds[position + 1 :]])
+        newest = matrix.builds()[-1]
+        if (
+            matrix.is_flaky()
+            and newest in builds[:-1]
+            and not matrix.seen[newest].failure
+            and self._in_time()
+        ):
+            matrix.observe(newest)  # it was run before it was known that a few clean trials prove little
+        matrix.confirm()
+        matrix.check_the_heap()
 
-    def _not_run(self, build: Build, error: BuildUnavailable) -> Observation:
-        run = Run(
-            version=build.version,
-            build=f"{build.name} {build.version}",
-            own=build.own,
-            device=self._options.device,
-            outcome="error",
-            hits=0,
-            attempts=0,
-            reason=error.reason,
-            detail=str(error),
-        )
-        return Observation(run)
+    def _install(self, build: Build) -> None:
+        """Its own turn will say what went wrong."""
+        spec = self._observers.spec(build)
+        with suppress(BuildUnavailable, Cancelled), self._pool.install(spec, cancelled=self._cancelled):
+            pass
 
-    def _open(self, build: Build, cleanup: ExitStack) -> Observer:
-        session = cleanup.enter_context(
-            self._pool.open(self._spec(build), self._on_progress, self._cancelled)
-        )
-        symboliser = Symboliser(session.installed, self._profile.running.stacks)
-        return Observer(
-            session, symboliser, self._script, self._claims, self._options.device, self._options.timeout
-        )
+    def _observe(self, build: Build, later: list[str]) -> None:
+        def publish() -> None:
+            self._on_verdict(self._verdict([*later, "confirming"]))
 
-    def _observe(self, build: Build, pending: list[str]) -> None:
-        def publish_failure(first: Observation) -> None:
-            if first.run.failed and build not in self._seen:
-                self._seen[build] = first
-                self._on_verdict(self._verdict([f"confirming {first.run.version}", *pending]))
-
-        with ExitStack() as cleanup:
-            try:
-                observer = self._open(build, cleanup)
-                self._on_progress(f"Running the script on {observer.session.installed.build}")
-                seen = observer.observe(
-                    thorough=self._flaky(), in_time=self._in_time, on_first=publish_failure
-                )
-            except BuildUnavailable as error:
-                seen = self._not_run(build, error)
-            self._seen[build] = seen
-            if "minimising" in self._steps_left and build == self._newest_crash():
-                self._kept_open.close()  # minimising will want this sandbox, and its import
-                self._kept_open, self._kept = cleanup.pop_all(), (build, observer)
-        run = self._runs()[[known for known, _ in self._in_order()].index(build)]
+        self._matrix.observe(build, on_failure=publish)
+        run = self._matrix.run_of(build)
         self._on_progress(f"{label(run)}: {describe(run)}")
-        if self._deeper_steps() or pending:
-            self._on_verdict(self._verdict(pending))
+        if later:
+            publish()
 
-    def _flaky(self) -> bool:
-        runs = (seen.run for seen in self._seen.values())
-        return any(run.failed and (run.hits < run.attempts or run.memory_corruption) for run in runs)
+    def _find_switch(self) -> None:
+        build = self._matrix.newest_failing()
+        assert build
+        failure = self._matrix.seen[build].failure
+        if failure and failure.repeatable:  # a failure that comes and goes would seem cured by anything
+            with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+                self._switch = find_switch(observer, failure, self._in_time)
 
-    def _recheck_after_flaky_failure(self) -> None:
-        """The ready sandbox's build was run before it was known that a few clean trials prove little."""
-        build, first = next(iter(self._seen.items()))
-        newest = self._in_order()[-1][0] == build
-        if newest and first.trial and not first.run.failed and self._flaky() and self._in_time():
-            self._observe(build, pending=[])
-
-    def _in_order(self) -> list[tuple[Build, Observation]]:
-        """Oldest first. A maintainer's own build is the newest, whatever its number."""
-        return sorted(self._seen.items(), key=lambda item: (item[0].own, release_order(item[1].run.version)))
-
-    def _runs(self) -> list[Run]:
-        return self._judge.runs([seen for _, seen in self._in_order()])
-
-    def _newest_crash(self) -> Build | None:
-        return next((build for build, seen in reversed(self._in_order()) if seen.run.signature), None)
-
-    def _deeper_steps(self) -> list[str]:
-        failed = any(seen.run.failed for seen in self._seen.values())
-        possible = {"minimising": self._newest_crash(), "bisecting": failed}
-        return [step for step in self._steps_left if possible[step]]
-
-    def _minimize(self, build: Build) -> None:
-        self._on_progress("Minimising the script")
-        with ExitStack() as cleanup, suppress(BuildUnavailable):
-            observer = self._kept[1] if self._kept and self._kept[0] == build else self._open(build, cleanup)
-            self._minimized = minimize(observer, self._seen[build], self._in_time)
-        if self._minimized is None:
-            self._notes.append("No shorter script gave the same crash in a fresh process.")
+    def _minimize(self) -> None:
+        build = self._matrix.newest_failing()
+        assert build
+        if failure := self._matrix.seen[build].failure:
+            with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+                self._minimized = minimize(observer, failure, self._in_time)
+            if self._minimized is None and failure.check.allows_edits:
+                self._notes.append("No shorter script gave the same failure in a fresh process.")
 
     def _bisect(self) -> None:
         def run_build(build: Build) -> bool:
             if not self._in_time():
                 self._notes.append("The time budget ran out while bisecting.")
                 return False
-            self._observe(build, pending=[])
+            self._observe(build, [])
             return True
 
-        self._on_progress("Bisecting over releases")
         try:
             releases = self._pool.series(self._profile, self._options.device)
         except BuildUnavailable:
             self._notes.append("The package index did not answer, so there was no bisecting.")
             return
-        self._changes = bisect(releases, self._runs, run_build)
+        self._changes = bisect(releases, self._matrix.runs, run_build)
+        self._matrix.confirm()  # the newest failure may now be another
 
     def _verdict(self, pending: list[str]) -> Verdict:
-        runs = self._runs()
+        runs, claims = self._matrix.runs(), self._judge.claims
         name, reason = self._judge.verdict(runs)
-        return Verdict(
+        failing = [run for run in runs if run.failed]
+        claim = failing[-1].claim if failing else next(iter(claims.kinds), None)
+        older = runs[: runs.index(failing[-1])] if failing else []
+        switch = self._profile.judging.switches.get(self._switch or "")
+        compared = claim in BY_OUTPUT and reason not in {"needs-gpu", "needs-platform"}
+        verdict = Verdict(
             verdict=name,
             reason=reason,
             runs=runs,
@@ -200,6 +179,13 @@ class Investigation:
             memory_corruption=any(run.memory_corruption for run in runs),
             introduced=self._changes[0],
             fixed=self._changes[1],
-            notes=list(self._notes),
-            pending=[*pending, *self._deeper_steps()],
+            notes=[*self._notes, *(caveats(self._report, runs) if name == "not-reproduced" else ())],
+            pending=[*pending, *(self._steps_left if failing else ())],
+            claim=claim,
+            switch=self._switch,
+            switch_title=switch and switch.title,
+            switch_path=switch and switch.path,
+            regression=any(not (run.failed or run.reason) for run in older),
+            quoted_output=pasted_output(claims) if compared and claim != "warning" else None,
         )
+        return verdict.model_copy(update={"evidence": evidence_of(verdict)})

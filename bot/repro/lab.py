@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from bot.callbacks import IsCancelled, Progress, ignore, never
+from bot.config.load import load_config
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, SandboxUnavailable
 from bot.findings import Verdict
+from bot.reports.claims.read import read_claims
 from bot.reports.model import Report
 from bot.repro import snippets
 from bot.repro.investigation import Investigation
@@ -72,9 +74,10 @@ class Lab:
             return self.pool.closed.is_set() or cancelled()
 
         script, is_native = report.script, report.script.language != "python"
+        claims = report.claims or read_claims(report, load_config(None, ""), profile)
         if is_native:
             script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
-            options = replace(options, minimize=False)
+            options = replace(options, minimize=False, switches=False)
 
         def shown(verdict: Verdict) -> Verdict:
             return snippets.without_launcher(verdict) if is_native else verdict
@@ -83,7 +86,16 @@ class Lab:
             on_verdict(shown(verdict))
 
         return shown(
-            Investigation(self.pool, report, script, profile, options, on_progress, publish, stopped).run()
+            Investigation(
+                self.pool,
+                replace(report, script=script),
+                claims,
+                profile,
+                options,
+                on_progress,
+                publish,
+                stopped,
+            ).run()
         )
 
     def keep_spare(self, profile: Profile) -> threading.Thread:

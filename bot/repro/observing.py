@@ -2,140 +2,168 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.findings import Device, Leak, Outcome, Run
-from bot.repro import leaks
-from bot.repro.claims import Claims
-from bot.repro.obstacles import lack
-from bot.repro.script_facts import ScriptFacts
-from bot.trials.session import Session
+from bot.callbacks import IsCancelled, never
+from bot.config.judging import Variant
+from bot.findings import Device, Outcome, Run
+from bot.repro.checks.base import Failure, Sample
+from bot.repro.checks.choosing import BY_OUTPUT, Checks
+from bot.repro.script_flow import ScriptFlow
+from bot.trials.guest.trial import ECHO
+from bot.trials.session import HeapWatch, Session
 from bot.trials.stacks import Crash, Symboliser
-from bot.trials.trial import Raised, Trial
 
-_TRIALS = 5
+_TRIALS = 3
 _TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
-_FRESH_TRIALS = 3
+_FRESH_TRIALS_IF_FLAKY = 3
 _REPEAT_SECONDS = 0.2  # for each trial; a slow script gets fewer
 
 
 @dataclass(frozen=True)
 class Observation:
     run: Run  # not yet compared with other builds
-    trial: Trial | None = None  # the most telling one
+    sample: Sample | None = None  # the most telling one
+    failure: Failure | None = None
+    samples: tuple[Sample, ...] = ()
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether a fresh process has had its say."""
+        return self.sample is None or any(sample.trial.fresh for sample in self.samples)
 
 
 @dataclass(frozen=True)
 class Observer:
     session: Session
-    symboliser: Symboliser
-    script: ScriptFacts
-    claims: Claims
+    checks: Checks
+    script: ScriptFlow
+    files: dict[str, str]
     device: Device
     timeout: float
+    variant: Variant = Variant()  # noqa: RUF009 (it is frozen)
+
+    def sample(
+        self,
+        *,
+        fresh: bool = False,
+        trace: bool = True,
+        earlier: Sample | None = None,
+        watch_heap: bool = True,
+        cancelled: IsCancelled = never,
+    ) -> Sample:
+        profile, kinds = self.session.profile, {check.claim for check in self.checks.claimed}
+        sets_variables = self.script.sets_variables_before(profile.module, profile.judging.harmless_variables)
+        before = [
+            # A fresh process imports the runtime before the tracing starts, which would slow that down.
+            f"import {profile.module}" if fresh and trace and not sets_variables else "",
+            ECHO if kinds & BY_OUTPUT else "",
+            self.variant.before,
+        ]
+        trial = self.session.trial(
+            self.script.source,
+            self.timeout,
+            fresh=fresh or sets_variables,
+            trace=trace,
+            heap=self._heap_watch(earlier) if watch_heap and trace else None,
+            before="\n".join(before),
+            files=self.files,
+            variables=self.variant.variables,
+            cancelled=cancelled,
+        )
+        trial.time_limit = self.timeout
+        symboliser = Symboliser(self.session.installed, profile.running.stacks)
+        return Sample(
+            trial, self.script, symboliser.analyse(trial) if trial.crashed or trial.timed_out else Crash()
+        )
+
+    def fresh_sample(self, earlier: Sample | None = None, cancelled: IsCancelled = never) -> Sample:
+        """As `python script.py` would run it, unless a check needs the trace."""
+        measured = (
+            earlier is not None and (failure := self.checks.failure(earlier)) is not None and failure.leak
+        )
+        trace = bool(measured) or any(check.claim != "crash" for check in self.checks.claimed)
+        return self.sample(fresh=True, trace=trace, earlier=earlier, cancelled=cancelled)
 
     def observe(
         self, *, thorough: bool, in_time: Callable[[], bool], on_first: Callable[[Observation], None]
     ) -> Observation:
         """`thorough` is for a failure known to be flaky, which a few clean trials do not rule out."""
-        source, claims = self.script.source, self.claims
-        must_be_fresh = self.script.sets_variables_before(self.session.profile.module)
-        measured = self.script.has_loop and (claims.leak or not claims.crash)
-        watch = leaks.first_watch(self.timeout) if measured else None
-        trials = [self.session.trial(source, self.timeout, fresh=must_be_fresh, trace=True, heap=watch)]
-        loop = leaks.main_loop(trials[0], leaks.FEWEST_ITERATIONS if claims.leak else leaks.FEWEST_UNCLAIMED)
-        heap_flat = False
-        if loop and not trials[0].crashed:
-            leak, again = leaks.confirm_leak(self.session, source, loop, self.timeout)
-            if leak and again:
-                return self._summarise([trials[0], again], leak=leak)
-            heap_flat = again.stopped_early if again else not leaks.growth(loop.samples).rising
-        if trials[0].stopped_early:
-            trials = [self.session.trial(source, self.timeout, fresh=True, trace=True)]
-        on_first(self._summarise(trials, heap_flat=heap_flat))
-        if not trials[0].fresh:
-            trials = self._confirm(trials[0], in_time)
-        self._repeat(trials, thorough, in_time)
-        return self._summarise(trials, heap_flat=heap_flat)
+        samples = [self.sample()]
+        failure = self.checks.failure(samples[0])
+        if failure and failure.leak:  # measured again, since the script itself may be what gathers the memory
+            samples = [self.sample(fresh=True, earlier=samples[0])]
+            if self.checks.failure(samples[0]):
+                return self.summarise([failure.sample, *samples])
+        if samples[0].trial.stopped_early:
+            if any(check.claim == "leak" for check in self.checks.claimed):
+                return self.summarise(samples)
+            samples = [self.sample(watch_heap=False)]
+        on_first(self.summarise(samples))
+        self._repeat(samples, thorough, in_time)
+        return self.summarise(samples)
 
-    def _confirm(self, forked: Trial, in_time: Callable[[], bool]) -> list[Trial]:
-        """A fresh process overrules a fork, unless the crash is one that comes and goes anyway."""
-        caught_one = self._reported_and_caught(forked) is not None  # which only a trace shows
-        fresh = self.session.trial(self.script.source, self.timeout, fresh=True, trace=caught_one)
-        if fresh.outcome == forked.outcome or (forked.crashed and self._crash(forked).memory_corruption):
-            return [forked, fresh]
-        if not in_time():
-            return [fresh]
-        if forked.crashed and forked.seconds * _TRIALS < self.timeout:
-            more = [self.session.trial(self.script.source, self.timeout, trace=True) for _ in range(_TRIALS)]
-            if not all(trial.crashed for trial in more):
-                return [forked, fresh, *more]
-        return [self.session.trial(self.script.source, self.timeout, fresh=True, trace=True), fresh]
+    def confirm(self, seen: Observation, fresh: Sample, in_time: Callable[[], bool]) -> Observation:
+        """A fresh process overrules the forks, unless their failure is one that comes and goes anyway."""
+        samples = [*seen.samples, fresh]
+        together = self.summarise(samples)
+        fails = together.run.hits > seen.run.hits if seen.failure else together.failure is not None
+        agrees = fails if seen.failure else not fails and fresh.trial.outcome == seen.run.outcome
+        if agrees or (seen.failure and not seen.failure.repeatable):
+            return together
+        return self.summarise([*([self.sample(fresh=True)] if in_time() else []), fresh])
 
-    def _repeat(self, trials: list[Trial], thorough: bool, in_time: Callable[[], bool]) -> None:
-        fresh = all(trial.fresh for trial in trials)
-        spent = 0.0
-        while in_time() and trials[-1].outcome not in {"timeout", "oom", "error"}:
-            flaky = len({trial.crashed for trial in trials}) > 1 or (thorough and not trials[0].crashed)
-            unconfirmed = self.claims.crash and not trials[0].crashed
-            wanted = _TRIALS_IF_FLAKY if flaky or unconfirmed else _TRIALS
-            if fresh:
-                done = len(trials) >= (_FRESH_TRIALS if flaky else 2)
+    def _heap_watch(self, earlier: Sample | None) -> HeapWatch | None:
+        watches = (check.heap_watch(self.script, self.timeout, earlier) for check in self.checks.all)
+        return next(filter(None, watches), None)
+
+    def _repeat(self, samples: list[Sample], thorough: bool, in_time: Callable[[], bool]) -> None:
+        first, spent = samples[0].trial, 0.0
+        kinds = {check.claim for check in self.checks.claimed}
+        while (
+            in_time() and samples[-1].trial.outcome not in {"timeout", "oom", "error"} and "leak" not in kinds
+        ):
+            failing = {self.checks.failure(sample) is not None for sample in samples}
+            flaky = (len(failing) > 1 and not kinds & BY_OUTPUT) or (thorough and failing == {False})
+            hidden = "crash" in kinds and first.outcome == "ok"
+            wanted = _TRIALS_IF_FLAKY if flaky or hidden else _TRIALS
+            if first.fresh:
+                done = len(samples) >= (_FRESH_TRIALS_IF_FLAKY if flaky else 2 if kinds & BY_OUTPUT else 1)
             else:
-                done = len(trials) >= wanted or (not flaky and spent > wanted * _REPEAT_SECONDS)
-                done |= spent + trials[0].seconds > self.timeout
+                # Only a second trial shows which values are random.
+                is_slow = max(spent, first.seconds) > wanted * _REPEAT_SECONDS and len(samples) > bool(
+                    kinds & BY_OUTPUT
+                )
+                done = (
+                    len(samples) >= wanted or (not flaky and is_slow) or spent + first.seconds > self.timeout
+                )
             if done:
                 return
-            trials.append(self.session.trial(self.script.source, self.timeout, fresh=fresh, trace=True))
-            spent += trials[-1].seconds
+            samples.append(self.sample(watch_heap=False))
+            spent += samples[-1].trial.seconds
 
-    def _crash(self, trial: Trial) -> Crash:
-        return self.symboliser.analyse(trial)
-
-    def signature(self, trial: Trial, script: ScriptFacts) -> str | None:
-        """Where the stack names no culprit, the script's own call keeps different bugs apart."""
-        if not trial.crashed:
-            return None
-        crash = self._crash(trial)
-        if crash.site and not crash.broken_heap:
-            return crash.site
-        calls = script.calls_at(trial.script_lines[-1]) if trial.script_lines else []
-        names = script.names_for(self.session.profile.module)
-        calls.sort(key=lambda call: call.partition(".")[0] not in names)  # not the `results.append` around it
-        what = "heap corruption" if crash.broken_heap else trial.outcome
-        return f"{what} in {calls[0].rpartition('.')[2][:100]}" if calls else None
-
-    def _is_reported(self, error: Raised) -> bool:
-        return self.claims.describes(error) and not lack(error, self.session.profile)
-
-    def _reported_and_caught(self, trial: Trial) -> Raised | None:
-        return next(filter(self._is_reported, trial.caught), None) if trial.outcome == "ok" else None
-
-    def _fails(self, trial: Trial) -> bool:
-        if trial.outcome == "exception" and trial.exception:
-            return self._is_reported(trial.exception)
-        return (
-            trial.crashed
-            or self._reported_and_caught(trial) is not None
-            or (trial.outcome == "timeout" and self.claims.hang)
-            or (trial.outcome == "oom" and (self.claims.out_of_memory or self.claims.leak))
-        )
-
-    def _summarise(
-        self, trials: list[Trial], leak: Leak | None = None, heap_flat: bool = False
-    ) -> Observation:
-        failing = [trial for trial in trials if leak or self._fails(trial)]
-        commonest = Counter(trial.outcome for trial in failing or trials).most_common(1)[0][0]
-        alike = [trial for trial in failing or trials if trial.outcome == commonest]
-        trial = alike[0]
-        outcome: Outcome = "leak" if leak else commonest
-        crash = self._crash(trial) if trial.crashed or (failing and trial.timed_out) else Crash()
+    def summarise(self, samples: list[Sample]) -> Observation:
+        trials = tuple(sample.trial for sample in samples)
+        samples = [replace(sample, repeats=trials) for sample in samples]
+        failures = list(filter(None, map(self.checks.failure, samples)))
+        telling = [failure.sample for failure in failures] or samples
+        commonest = Counter(sample.trial.outcome for sample in telling).most_common(1)[0][0]
+        alike = [sample for sample in telling if sample.trial.outcome == commonest]
+        sample, trial = alike[0], alike[0].trial
+        corrupt = any(other.trial.crashed and other.crash.memory_corruption for other in samples)
+        failure = next((failure for failure in failures if failure.sample is sample), None)
+        if failure:
+            failure = replace(failure, repeatable=len(failures) == len(samples) and not corrupt)
+        outcome: Outcome = "leak" if failure and failure.leak else commonest
         exception = trial.exception or (f"exit status {trial.exit_code}" if outcome == "exception" else None)
-        swallowed = trial.caught[-1] if trial.caught else None
-        if not leak and (reported := self._reported_and_caught(trial)):  # judged as if it had escaped
-            trial, swallowed = trial.model_copy(update={"exception": reported, "exit_code": 1}), reported
-        line = trial.script_lines[-1] if trial.script_lines else None
-        installed = self.session.installed
+        swallowed = (
+            failure.raised
+            if failure and failure.raised in trial.caught
+            else next(reversed(trial.caught), None)
+        )
+        line = next(reversed(failure.lines if failure else trial.script_lines), None)
+        installed, profile = self.session.installed, self.session.profile
+        variables = {**self.session.variables, **self.variant.variables}
         run = Run(
             version=installed.version,
             build=installed.build,
@@ -143,23 +171,25 @@ class Observer:
             own=installed.own,
             python=installed.interpreter.version,
             device=self.device,
-            settings={name: self.session.variables[name] for name in self.session.profile.running.pinned},
+            settings={name: variables[name] for name in (*profile.running.pinned, *self.variant.variables)},
             outcome=outcome,
-            failed=bool(failing),
-            hits=len(failing or alike),
-            attempts=len(trials),
+            failed=failure is not None,
+            claim=failure and failure.check.claim,
+            evidence=failure and failure.evidence,
+            hits=len(failures or alike),
+            attempts=len(samples),
             output=trial.output,
             exception=str(exception) if exception else None,
             swallowed=str(swallowed) if swallowed else None,
             python_line=line,
             python_code=self.script.code_at(line) if line else None,
-            signature=self.signature(trial, self.script),
-            frames=crash.frames,
-            source_path=crash.source_path,
-            failed_check=crash.failed_check,
-            fault_address=crash.fault_address,
-            memory_corruption=any(self._crash(other).memory_corruption for other in failing if other.crashed),
-            leak=leak,
-            heap_flat=heap_flat,
+            signature=failure and failure.signature,
+            frames=sample.crash.frames if failure or trial.crashed else [],
+            source_path=sample.crash.source_path if failure and trial.crashed else None,
+            failed_check=sample.crash.failed_check if trial.crashed else None,
+            fault_address=sample.crash.fault_address,
+            memory_corruption=corrupt
+            and any(other.crash.in_runtime for other in samples if other.trial.crashed),
+            leak=failure and failure.leak,
         )
-        return Observation(run, trial)
+        return Observation(run, sample, failure, tuple(samples))

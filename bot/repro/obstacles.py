@@ -15,6 +15,7 @@ _LACKS = {
     "needs-file": r"^FileNotFoundError|No such file or directory|Read-only file system",
 }
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_NOT_INSTALLED = re.compile(r"NotInstalled|PackageNotFound|MissingDependency")
 _MISSING_API = re.compile(
     r"^AttributeError: module '|^ImportError|^ModuleNotFoundError"
     r"|^TypeError: .*(unexpected keyword argument|missing \d+ required|takes (from )?\d+.* positional argument)"
@@ -27,7 +28,7 @@ def lack(raised: Raised, profile: Profile) -> str | None:
     """What the sandbox could not give the script."""
     text = f"{raised.type}: {raised.message}"
     module = _MISSING_MODULE.match(raised.message)
-    if module and module[1] != profile.module:
+    if (module and module[1] != profile.module) or _NOT_INSTALLED.search(raised.type):
         return "needs-package"
     for reason, pattern in _LACKS.items():
         if re.search(pattern, text):
@@ -40,6 +41,8 @@ def obstacle(raised: Raised, profile: Profile) -> str | None:
     """None if the exception is a clean refusal of the call."""
     if reason := lack(raised, profile):
         return reason
-    if _MISSING_API.search(f"{raised.type}: {raised.message}"):
+    if any(
+        p.search(f"{raised.type}: {raised.message}") for p in (_MISSING_API, *profile.judging.removed_api)
+    ):
         return "missing-api"
     return "script-error" if _SCRIPT_ERROR.fullmatch(raised.type) else None

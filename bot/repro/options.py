@@ -17,3 +17,4 @@ class ReproOptions:
     bisect: bool = False
     budget: float = 1800  # seconds for the whole report, after which no further step starts
     nightly: bool = True
+    switches: bool = False

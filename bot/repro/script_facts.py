@@ -2,21 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
-_NAME = "<report>"
-warnings.filterwarnings("ignore", module=_NAME)  # a reporter's bad escapes are not our warnings
+from bot.reports.script.syntax import parse as parse
+
 _SETS_VARIABLES = re.compile(r"\b(environ|putenv|unsetenv)\b")
-
-
-def parse(source: str) -> ast.Module | None:
-    """None if this Python cannot parse it. The one in the sandbox still gets to try."""
-    try:
-        return ast.parse(source, _NAME)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _imported(node: ast.AST) -> list[str]:
@@ -25,7 +16,7 @@ def _imported(node: ast.AST) -> list[str]:
     return [node.module.partition(".")[0]] if isinstance(node, ast.ImportFrom) and node.module else []
 
 
-def _dotted(node: ast.AST) -> str | None:
+def dotted(node: ast.AST) -> str | None:
     names = []
     while isinstance(node, ast.Attribute):
         names.append(node.attr)
@@ -33,54 +24,45 @@ def _dotted(node: ast.AST) -> str | None:
     return ".".join([*([node.id] if isinstance(node, ast.Name) else []), *reversed(names)]) or None
 
 
+def bare(name: str) -> str:
+    """`tf.raw_ops.DepthToSpace` and `depth_to_space` are one name."""
+    return name.rpartition(".")[2].replace("_", "").lower()
+
+
 class ScriptFacts:
     def __init__(self, source: str) -> None:
         self.source = source
-        self._tree = parse(source) or ast.Module([], [])
+        self.tree = parse(source) or ast.Module([], [])
         self._lines = re.split(r"\r\n|\r|\n", source)
         self._statements: dict[int, ast.stmt | None] = {}
 
     @cached_property
     def imports(self) -> set[str]:
-        return {name for node in ast.walk(self._tree) for name in _imported(node)}
+        return {name for node in ast.walk(self.tree) for name in _imported(node)}
 
     @cached_property
     def has_loop(self) -> bool:
-        return any(isinstance(node, ast.For | ast.While) for node in ast.walk(self._tree))
-
-    @cached_property
-    def only_defines(self) -> bool:
-        """As a test file does: it has functions, and nothing outside them calls anything."""
-        definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-        others = [node for node in self._tree.body if not isinstance(node, definitions)]
-        calls = any(isinstance(node, ast.Call) for other in others for node in ast.walk(other))
-        return not calls and len(others) < len(self._tree.body)
+        return any(isinstance(node, ast.For | ast.While) for node in ast.walk(self.tree))
 
     def names_for(self, module: str) -> set[str]:
         """The names that importing a module, or parts of it, has bound."""
         return {
             alias.asname or alias.name.partition(".")[0]
-            for node in ast.walk(self._tree)
+            for node in ast.walk(self.tree)
             if isinstance(node, ast.Import | ast.ImportFrom)
             for alias in node.names
             if module
             in (_imported(node) if isinstance(node, ast.ImportFrom) else [alias.name.partition(".")[0]])
         }
 
-    def error_skips_a_call(self, line: int, module: str) -> bool:
-        """Whether the `try` that catches an error on this line goes on to call the module."""
-        tries = [node for node in self._statements_around(line) if isinstance(node, ast.Try)]
-        rest = [node for attempt in tries[-1:] for node in attempt.body if node.lineno > line]
-        called = (
-            _dotted(node.func) or "" for one in rest for node in ast.walk(one) if isinstance(node, ast.Call)
-        )
-        return not self.names_for(module).isdisjoint(name.partition(".")[0] for name in called)
-
-    def sets_variables_before(self, module: str) -> bool:
+    def sets_variables_before(self, module: str, harmless: tuple[str, ...] = ()) -> bool:
         """A fork has done the import already, so such a script would find its settings ignored."""
-        imports = (node for node in ast.walk(self._tree) if module in _imported(node))
+        imports = (node for node in ast.walk(self.tree) if module in _imported(node))
         first = min((getattr(node, "lineno", 0) for node in imports), default=len(self._lines))
-        return any(_SETS_VARIABLES.search(line.partition("#")[0]) for line in self._lines[:first])
+        lines = (line.partition("#")[0] for line in self._lines[:first])
+        return any(
+            _SETS_VARIABLES.search(line) and not any(name in line for name in harmless) for line in lines
+        )
 
     def code_at(self, line: int) -> str | None:
         """The statement on a line, or just the line if it opens a block."""
@@ -92,7 +74,7 @@ class ScriptFacts:
 
     def statement_at(self, line: int) -> ast.stmt | None:
         if line not in self._statements:
-            self._statements[line] = next(reversed(list(self._statements_around(line))), None)
+            self._statements[line] = next(reversed(list(self.statements_around(line))), None)
         return self._statements[line]
 
     def same_statement(self, line: int, other: int) -> bool:
@@ -100,7 +82,7 @@ class ScriptFacts:
 
     def comes_after(self, line: int, other: int) -> bool:
         """Whether one line runs only once the other is done: later, and not in one loop with it."""
-        loops = (node for node in self._statements_around(other) if isinstance(node, ast.For | ast.While))
+        loops = (node for node in self.statements_around(other) if isinstance(node, ast.For | ast.While))
         enclosing = next(loops, None) or self.statement_at(other)
         return line > ((enclosing and enclosing.end_lineno) or other)
 
@@ -108,9 +90,10 @@ class ScriptFacts:
         """The dotted names that a statement calls, outermost first."""
         statement = self.statement_at(line)
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call)) if statement else ()
-        return [name for call in calls if "." in (name := _dotted(call.func) or "")]
+        return [name for call in calls if "." in (name := dotted(call.func) or "")]
 
-    def _statements_around(self, line: int) -> Iterator[ast.stmt]:
-        for node in ast.walk(self._tree):
+    def statements_around(self, line: int) -> Iterator[ast.stmt]:
+        """Outermost first."""
+        for node in ast.walk(self.tree):
             if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0):
                 yield node

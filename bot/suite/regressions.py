@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from bot.callbacks import IsCancelled
 from bot.config.suite import REGRESSIONS
 from bot.errors import BuildUnavailable
-from bot.findings import Run, TestResult, Verdict
+from bot.findings import CRASHES, Run, TestResult, Verdict
 from bot.reports.model import Script
 from bot.repro.obstacles import obstacle
 from bot.repro.planning import allowed_extras
@@ -33,7 +33,7 @@ class Regression:
 def regression_of(issue: str, verdict: Verdict, *, issue_is_open: bool) -> Regression | None:
     """None unless the verdict has a minimised crash."""
     crash = next((run for run in reversed(verdict.runs) if run.signature), verdict.newest_failure)
-    if not verdict.minimized or crash is None:
+    if not verdict.minimized or crash is None or crash.outcome not in CRASHES:
         return None
     return Regression(issue, verdict.minimized, crash, issue_is_open and verdict.verdict == "reproduced")
 

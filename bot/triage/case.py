@@ -56,9 +56,10 @@ class Case:
 
     @cached_property
     def crash_path(self) -> str | None:
-        """The source file in which a run crashed."""
-        failure = self.results.verdict.newest_failure if self.results.verdict else None
-        return failure.source_path if failure else None
+        """The source file in which a run crashed, or else the part without which the failure goes away."""
+        verdict = self.results.verdict
+        failure = verdict.newest_failure if verdict else None
+        return (failure.source_path or verdict.switch_path) if verdict and failure else None
 
     @cached_property
     def asked_to_retriage(self) -> bool:

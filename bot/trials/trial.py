@@ -67,12 +67,14 @@ class Trial(BaseModel):
     loops: list[Loop] = []
     stopped_early: bool = False  # by us, once the heap was measured
     released: Number = 0
+    last_progress: float = 0  # seconds into a traced script at which its thread last made a Python call
     # Seen from outside.
     output: str = ""
     limit: Limit | None = None
     lost: bool = False  # the sandbox ended without an answer
     fresh: bool = False
     seconds: float = 0
+    time_limit: float = 0
 
     @property
     def outcome(self) -> Outcome:
@@ -89,6 +91,15 @@ class Trial(BaseModel):
     @property
     def crashed(self) -> bool:
         return self.outcome in CRASHES
+
+    @property
+    def errors(self) -> list[Raised]:
+        """Those that the script caught, and last the one that it did not."""
+        return [*self.caught, *filter(None, [self.exception])]
+
+    @property
+    def output_is_cut(self) -> bool:
+        return " bytes left out ...]" in self.output
 
     @cached_property
     def python_frames(self) -> list[tuple[str, int, str]]:

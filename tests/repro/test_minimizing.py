@@ -50,7 +50,7 @@ def test_exactly_the_needed_statements_remain(needed):
     shrinker = Shrinker(
         "\n".join(calls) + "\n", lambda source: all(c in source for c in wanted), lambda: True
     )
-    shrinker.shrink(None)
+    shrinker.shrink()
     assert shrinker.steps[-1].split() == wanted
 
 

@@ -1,13 +1,12 @@
-"""What a report claims, and how native names are read."""
+"""Which pinned variables a report sets, and how native names are read."""
 
 import pytest
 
 from bot.config.profile import load_profile
-from bot.reports.read import read_report, report_from_script
-from bot.repro.claims import Claims, variables_set_by
+from bot.reports.read import read_report
+from bot.repro.variables import variables_set_by
 from bot.trials.elf_symbols import demangle
 from bot.trials.stacks import plain_name
-from bot.trials.trial import Raised
 
 PROFILE = load_profile("tensorflow")
 
@@ -19,83 +18,6 @@ def report(prose="", log="", script="tf.ones(1)"):
         f"### Relevant log output\n\n```shell\n{log}\n```\n"
     )
     return read_report("Something is wrong", body, PROFILE)
-
-
-def claims(*parts, **named):
-    return Claims.of(report(*parts, **named), PROFILE.running)
-
-
-def raised(kind, message):
-    return Raised(type=kind, message=message, site=(0, 0, 0, 0), lines=[], functions=[])
-
-
-@pytest.mark.parametrize(
-    ("parts", "on_gpu"),
-    [
-        ({"prose": "It aborts when a GPU is available."}, True),
-        ({"prose": "It works on the CPU but aborts with CUDA."}, True),
-        ({"script": "with tf.device('/GPU:0'):\n    tf.ones(1)"}, True),
-        ({"log": "F tensorflow/core/kernels/split_lib_gpu.cu.cc:12] Check failed: size > 0"}, True),
-        (
-            {"log": "2023-01-01 10:00:00.1: F stream_executor/cuda/cuda_dnn.cc:535] Check failed: status"},
-            True,
-        ),
-        (
-            {"log": "2023-01-01 10:00:00.1: E stream_executor/cuda/cuda_dnn.cc:92] Unable to register cuDNN"},
-            False,
-        ),
-        ({"prose": "It aborts."}, False),
-        ({"prose": "It aborts on both CPU and GPU."}, False),
-        ({"prose": "I have no GPU."}, False),
-        ({"prose": "It aborts on the CPU. On the GPU it works."}, False),
-        ({"prose": "I installed tensorflow-gpu."}, False),
-        (
-            {
-                "log": "I cudart_stub.cc:28] Could not find cuda drivers on your machine, GPU will not be used."
-            },
-            False,
-        ),
-    ],
-)
-def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
-    assert claims(**parts).gpu == on_gpu
-
-
-@pytest.mark.parametrize(
-    ("prose", "claimed"),
-    [
-        ("The second call freezes.", {"hang"}),
-        ("I freeze the first layers.", set()),
-        ("RSS keeps increasing.", {"leak"}),
-        ("Memory is never released.", {"leak"}),
-        ("I have enabled memory growth.", set()),
-        ("The kernel kills Python.", {"out_of_memory"}),
-    ],
-)
-def test_which_failures_a_report_claims(prose, claimed):
-    assert {kind for kind in ("hang", "leak", "out_of_memory") if getattr(claims(prose), kind)} == claimed
-
-
-def test_a_scripts_file_name_claims_nothing():
-    assert not Claims.of(
-        report_from_script("import tensorflow\n", PROFILE, "gpu.hang.py"), PROFILE.running
-    ).hang
-
-
-def test_an_exception_that_the_reporter_wishes_for_is_not_the_failure():
-    refusal = raised("InvalidArgumentError", "rank must be 2")
-    assert not claims("It segfaults, where InvalidArgumentError is right.").describes(refusal)
-    assert not claims("It returns garbage, but should raise InvalidArgumentError.").describes(refusal)
-    assert claims("It raises InvalidArgumentError on valid input.").describes(refusal)
-
-
-def test_a_reported_exception_matches_by_type_and_most_of_its_words():
-    said = claims(log="errors_impl.InvalidArgumentError: Expected dimension in the range [-2, 2), but got 7")
-    assert said.describes(
-        raised("InvalidArgumentError", "Expected dimension in the range [-2, 2), but got 91 [Op:X]")
-    )
-    assert not said.describes(raised("InvalidArgumentError", "Matrix size-incompatible"))
-    assert not said.describes(raised("ValueError", "Expected dimension in a range"))
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
+from bot.repro.checks.leak import growth
 from bot.repro.lab import Cancelled, Lab, ReproOptions
-from bot.repro.leaks import growth
 from bot.trials.pool import SessionSpec
 from tests.repro import toy
 

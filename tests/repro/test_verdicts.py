@@ -26,7 +26,7 @@ def test_the_matrix_is_the_reported_release_the_latest_and_the_nightly(toy_lab):
     verdict = toy_lab.reproduce(report, toy.PROFILE, ReproOptions(), on_verdict=verdicts.append)
     assert [run.build for run in verdict.runs] == ["toy 1.2.1", "toy 1.5.0", "toy-nightly 1.6.0.dev20260101"]
     assert [run.outcome for run in verdict.runs] == ["segfault", "exception", "exception"]
-    assert (verdict.verdict, verdict.runs[0].hits, verdict.runs[0].attempts) == ("fixed", 5, 5)
+    assert (verdict.verdict, verdict.runs[0].hits, verdict.runs[0].attempts) == ("fixed", 4, 4)
     assert (verdicts[0].verdict, verdicts[0].runs[0].attempts) == ("reproduced", 1)
     assert all(earlier.pending for earlier in verdicts[:-1])
     assert verdicts[-1] == verdict and not verdict.pending
@@ -56,7 +56,6 @@ def test_a_clean_exception_that_the_script_swallows_is_a_fix_and_is_quoted(judge
     [
         ("0.2.0", "missing-api"),
         ("0.7.0", "missing-api"),
-        ("0.3.0", "earlier-error"),
         ("0.4.0", "broken-environment"),
         ("0.5.0", "broken-environment"),
     ],
@@ -64,6 +63,24 @@ def test_a_clean_exception_that_the_script_swallows_is_a_fix_and_is_quoted(judge
 def test_what_is_no_fix_is_named(judge, source, version, reason):
     verdict = judge(source, on=f"0.1.0 {version}")
     assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", reason)
+    assert headline(verdict).endswith("but only old releases could be judged.")
+
+
+@pytest.mark.parametrize("source", [CRASH, CAUGHT, "size = toy.scale(-1)\ntoy.reshape(size)"])
+def test_refusing_an_argument_of_the_call_is_neither_the_fault_nor_its_fix(judge, source):
+    verdict = judge(source, on="0.1.0 0.3.0")
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "output-changed")
+    assert headline(verdict).startswith("Output changed: the script segfaults on 0.1.0. On 0.3.0 it shows")
+
+
+def test_an_error_that_has_nothing_to_do_with_the_call_leaves_the_old_failure_standing(judge):
+    verdict = judge("toy.scale(1)\ntoy.reshape(-1)", on="0.1.0 0.3.0")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+
+
+def test_a_clean_release_is_no_fix_if_the_newest_cannot_be_judged(judge):
+    verdict = judge("toy.reshape(-1)", on="0.1.0 0.3.0 0.7.0")
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "missing-api")
 
 
 def test_a_call_that_the_script_skips_is_no_fix(judge):
@@ -111,7 +128,22 @@ def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
         ("import sys; sys.exit(139)", "exception", "script-error"),
         ("toy.hang()", "timeout", "time-limit"),
         ("block = b'x' * 10**9; toy.hang()", "oom", "memory-limit"),
-        ("import os; os.kill(os.getppid(), 9); toy.hang()", "error", "sandbox-lost"),
+        (
+            "import sys\nif len(sys.argv) < 2:\n    print('usage: a.py N')\n    sys.exit()\ntoy.always()",
+            "ok",
+            "script-error",
+        ),
+        ("def main():\n    return\n    toy.always()\nmain()", "ok", "never-called"),
+        ("toy.add(1, 2)\nif toy.add(1, 2) < 0:\n    toy.always()", "ok", "call-not-reached"),
+        ("toy.add(1, 'a')\ntoy.always()", "exception", "earlier-error"),
+        ("toy.always(toy.add(1, 'a'))", "exception", "earlier-error"),
+        ("try:\n    toy.add(1, 'a')\n    toy.always()\nexcept TypeError:\n    pass", "ok", "earlier-error"),
+        (
+            "import os\ntoy.add(1, 2)\nprint('free(): invalid pointer')\nos.abort()",
+            "abort",
+            "not-the-runtime",
+        ),
+        ("import ctypes\ntoy.add(1, 2)\nctypes.string_at(0)", "segfault", "not-the-runtime"),
     ],
 )
 def test_a_script_that_cannot_be_judged_says_why(judge, source, outcome, reason):
@@ -138,7 +170,7 @@ def test_meeting_one_of_our_limits_is_not_a_crash(judge, source, reason):
     ("source", "says", "log"),
     [
         ("toy.hang()", "The call never returns.", ""),
-        ("block = b'x' * 10**9; toy.hang()", "It runs out of memory.", ""),
+        ("toy.devour()", "It runs out of memory.", ""),
         ("toy.reshape(-1)", "This is refused.", "ValueError: a size cannot be negative"),
     ],
 )
@@ -206,7 +238,7 @@ def test_a_loop_that_a_caught_error_ends_before_the_crashing_turn_is_no_fix(judg
     verdict = judge(
         "try:\n    for x in (7, 1, -1):\n        toy.reshape(x)\nexcept Exception:\n    pass", wheel=wheel
     )
-    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "output-changed")
 
 
 def test_a_script_may_do_without_an_optional_package(judge):
@@ -224,6 +256,21 @@ def test_a_script_may_do_without_an_optional_package(judge):
             "The process is killed with a segmentation fault.",
             "memory-limit",
         ),
+        ("block = b'x' * 10**9; toy.hang()", "It runs out of memory.", "memory-limit"),
+        ("toy.devour()", "There is a memory leak.", "memory-limit"),
+        (
+            "while True:\n    toy.add(1, 2)",
+            "It does not hang: it segfaults. I am stuck forever.",
+            "time-limit",
+        ),
+        (
+            "import time\nwhile True:\n    toy.add(1, 2)\n    time.sleep(0.2)",
+            "It hangs forever.",
+            "time-limit",
+        ),
+        ("toy.add(1, 2)", "There is data leakage between the folds.", "nothing-to-check"),
+        ("toy.add(1, 2)", "On a TPU it segfaults.", "needs-platform"),
+        ("toy.add(1, 2)", "It aborts in a debug build.", "needs-debug-build"),
         ("while True:\n    toy.add(1, 2)", "Memory grows forever, it leaks.", "not-reproduced"),
         ("for _ in range(20):\n    toy.leak(8000)", "It leaks memory.", "leak-not-measured"),
     ],
@@ -237,7 +284,7 @@ def test_the_reported_exception_counts_when_the_script_catches_it(judge):
     verdict = judge(CAUGHT, "This is refused.", on="1.5.0", log="ValueError: a size cannot be negative")
     (run,) = verdict.runs
     assert (run.outcome, run.hits, run.python_line) == ("ok", run.attempts, 3)
-    assert headline(verdict) == "Reproduced: the script raises the reported error on 1.5.0."
+    assert headline(verdict) == "Reproduced: the script raises the reported error inside a `try` on 1.5.0."
 
 
 def test_a_crash_with_no_named_frame_is_known_by_the_runtimes_call(judge):

@@ -16,18 +16,40 @@ def add(a, b): return a + b
 def scale(x): return x
 def leak(size): libc.malloc(size)
 def hang(): time.sleep(1000)
+def devour(): return [b"x" * 10**7 for _ in range(100)]
 def always(*_, **__): segfault()
 """
 REFUSES = "def reshape(x):\n    if x < 0: raise ValueError('a size cannot be negative')\n"
 CRASHES = "def reshape(x):\n    if x < 0: segfault()\n"
+# The faults that are no crash. Releases 1.2.1 to 1.4.0 have them, and 1.5.0 has mended them.
+FAULTY = """
+import sys, warnings
+FAST = True
+def halve(x): return x / 2 + (1 if FAST else 0)
+def root(x): return float("nan") if x < 0 else x ** 0.5
+def pad(x): warnings.warn("the padding mode was not understood")
+def pick(x): raise RuntimeError("ASSERT FAILED at src/pick.cc:12: index < size")
+def join(x): raise KeyError("no kernel is registered for 'join_strings'")
+def drift(x): return x + 1
+"""
+MENDED = """
+def halve(x): return x / 2
+def root(x):
+    if x < 0: raise ValueError("a negative number has no root")
+    return x ** 0.5
+def pad(x): pass
+def pick(x): raise IndexError("there is no such item")
+def join(x): return x
+def drift(x): return x + 2
+"""
 
 RELEASES = {
     "1.0.0": REFUSES,
-    "1.1.0": REFUSES,
-    "1.2.1": CRASHES,  # there never was a 1.2.0
-    "1.3.0": CRASHES,
-    "1.4.0": CRASHES,
-    "1.5.0": REFUSES + "def leak(size): pass\n",
+    "1.1.0": REFUSES + MENDED,
+    "1.2.1": CRASHES + FAULTY,  # there never was a 1.2.0
+    "1.3.0": CRASHES + FAULTY,
+    "1.4.0": CRASHES + FAULTY,
+    "1.5.0": REFUSES + MENDED + "def leak(size): pass\n",
     # These are no fixes.
     "0.1.0": CRASHES,
     "0.2.0": "",
@@ -74,6 +96,20 @@ PROFILE = Profile.model_validate(
             },
             "control": "assert toy.add(1, 2) == 3, 'the sum is wrong'",
             "pinned": {"TOY_FAST": "1"},
+        },
+        "judging": {
+            "subjects": ["toy"],
+            "internal_errors": [r"ASSERT FAILED at (?P<place>\S+):\d+"],
+            "stock_wording": [r"ASSERT FAILED at \S+"],
+            "switches": {
+                "idle": {"title": "the idle pass", "before": "import toy"},
+                "breaking": {"title": "the adder", "before": "import toy; del toy.halve"},
+                "fast": {
+                    "title": "the fast path",
+                    "path": "src/fast",
+                    "before": "import toy; toy.FAST = False",
+                },
+            },
         },
     }
 )

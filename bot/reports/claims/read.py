@@ -114,7 +114,7 @@ def _with_quotes(
 
 def _is_bare_script(report: Report) -> bool:
     only_code = all(line.part in {"title", "script"} for line in report.lines)
-    return only_code and not report.fields and " " not in report.title
+    return only_code and "```" not in report.body and " " not in report.title
 
 
 def _lines_of(report: Report) -> tuple[Line, ...]:

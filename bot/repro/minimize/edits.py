@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 Edit = Callable[[], None]
@@ -61,18 +61,32 @@ def _root_name(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
-def keep_what_leads_to(tree: ast.Module, line: int) -> None:
-    """A first cut: the statement at a line, and those before it that define or change what it uses."""
+def statements_leading_to(tree: ast.Module, lines: Collection[int]) -> list[ast.stmt]:
+    """The top-level statements on these lines, and those before them that define or change what they use."""
     kept: list[ast.stmt] = []
     needed: set[str | None] = set()
     for statement in reversed(tree.body):
         targets = statement.targets if isinstance(statement, ast.Assign) else []
         changed = [*targets, *([statement.value] if isinstance(statement, ast.Expr) else [])]
         provides = {*bound_names(statement), *filter(None, map(_root_name, changed))}
-        if statement.lineno <= line <= (statement.end_lineno or 0) or provides & needed:
+        if (
+            any(statement.lineno <= line <= (statement.end_lineno or 0) for line in lines)
+            or provides & needed
+        ):
             kept.insert(0, statement)
             needed |= {name.id for name in used_names(statement)}
-    tree.body = kept
+    return kept
+
+
+def lines_leading_to(tree: ast.Module, lines: Collection[int]) -> set[int]:
+    """Those of the statements that make a line's arguments. A call that only shares its module is not among them."""
+    return {
+        line
+        for statement in statements_leading_to(tree, lines)
+        for line in range(statement.lineno, (statement.end_lineno or 0) + 1)
+        if not isinstance(statement, ast.Expr)
+        or statement.lineno <= max(lines) <= (statement.end_lineno or 0)
+    }
 
 
 def delete_statements(tree: ast.Module) -> Iterator[Edit]:

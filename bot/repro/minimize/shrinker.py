@@ -1,34 +1,37 @@
-"""Shrinks a crashing script by statements and then arguments. Every step is run, since harmless-looking
-edits lose crashes."""
+"""Shrinks a failing script by statements and then arguments. Every step is run, since harmless-looking
+edits lose failures."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
+from bot.repro.checks.base import Failure
 from bot.repro.minimize import edits
-from bot.repro.observing import Observation, Observer
-from bot.repro.script_facts import ScriptFacts, parse
+from bot.repro.observing import Observer
+from bot.repro.script_facts import parse
 
 _MOST_TRIALS = 600
-_MOST_REPEATS = 4  # for a flaky crash
+_MOST_REPEATS = 4  # for a flaky failure
 _WIDTH = 100
 
 
 class Shrinker:
-    """`crashes` decides each candidate. `steps` are the scripts that were accepted, the smallest last."""
+    """`fails` decides each candidate. `steps` are the scripts that were accepted, the smallest last."""
 
-    def __init__(self, source: str, crashes: Callable[[str], bool], in_time: Callable[[], bool]) -> None:
+    def __init__(self, source: str, fails: Callable[[str], bool], in_time: Callable[[], bool]) -> None:
         self.steps = [source]
-        self._crashes, self._in_time = crashes, in_time
+        self._fails, self._in_time = fails, in_time
         self._tried: set[str] = set()
         self._own_names = set(edits.bound_names(self._tree()))
 
-    def shrink(self, crash_line: int | None) -> None:
-        if crash_line:
-            tree = self._tree()
-            edits.keep_what_leads_to(tree, crash_line)
-            self._accepts(tree)
+    def keep_what_leads_to(self, lines: Collection[int]) -> None:
+        tree = self._tree()
+        tree.body = edits.statements_leading_to(tree, lines)
+        self._accepts(tree)
+
+    def shrink(self) -> None:
         for editors in (edits.STATEMENT_EDITORS, edits.ARGUMENT_EDITORS, edits.STATEMENT_EDITORS):
             before = None
             while before != self.steps[-1]:
@@ -71,7 +74,7 @@ class Shrinker:
         if undefined & self._own_names:
             return False
         self._tried.add(source)
-        if not self._crashes(source):
+        if not self._fails(source):
             return False
         self.steps.append(source)
         return True
@@ -105,25 +108,33 @@ def readable(source: str) -> str:
     return text
 
 
-def minimize(observer: Observer, seen: Observation, in_time: Callable[[], bool]) -> str | None:
-    """None unless the result gives the same crash in a fresh process."""
-    run, first, source = seen.run, seen.trial, observer.script.source
-    if first is None or parse(source) is None:
+def minimize(observer: Observer, failure: Failure, in_time: Callable[[], bool]) -> str | None:
+    """None unless the result gives the same failure in a fresh process."""
+    script, first = observer.script, failure.sample.trial
+    if parse(script.source) is None:
         return None
-    repeats = 1 if run.hits == run.attempts else _MOST_REPEATS
 
-    def crashes(candidate: str, fresh: bool) -> bool:
-        # An edit may turn the crash into a hang, which is not worth the whole timeout.
+    def fails(candidate: str, fresh: bool) -> bool:
+        # An edit may turn the failure into a hang, which is not worth the whole timeout.
         timeout = observer.timeout if fresh else min(observer.timeout, 3 + 4 * first.seconds)
-        trials = (observer.session.trial(candidate, timeout, fresh=fresh) for _ in range(repeats))
-        return any(observer.signature(trial, ScriptFacts(candidate)) == run.signature for trial in trials)
+        edited = replace(observer, script=script.edited(candidate), timeout=timeout)
+        for _ in range(1 if failure.repeatable else _MOST_REPEATS):
+            sample = edited.sample(fresh=fresh, trace=failure.check.claim != "crash")
+            found = failure.check.failure(replace(sample, repeats=failure.sample.repeats))
+            if found and (found.signature, found.evidence) == (failure.signature, failure.evidence):
+                return True
+        return False
 
-    needs_fresh = first.fresh and not crashes(source, fresh=False)
-    shrinker = Shrinker(source, lambda candidate: crashes(candidate, needs_fresh), in_time)
+    needs_fresh = first.fresh and not fails(script.source, fresh=False)
+    shrinker = Shrinker(script.source, lambda candidate: fails(candidate, needs_fresh), in_time)
     with suppress(RecursionError):  # a tree too deep to print; what was accepted so far stands
-        shrinker.shrink(first.script_lines[0] if first.script_lines else None)
+        shrinker.keep_what_leads_to(failure.lines[:1] or script.lines_that_show)
+        if failure.check.allows_edits and failure.signature:
+            shrinker.shrink()
         steps = shrinker.steps
+        if len(steps) == 1 and not failure.check.allows_edits:
+            return None
         for at in dict.fromkeys((len(steps) - 1, len(steps) // 2, min(1, len(steps) - 1))):
-            if crashes(result := readable(steps[at]), fresh=True):
+            if fails(result := readable(steps[at]), fresh=True):
                 return result
     return None

@@ -24,7 +24,10 @@ def apply(case: Case, draft: Draft) -> None:
         chosen = [(name, f"{count} of the changed files") for name, count in changed]
     else:
         crash = [case.crash_path] if case.crash_path else []
-        chosen = _by_text(case) or [(name, "the place of the crash") for name in _owning(case, crash)]
+        verdict = case.results.verdict
+        switched = _owning(case, [verdict.switch_path] if verdict and verdict.switch_path else [])
+        chosen = [(name, "the switch that cures it") for name in switched] or _by_text(case)
+        chosen = chosen or [(name, "the place of the crash") for name in _owning(case, crash)]
     for name, evidence in chosen:
         want(case, draft, components[name].labels, Why(RULE, f"component {name}, by {evidence}"))
 

@@ -6,7 +6,6 @@ from bot.comments.render import render
 from bot.comments.suite import render_suite
 from bot.comments.verdict import headline, render_verdict
 from bot.findings import SuiteRun, Verdict
-from bot.reports.versions import series
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
@@ -14,6 +13,8 @@ from bot.triage.results import digest, script_key
 
 RULE = "findings"
 _NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
+_FATAL = {"crash", "leak", "hang", "out-of-memory"}
+_CAN_BE_HELPED = {"needs-file", "needs-gpu", "script-error", "never-called"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -48,25 +49,23 @@ def apply(case: Case, draft: Draft) -> None:
 
 
 def _is_worth_saying(record: RunRecord | None) -> bool:
-    """Someone who asked for no run need not hear that there was nothing we could run."""
-    if record is None or record.verdict is None:
+    """Someone who asked for no run hears that it judged nothing only of a crash, or if they can help."""
+    if record is None or (verdict := record.verdict) is None:
         return False
-    return record.verdict.reason not in _NOTHING_TO_RUN or bool(record.request.requested_by)
+    if record.request.requested_by or verdict.verdict != "cannot-run" or verdict.newest_failure:
+        return True
+    if verdict.reason == "nothing-to-check":
+        return verdict.claim == "wrong-result"
+    # Release 0.1.0 ran only crash reports, and stored no evidence.
+    is_fatal = verdict.claim in _FATAL or verdict.evidence is None
+    return verdict.reason in _CAN_BE_HELPED or (is_fatal and verdict.reason not in _NOTHING_TO_RUN)
 
 
 def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> str:
-    """What the reporter can do next, and where a clean run differs from what they reported."""
-    needs_file = verdict.reason == "needs-file"
-    draft.asks_reporter |= needs_file
-    environment = case.report.environment
-    version = system = None
-    if verdict.verdict == "not-reproduced":
-        system = environment.os if environment.os != "linux" else None
-        judged = {series(run.version) for run in verdict.runs if not run.reason}
-        if environment.version and not environment.nightly and series(environment.version) not in judged:
-            version = environment.version
+    """What the reporter can do next."""
+    draft.asks_reporter |= verdict.reason == "needs-file"
     outdated = not under_way and _is_of_an_earlier_script(case)
-    return render("follow_up.md", needs_file=needs_file, version=version, system=system, outdated=outdated)
+    return render("follow_up.md", reason=verdict.reason, outdated=outdated)
 
 
 def _is_of_an_earlier_script(case: Case) -> bool:

@@ -20,8 +20,8 @@ def apply(case: Case, draft: Draft) -> None:
     # We replace our assignee only once, so not while the run may yet find memory corruption.
     is_final = case.results.standing is not None and case.results.standing.state != "running"
     for name, path in _by_paths(case, crash):
-        _take(case, draft, name, f"it crashes in {path}", displaces=is_final)
-    draft.claims += _code_owners(case, crash, "it crashes in", displaces=is_final)
+        _take(case, draft, name, f"a run points to {path}", displaces=is_final)
+    draft.claims += _code_owners(case, crash, "a run points to", displaces=is_final)
     for name, path in _by_paths(case, paths):
         _take(case, draft, name, f"{source} {path}")
     if not is_pull_request:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import threading
+import time
 import traceback
 from collections import Counter
 from types import CodeType, FrameType, TracebackType
@@ -17,6 +19,7 @@ LONGEST_MESSAGE = 16_000
 _MOST_STEPS = 200_000  # past this, a script's own arithmetic would be slowed too much
 MOST_CAUGHT = 20
 _MOST_SITES = 5000
+_PROGRESS_SECONDS = 0.1
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
 
 _positions: dict[CodeType, list[tuple[int | None, ...]]] = {}
@@ -58,6 +61,8 @@ class Tracer:
         self._steps = 0
         self._visits: Counter[tuple[CodeType, int, int]] = Counter()
         self._caught: dict[tuple[int, str], dict[str, Any]] = {}
+        self._thread = threading.get_ident()
+        self._began = self._next_progress = time.monotonic()
 
     def start(self) -> None:
         sys._getframe().f_trace_opcodes = True  # Python 3.12 looks at this before it reports any
@@ -80,6 +85,8 @@ class Tracer:
             self._heap.report()
 
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Callable[..., Any] | None:
+        if time.monotonic() > self._next_progress:
+            self._note_progress()
         if frame.f_code.co_filename != SCRIPT:
             return None
         frame.f_trace = self._on_step
@@ -87,14 +94,26 @@ class Tracer:
         frame.f_trace_lines = self._heap is not None
         return self._on_step
 
+    def _note_progress(self) -> None:
+        """Tells a slow script from one that hangs. Ever longer pauses keep the notes short."""
+        if threading.get_ident() == self._thread:
+            elapsed = time.monotonic() - self._began
+            self._next_progress = time.monotonic() + max(_PROGRESS_SECONDS, elapsed / 20)
+            with contextlib.suppress(OSError):  # the script has filled the disk
+                self._record.note(last_progress=elapsed)
+
     def _on_step(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any]:
         if event == "opcode":
+            if time.monotonic() > self._next_progress:
+                self._note_progress()
             place = (frame.f_code, frame.f_lasti, frame.f_lineno)
             self._steps += 1
             self._visits[place] += 1
             site = (*_site(*place), self._visits[place])
             if self._steps >= _MOST_STEPS:
                 frame.f_trace_opcodes, site = False, (0, 0, 0, 0, 0)
+                if self._steps == _MOST_STEPS:  # its own loops can no longer be followed
+                    self._record.note(last_progress=1e9)
             SITE_FORMAT.pack_into(self._record.page, SITE, *site)
         elif event == "line" and self._heap:
             self._heap.on_line(frame)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import json
 import os
@@ -15,6 +16,31 @@ from .native import capture_crashes
 from .record import Record
 from .tracing import SCRIPT, Tracer, describe
 
+ECHO = "echo = True"  # in a request's `before`, it prints each bare expression's value, as a notebook would
+
+
+def _compile(source: str, echo: bool) -> types.CodeType:
+    tree = ast.parse(source, SCRIPT)
+    for statement in tree.body if echo else ():
+        if isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Constant):
+            hook = ast.parse("__import__('sys').displayhook(0)", mode="eval").body
+            assert isinstance(hook, ast.Call)
+            for node in ast.walk(hook):
+                ast.copy_location(node, statement)
+            hook.args, statement.value = [statement.value], hook
+    return compile(tree, SCRIPT, "exec", dont_inherit=True)
+
+
+def _write_files(files: dict[str, str]) -> None:
+    folder = os.path.dirname(SCRIPT)
+    sys.path.insert(0, folder)
+    for name, text in files.items():
+        path = os.path.join(folder, name)
+        if path != SCRIPT:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "w", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+
 
 def run(record: Record, request: dict[str, Any]) -> int:
     """Returns the exit code."""
@@ -26,7 +52,10 @@ def run(record: Record, request: dict[str, Any]) -> int:
     sys.argv = [SCRIPT]
     pid, tracer, uncaught, exit_code = os.getpid(), None, None, 0
     try:
-        code = compile(source, SCRIPT, "exec", dont_inherit=True)
+        _write_files(request.get("files", {}))
+        settings: dict[str, Any] = {}
+        exec(request.get("before", ""), settings)
+        code = _compile(source, settings.get("echo", False))
         if request["trace"]:
             heap = request["heap"] and HeapWatch(record, source, **request["heap"])
             tracer = Tracer(record, heap)

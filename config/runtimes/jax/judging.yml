@@ -1,4 +1,5 @@
 judging:
+  wrappers: [jit, pjit, grad, vmap, pmap, array, asarray]
   references: [unjitted, nojit, torch]
   subjects: [jax, jnp, lax, vmap]
 

@@ -1,4 +1,5 @@
 judging:
+  wrappers: [compile, tensor, script, trace, export, no_grad, vmap]
   references: [uncompiled, original]
   subjects: [torch, pytorch, compile, inductor, dynamo, export, exported, script, scripted, traced]
 

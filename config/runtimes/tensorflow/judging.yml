@@ -1,5 +1,7 @@
 judging:
   modules: [keras, tf_keras]
+  harmless_variables: [TF_CPP_MIN_LOG_LEVEL]
+  wrappers: [function, constant, convert_to_tensor, device, GradientTape, Session, Variable, Model, print]
   references: [normal, without, torch, pytorch]
   subjects: [tf, tensorflow, xla, function, tflite, lite]
 

@@ -1,0 +1,100 @@
+"""The runtime raises an error that it should not."""
+
+import re
+from pathlib import PureWindowsPath
+
+from bot.reports.claims.model import QuotedError
+from bot.repro.checks import wording
+from bot.repro.checks.base import Check, Failure, Ruling, Sample
+from bot.repro.obstacles import lack, obstacle
+from bot.repro.reach import stopped_by, why_not_reached
+from bot.trials.trial import Raised
+
+_TELLING_WITHOUT_A_TYPE = 8  # the weight of words that identify an error whose type has changed
+_TRACEBACK = re.compile(r'(?m)^\s*(File "|at \S+:\d|\S+\.py:\d+).*(\n {4,}\S.*)?')
+
+
+class ExceptionCheck(Check):
+    claim = "exception"
+    allows_edits = True
+
+    def failure(self, sample: Sample) -> Failure | None:
+        trial = sample.trial
+        if trial.outcome not in {"ok", "exception"}:
+            return None
+        for error in filter(None, [trial.exception, *trial.caught]):
+            if lack(error, self.profile) or sample.script.is_own_check(error.site[0]):
+                continue
+            if evidence := self._evidence(error, sample):
+                caught = "" if error is trial.exception else " inside a `try`"
+                return Failure(self, sample, evidence + caught, self._signature(error, sample), error)
+        return None
+
+    def rule(self, sample: Sample, failure: Failure | None) -> Ruling:
+        trial = sample.trial
+        if not (failure or self.claims.errors):  # "it does not work" can mean more than an exception
+            return Ruling(stopped_by(sample, self.profile) or "nothing-to-check")
+        if reason := why_not_reached(sample, failure, self.profile):
+            return Ruling(reason)
+        line = failure.lines[-1] if failure and failure.lines else None
+        errors = [
+            error
+            for error in trial.caught
+            if line is None or sample.script.same_statement(error.site[0], line)
+        ]
+        errors += filter(None, [trial.exception])
+        if not errors:
+            return Ruling(evidence="runs to the end without the error")
+        reported = (
+            [failure.raised.message]
+            if failure and failure.raised
+            else [e.message for e in self.claims.errors]
+        )
+        if any(map(self._place, reported)) and not any(self._place(error.message) for error in errors):
+            return Ruling(evidence="raises an ordinary error in place of the internal assertion")
+        return Ruling("output-changed" if failure else "other-error")
+
+    def _evidence(self, error: Raised, sample: Sample) -> str | None:
+        if any(self._is_quoted(error, quoted) for quoted in self.claims.errors):
+            return "raises the reported error"
+        if self.claims.errors and any(self._words(quoted.message) for quoted in self.claims.errors):
+            return None
+        if error is not sample.trial.exception or not error.functions:  # no sign that it is the runtime's
+            return None
+        if any(quoted.type == error.type for quoted in self.claims.errors) and not obstacle(
+            error, self.profile
+        ):
+            return "raises the type of error that the report names"
+        is_named = wording.names_in(self._words(error.message)[:2]) & sample.script.names_in_prose
+        return "raises an error about what the report describes" if is_named else None
+
+    def _is_quoted(self, error: Raised, quoted: QuotedError) -> bool:
+        if (place := self._place(quoted.message)) or self._place(error.message):
+            return place == self._place(error.message) and self._says(error, quoted, least=0.5)
+        # A runtime may wrap the error, and name its type inside the message.
+        same_type = quoted.type == error.type or f"{quoted.type}:" in error.message
+        theirs = self._words(quoted.message)
+        if not theirs:
+            return same_type and not error.message
+        return (same_type or sum(theirs[0].values()) >= _TELLING_WITHOUT_A_TYPE) and wording.is_among(
+            theirs[0], self._words(error.message)
+        )
+
+    def _says(self, error: Raised, quoted: QuotedError, least: float) -> bool:
+        """One file can hold many assertions, and line numbers change between releases."""
+        theirs = self._words(quoted.message)
+        return not theirs or wording.share_found(theirs[0], self._words(error.message)) >= least
+
+    def _words(self, message: str) -> list[wording.Words]:
+        return wording.own_words(_TRACEBACK.sub("", message[:8000]), self.profile.judging.stock_wording)
+
+    def _place(self, message: str) -> str | None:
+        """The source file of an internal assertion."""
+        found = (pattern.search(message[:2000]) for pattern in self.profile.judging.internal_errors)
+        return next((PureWindowsPath(match["place"]).name for match in found if match), None)
+
+    def _signature(self, error: Raised, sample: Sample) -> str:
+        place, words = self._place(error.message), self._words(error.message)
+        what = f"internal assertion in {place}" if place else error.type
+        call = None if place else sample.script.call_on(error.site[0])
+        return ": ".join([f"{what} in {call}" if call else what, *map(wording.gist, words[:1])])

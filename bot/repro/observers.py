@@ -1,0 +1,56 @@
+"""Opens an Observer of one report's script on any build."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bot.builds.index import Build
+from bot.callbacks import IsCancelled, Progress, ignore
+from bot.config.judging import Fallback, Variant
+from bot.config.profile import Profile
+from bot.reports.claims.model import Claims
+from bot.reports.model import Report
+from bot.repro.checks.choosing import checks_for
+from bot.repro.observing import Observer
+from bot.repro.options import ReproOptions
+from bot.repro.planning import allowed_extras
+from bot.repro.script_flow import ScriptFlow
+from bot.repro.variables import variables_set_by
+from bot.trials.pool import Pool, SessionSpec
+
+
+class Observers:
+    def __init__(
+        self, pool: Pool, report: Report, claims: Claims, profile: Profile, options: ReproOptions
+    ) -> None:
+        assert report.script
+        self._pool, self._profile, self._options = pool, profile, options
+        title = "" if claims.bare else report.title
+        self.script = ScriptFlow(report.script.source, profile, title, report.prose)
+        self.checks = checks_for(claims, profile, pool.caps.memory, on_gpu=options.device == "gpu")
+        self._files = dict(report.script.files)
+        imports = self.script.imports.union(
+            *(self.script.edited(text).imports for text in self._files.values())
+        )
+        self._extras = allowed_extras(report.script, imports, profile, pool.settings)
+        self._variables = variables_set_by(report, profile.running.pinned)
+
+    def spec(self, build: Build, variant: Variant | None = None) -> SessionSpec:
+        options, extras, variables = self._options, self._extras, self._variables
+        if isinstance(variant, Fallback):  # a warm process of its own, since many reports need it
+            extras, variables = tuple(sorted({*extras, *variant.packages})), variables | variant.variables
+        python, wheel = (options.python, options.wheel) if build.own else (None, None)
+        return SessionSpec(self._profile, build, extras, variables, python, wheel, options.device)
+
+    @contextmanager
+    def open(
+        self, build: Build, variant: Variant | None, cancelled: IsCancelled, on_progress: Progress = ignore
+    ) -> Iterator[Observer]:
+        """Raises `BuildUnavailable`."""
+        options = self._options
+        with self._pool.open(self.spec(build, variant), on_progress, cancelled) as session:
+            variant = (
+                Variant(before=variant.before) if isinstance(variant, Fallback) else variant or Variant()
+            )
+            yield Observer(
+                session, self.checks, self.script, self._files, options.device, options.timeout, variant
+            )

@@ -1,0 +1,136 @@
+"""What a report claims."""
+
+import pytest
+
+from bot.config.load import load_config
+from bot.config.profile import load_profile
+from bot.reports.claims.read import read_claims
+from bot.reports.read import read_report, report_from_script
+from bot.reports.values import printed_in
+
+PROFILE, CONFIG = load_profile("tensorflow"), load_config(None, "")
+
+
+def report(prose="", log="", script="tf.ones(1)", title="A bug in ones"):
+    body = (
+        f"### Issue type\n\nBug\n\n### GPU model and memory\n\nTesla T4 GPU\n\n### Current behavior?\n\n{prose}\n\n"
+        f"### Standalone code to reproduce the issue\n\n```shell\nimport tensorflow as tf\n{script}\n```\n\n"
+        f"### Relevant log output\n\n```shell\n{log}\n```\n"
+    )
+    return read_report(title, body, PROFILE)
+
+
+def claims(*parts, **named):
+    return read_claims(report(*parts, **named), CONFIG, PROFILE)
+
+
+@pytest.mark.parametrize(
+    ("parts", "on_gpu"),
+    [
+        ({"prose": "It aborts when a GPU is available."}, True),
+        ({"prose": "It works on the CPU but aborts with CUDA."}, True),
+        ({"script": "with tf.device('/GPU:0'):\n    tf.ones(1)"}, True),
+        ({"log": "F tensorflow/core/kernels/split_lib_gpu.cu.cc:12] Check failed: size > 0"}, True),
+        (
+            {"log": "2023-01-01 10:00:00.1: F stream_executor/cuda/cuda_dnn.cc:535] Check failed: status"},
+            True,
+        ),
+        (
+            {"log": "2023-01-01 10:00:00.1: E stream_executor/cuda/cuda_dnn.cc:92] Unable to register cuDNN"},
+            False,
+        ),
+        ({"prose": "The result differs between CPU and GPU."}, True),
+        ({"log": "I gpu_device.cc:20] Created device /job:localhost/task:0/device:GPU:0 with 950 MB"}, True),
+        ({"prose": "It aborts."}, False),
+        ({"prose": "It aborts on both CPU and GPU."}, False),
+        ({"prose": "I have no GPU."}, False),
+        ({"prose": "It aborts on the CPU. On the GPU it works."}, False),
+        ({"prose": "I installed tensorflow-gpu."}, False),
+        (
+            {
+                "log": "I cudart_stub.cc:28] Could not find cuda drivers on your machine, GPU will not be used."
+            },
+            False,
+        ),
+    ],
+)
+def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
+    assert (claims(**parts).needs == "gpu") == on_gpu
+
+
+@pytest.mark.parametrize(
+    ("parts", "kinds"),
+    [
+        ({"prose": "The second call freezes."}, ("hang",)),
+        ({"prose": "I freeze the first layers."}, ()),
+        ({"prose": "I am stuck. It does not hang."}, ()),
+        ({"prose": "RSS keeps increasing."}, ("leak",)),
+        ({"prose": "Memory is never released."}, ("leak",)),
+        ({"prose": "I have enabled memory growth."}, ()),
+        ({"prose": "I suspect data leakage."}, ()),
+        ({"prose": "The kernel kills Python."}, ("out-of-memory",)),
+        ({"prose": "There is no segfault, it raises ValueError."}, ("exception",)),
+        ({"prose": "It segfaults, where InvalidArgumentError is right."}, ("crash",)),
+        ({"prose": "It crashes."}, ("crash",)),
+        ({"prose": "It crashes.", "log": "ValueError: the rank is unknown"}, ("exception",)),
+        ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error",)),
+        ({"prose": "The result is wrong."}, ("wrong-result",)),
+        ({"prose": "Look at this.", "log": "tf.Tensor([0 0], shape=(2,), dtype=int32)"}, ("wrong-result",)),
+        ({"prose": "I get a warning.", "log": "a.py:3: UserWarning: the mask was lost"}, ("warning",)),
+        (
+            {"prose": "I get a warning.", "log": "W0000 00:00:1.2 7 gpu.cc:22] Cannot dlopen some libraries"},
+            (),
+        ),
+    ],
+)
+def test_which_faults_a_report_claims(parts, kinds):
+    assert claims(**parts).kinds == kinds
+
+
+def test_a_scripts_file_name_claims_nothing():
+    alone = read_claims(report_from_script("import tensorflow\n", PROFILE, "gpu.hangs.py"), CONFIG, PROFILE)
+    assert (alone.kinds, alone.needs, alone.bare) == (("crash",), None, True)
+
+
+def test_a_repository_changes_the_words():
+    config = load_config("claims: {wrong-result: {keywords: [bogus]}}", "config")
+    assert read_claims(report("It is bogus."), config, PROFILE).kinds == ("wrong-result",)
+    assert claims("It is bogus.").kinds == ()
+
+
+def test_an_error_that_is_wished_for_is_not_one_that_was_met():
+    said = claims("It returns `3`. It should raise, as it does eagerly:\n\n```\nValueError: too large\n```")
+    assert (said.errors, [error.message for error in said.wished_errors]) == ((), ["too large"])
+
+
+@pytest.mark.parametrize(
+    ("parts", "quotes"),
+    [
+        ({"prose": "It returns `[1 2]` instead of `[2 1]`."}, [("[1 2]", False), ("[2 1]", True)]),
+        ({"prose": "NumPy gives `nan`, but this gives `0.0`."}, [("nan", True), ("0.0", False)]),
+        ({"prose": "Wrong.", "script": "print(tf.ones(1))  # 3, should be 4"}, [("3", False), ("4", True)]),
+        ({"prose": "Wrong. Expected output:\n\n```\n[4 5]\n```"}, [("[4 5]", True)]),
+        ({"prose": "Wrong.", "log": "[1 2]\nValueError: too large"}, []),
+    ],
+)
+def test_wrong_and_wished_output_are_told_apart(parts, quotes):
+    assert [(quote.text.strip(), quote.wished) for quote in claims(**parts).outputs] == quotes
+
+
+@pytest.mark.parametrize(
+    ("output", "label", "values"),
+    [
+        ("jit: tf.Tensor([1.  nan], shape=(2,), dtype=float32)", ("jit",), ("1.", "nan")),
+        ("<tf.Tensor: shape=(), dtype=int32, numpy=-7>", (), ("-7",)),
+        ("tensor([[1, 2],\n        [3, 4]], device='cuda:0')", (), ("1", "2", "3", "4")),
+        ("[inf +0.j nan+nanj 1.5e-07-2.j]", (), ("inf", "0.", "nan", "nan", "1.5e-07", "-2.")),
+        ("np.float32(0.5)", (), ("0.5",)),
+        ("float16 <Model at 0x7f12> 2.17.0 True", ("float16", "model", "at"), ("true",)),
+    ],
+)
+def test_values_are_read_apart_from_their_formatting(output, label, values):
+    assert [(one.label, one.values) for one in printed_in(output)] == [(label, values)]
+
+
+def test_times_and_log_lines_are_no_output():
+    assert printed_in("took 0.3 s\n1/1 - 20ms/step\n2024-01-01 10:00:00.1: I a.cc:1] 5") == []
