@@ -240,15 +240,17 @@ def test_a_missing_file_comes_with_a_question():
     assert "Could you edit the script" in judged(cannot_run("needs-file")).comment()
 
 
-@pytest.mark.parametrize(("system", "warned"), [("macOS 14", True), ("Ubuntu 22.04", False)])
-def test_not_reproduced_says_when_the_report_is_from_another_system(system, warned):
-    thread = Thread(title=CRASH["title"], body=CRASH["body"].replace("Ubuntu 22.04", system))
-    thread.settle()
-    plan = thread.finish(Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="ok")]))
-    assert ("The report is from" in plan.comment) == warned
-
-
-@pytest.mark.parametrize(("version", "warned"), [("2.22.0", True), ("2.17.0", False)])
-def test_not_reproduced_says_when_the_reported_version_was_not_judged(version, warned):
-    thread = judged(Verdict(verdict="not-reproduced", runs=[Run(version=version, outcome="ok")]))
-    assert ("The reported version, `2.17.0`" in thread.comment()) == warned
+@pytest.mark.parametrize(
+    ("claim", "reason", "said"),
+    [
+        ("wrong-result", "nothing-to-check", "Could you end the script with an `assert`"),
+        ("exception", "script-error", "runs by itself"),
+        ("crash", "needs-package", "Could not run"),
+        ("exception", "needs-package", None),
+        ("exception", "other-error", None),
+        (None, "nothing-to-check", None),
+    ],
+)
+def test_a_run_that_judged_nothing_is_told_only_of_a_crash_or_if_the_reporter_can_help(claim, reason, said):
+    comment = judged(Verdict(verdict="cannot-run", reason=reason, claim=claim, evidence="None.")).comment()
+    assert said in comment if said else comment is None
