@@ -174,3 +174,9 @@ def test_the_command_reproduces_and_minimises_a_crash(tmp_path, capsys, session)
     assert "Minimising" in printed.err and result["minimized"] in result["comment"]
     assert len(result["minimized"].splitlines()) <= 8
     assert crash_of(session, result["minimized"])[1].site == found["signature"], "on another release"
+
+
+def test_forks_draw_different_random_numbers(session):
+    code = "import numpy; print(numpy.random.rand(), float(tf.random.uniform([])))"
+    first, second = (run(session, code).output.splitlines()[-1].split() for _ in range(2))
+    assert all(float(one) != float(other) for one, other in zip(first, second, strict=True))
