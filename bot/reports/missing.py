@@ -14,6 +14,8 @@ _A_SCRIPT = "a short script that shows the problem and needs none of your own da
 _OFFERS_FILES = re.compile(
     r"https?://\S{0,200}?(?:/files/\d|\.zip\b|drive\.google)|\brepro\w*+.{0,80}https?://"
 )
+_OWN_TESTS = re.compile(r"\b(?:unit|lit|some|the) tests?\b|\btests? fail|Test\.test|_test\b|static analy", re.I)
+_CITES_SOURCE = re.compile(r"/blob/\S{1,300}#L\d|\.(?:cc|h|cpp):\d++:\d++: (?:runtime )?error")
 _QUOTES_A_FAULT = re.compile(
     r"\w(?:Error|Exception)\b:? \S|[Ee]rror:\s\S|: Failed to|\w/[\w-]{1,80}+\.(?:cc|h|py|proto)\b"
     r"|`[\w.]{1,80}+\([^`\n]{1,200}+`"
@@ -76,7 +78,8 @@ def _missing_script(report: Report) -> Diagnosis | None:
         line.part == "script" or shapes.is_shell(line.text.lstrip("`")) for line in report.lines
     )
     is_analysis = not report.log and len(report.prose) >= _A_REAL_ANALYSIS
-    if report.script_links or has_steps or is_analysis:
+    is_about_source = _OWN_TESTS.search(report.title) or _CITES_SOURCE.search(f"{report.prose}\n{report.log}")
+    if report.script_links or has_steps or is_analysis or is_about_source:
         return None
     return Diagnosis(
         MISSING_SCRIPT, f"So that this can be reproduced, please add {_A_SCRIPT}. A reply will do."

@@ -73,3 +73,19 @@ def test_a_reply_fills_in_the_version_and_does_not_change_it():
     thread.say("rita", "2.17.0")
     thread.say("rita", "It also fails on TensorFlow 2.19.0 with Python 3.11.")
     assert (report(thread).environment.version, report(thread).environment.python) == ("2.17.0", "3.11")
+
+
+@pytest.mark.parametrize(
+    ("title", "words", "asks"),
+    [
+        ("Training dies", "", True),
+        ("Training dies", "OS: Android 14", False),
+        ("The unit tests die", "", False),
+        ("Training dies", "bazel run //a:b", False),
+        ("Training dies", "See https://github.com/a/b/blob/main/c.cc#L4", False),
+        ("Training dies", "[all.zip](https://github.com/user-attachments/files/1/all.zip)", False),
+    ],
+)
+def test_a_script_is_asked_for_only_where_it_could_help(title, words, asks):
+    plan = Thread("", title=title, body=f"{words}\n```\nSegmentation fault (core dumped)\n```").settle()
+    assert (plan.diagnosis == "missing-script", plan.awaiting_reporter) == (asks, asks)
