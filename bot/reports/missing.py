@@ -14,7 +14,9 @@ _A_SCRIPT = "a short script that shows the problem and needs none of your own da
 _OFFERS_FILES = re.compile(
     r"https?://\S{0,200}?(?:/files/\d|\.zip\b|drive\.google)|\brepro\w*+.{0,80}https?://"
 )
-_OWN_TESTS = re.compile(r"\b(?:unit|lit|some|the) tests?\b|\btests? fail|Test\.test|_test\b|static analy", re.I)
+_OWN_TESTS = re.compile(
+    r"\b(?:unit|lit|some|the) tests?\b|\btests? fail|Test\.test|_test\b|static analy", re.I
+)
 _CITES_SOURCE = re.compile(r"/blob/\S{1,300}#L\d|\.(?:cc|h|cpp):\d++:\d++: (?:runtime )?error")
 _QUOTES_A_FAULT = re.compile(
     r"\w(?:Error|Exception)\b:? \S|[Ee]rror:\s\S|: Failed to|\w/[\w-]{1,80}+\.(?:cc|h|py|proto)\b"

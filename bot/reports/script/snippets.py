@@ -122,13 +122,11 @@ def _set_up_of(contrast: Snippet, wanted: Iterable[str]) -> Snippet:
     assert contrast.code.tree
     body, wanted = contrast.code.tree.body, set(wanted)
     imports: list[ast.stmt] = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
-    imported = names_in(ast.Module(imports, [])).bound
+    variables = contrast.names.bound - names_in(ast.Module(imports, [])).bound
     kept: set[int] = set()
     for statement in reversed(body):
         names = names_in(ast.Module([statement], []))
-        changes_one = (
-            _receiver(statement) in wanted - imported and _receiver(statement) not in contrast.names.missing
-        )
+        changes_one = (receiver := _receiver(statement)) in wanted and receiver in variables
         if names.bound & wanted or changes_one or isinstance(statement, ast.Import | ast.ImportFrom):
             wanted |= names.missing
             start = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])

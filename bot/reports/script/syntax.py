@@ -43,7 +43,8 @@ def names_in(tree: ast.Module) -> Names:
         seen = _Walk(statement, names)
         names.calls |= seen.calls
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            used_when_called = dict.fromkeys(seen.used - seen.bound, statement.lineno) | used_when_called
+            for name in seen.used - seen.bound:
+                used_when_called.setdefault(name, statement.lineno)
             names.bound |= {statement.name, *seen.globals}
             continue
         names.acts |= seen.calls
