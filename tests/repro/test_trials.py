@@ -1,4 +1,4 @@
-"""Forks, fresh processes, spare sandboxes and leaks."""
+"""Forks, fresh processes, warm processes and leaks."""
 
 import threading
 
@@ -35,7 +35,7 @@ def test_a_trial_leaves_nothing_for_the_next(session):
     assert [session.trial("import toy" + LITTER, 30).output for _ in range(2)] == [UNTOUCHED] * 2
 
 
-def test_a_report_leaves_nothing_for_the_next_in_the_spare_sandbox(toy_lab, toy_settings):
+def test_a_report_leaves_nothing_for_the_next_in_the_warm_process(toy_lab, toy_settings):
     namespace = "import os; print(os.stat('/proc/1').st_dev, open('/proc/1/stat').read().split()[21])"
     with Lab(toy_lab.pool.uv.cache, toy_settings) as lab:
         outputs, progress = [], []
@@ -63,7 +63,7 @@ def test_a_hang_is_located(session):
 def test_a_script_that_sets_a_variable_before_the_import_runs_fresh(judge):
     source = "import os\nos.environ['TOY_MODE'] = 'x'\nimport toy\nif toy.seen_at_import: toy.always()"
     run = judge(source).runs[0]
-    assert (run.outcome, run.hits, run.attempts) == ("segfault", 2, 2)
+    assert (run.outcome, run.hits, run.attempts) == ("segfault", 1, 1)
 
 
 def test_a_slow_import_does_not_count_against_the_timeout(judge, tmp_path):
@@ -80,12 +80,9 @@ def test_a_crash_at_exit_is_seen(judge):
 
 
 def test_a_flaky_crash_is_given_as_k_of_n(judge):
-    # Process numbers count up in a new sandbox, so every third trial survives.
-    source = (
-        "import os\nif os.getpid() == toy.pid_at_import or os.getpid() < 6 or os.getpid() % 3: toy.always()"
-    )
-    run = judge(source).runs[0]
-    assert run.outcome == "segfault" and run.attempts == 20 and 12 <= run.hits <= 16
+    # Process numbers count up from 3 in a new sandbox, so every fourth fork survives.
+    run = judge("import os\nif os.getpid() == toy.pid_at_import or os.getpid() % 4: toy.always()").runs[0]
+    assert (run.outcome, run.hits, run.attempts) == ("segfault", 16, 21)
 
 
 def test_a_flaky_crash_that_the_fresh_process_misses_still_counts(judge):
@@ -95,7 +92,7 @@ def test_a_flaky_crash_that_the_fresh_process_misses_still_counts(judge):
 
 def test_a_rare_crash_that_was_reported_is_looked_for(judge):
     run = judge("import os\nif os.getpid() == 15: toy.always()").runs[0]
-    assert (run.outcome, run.hits, run.attempts) == ("segfault", 1, 20)
+    assert (run.outcome, run.hits, run.attempts) == ("segfault", 1, 21)
 
 
 def test_a_pinned_variable_is_reported_and_the_script_may_set_it(judge):
@@ -130,7 +127,7 @@ def test_a_leak_is_measured_and_its_fix_is_seen(judge):
 def test_a_loop_that_never_ends_is_measured(judge):
     source = "import time\nwhile True:\n    toy.leak(50_000)\n    time.sleep(0.001)"
     verdict = judge(source, LEAKS, on="1.4.0 1.5.0", timeout=3)
-    assert (verdict.verdict, [run.outcome for run in verdict.runs]) == ("fixed", ["leak", "timeout"])
+    assert (verdict.verdict, [run.outcome for run in verdict.runs]) == ("fixed", ["leak", "ok"])
 
 
 @pytest.mark.parametrize(
