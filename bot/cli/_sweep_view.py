@@ -119,12 +119,15 @@ def show_summary(console: Console, summary: Summary, name: str, *, ran: bool) ->
 
     crashes = counted(summary.crash_reports, "crash report")
     console.print(f"\n{name}: {counted(summary.issues, 'issue')}, with {crashes}", style="bold")
+    console.print(f"Bug reports with a script: {summary.bugs_with_script:,}")
     heading("Still failing", sum(map(len, summary.crashing.values())), always=ran)
     for signature, items in sorted(summary.crashing.items(), key=lambda pair: (not pair[0], -len(pair[1]))):
         console.print(f"  {_one_line(signature, 200) or 'With no signature'}", style="red")
         _list(console, items, "    ")
     heading("Fixed, and ready to close", len(summary.fixed), always=ran)
     _list(console, summary.fixed)
+    heading("Output changed", len(summary.output_changed), always=False)
+    _list(console, summary.output_changed)
     heading("Likely duplicates", len(summary.duplicates))
     _list(console, summary.duplicates)
     heading("Not judged", sum(map(len, summary.cannot_run.values())), always=ran)

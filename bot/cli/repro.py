@@ -55,6 +55,10 @@ def command(
     bisect: Annotated[
         bool, typer.Option("--bisect", help="Find the releases where it broke and was fixed.")
     ] = False,
+    switches: Annotated[
+        bool,
+        typer.Option("--switches", help="Find the compiler stage or library without which it goes away."),
+    ] = False,
     exit_code: Annotated[
         bool,
         typer.Option(
@@ -86,6 +90,7 @@ def command(
         budget=budget or (rules.repro.budget if config else ReproOptions.budget),
         minimize=minimize,
         bisect=bisect,
+        switches=switches,
         nightly=rules.repro.nightly,
     )
     try:

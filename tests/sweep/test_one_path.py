@@ -7,12 +7,12 @@ import yaml
 
 from bot.repro.lab import Lab
 from tests.support import samples
-from tests.sweep.backlogs import toy_crash
+from tests.sweep.backlogs import numbered, toy_crash
 
 pytestmark = pytest.mark.usefixtures("toy_runtime")
 
 # A sweep always leaves out these steps.
-CONFIG = "runtime: toy\nrepro: {minimize: false, bisect: false}\n"
+CONFIG = "runtime: toy\nrepro: {minimize: false, bisect: false, switches: false}\n"
 FIELDS = {"Version": "input", "What happens": "textarea", "Show us": "textarea"}
 FORM = yaml.safe_dump(
     {
@@ -89,3 +89,25 @@ def test_with_exit_code_a_fault_of_ours_does_not_read_as_the_bug(reprobot, setti
     settings(cache=script / "cache")
     codes = [reprobot("repro", script, "--runtime", "toy", *flags).code for flags in ([], ["--exit-code"])]
     assert codes == [1, 125]
+
+
+def test_switches_are_tried_in_the_service_and_when_asked_for_but_not_in_a_sweep(
+    github, make_bot, reprobot, export, toy_runtime, monkeypatch
+):
+    asked = []
+
+    def reproduce(lab, report, profile, options, **callbacks):
+        asked.append(options.switches)
+        return samples.verdict()
+
+    monkeypatch.setattr(Lab, "reproduce", reproduce)
+    report = toy_crash("toy.always()")
+    samples.add_repo(github, config="runtime: toy").open_issue(*report)
+    bot = make_bot(**github.app_settings())
+    bot.settle()
+    with Lab(toy_runtime["cache"]) as lab:
+        samples.work_off_runs(bot, lab)
+    path = export(numbered(report))
+    for words in (["repro", "--switches"], ["repro"], ["sweep"]):
+        assert reprobot(*words, path, "--runtime", "toy").code == 0
+    assert asked == [True, True, False, False]

@@ -69,7 +69,7 @@ class RunJob:
 
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
         """A changed verdict is published only if a second run agrees."""
-        verdict = self._reproduce(work, replace(options, minimize=False, bisect=False))
+        verdict = self._reproduce(work, replace(options, minimize=False, bisect=False, switches=False))
         changed = verdict.verdict not in {"reproduced", "cannot-run"}
         second = self._reproduce(work, options) if changed else None
         confirmed = second is not None and second.verdict == verdict.verdict

@@ -18,6 +18,7 @@ class Work(BaseModel):
     minimize: bool
     bisect: bool
     nightly: bool
+    switches: bool = False
 
     @classmethod
     def of(cls, report: Report, config: Config) -> Self:

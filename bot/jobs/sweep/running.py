@@ -115,8 +115,10 @@ class Runner:
         )
         work = Work.of(report, self._config)
         # Over a whole backlog these would take days. `/repro` does them for one issue.
-        quick = {"minimize": False, "bisect": False, "timeout": self._choices.timeout or work.timeout}
-        return _Task(entry, request, work.model_copy(update=quick))
+        quick = dict.fromkeys(("minimize", "bisect", "switches"), False)
+        return _Task(
+            entry, request, work.model_copy(update=quick | {"timeout": self._choices.timeout or work.timeout})
+        )
 
     def _stored(self, task: _Task) -> Verdict | None:
         """An earlier verdict, unless the machine's fault or a shorter time limit may have decided it."""

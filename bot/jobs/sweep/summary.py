@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.comments.verdict import describe, label, render_verdict
 from bot.config.schema import Config
-from bot.findings import Verdict
+from bot.findings import CRASHES, Verdict
 from bot.jobs.context import Context
 from bot.jobs.issue.results import issue_result
 from bot.jobs.issue.similar import likely_duplicate, similar_numbers
@@ -44,8 +44,10 @@ class Summary:
 
     issues: int = 0
     crash_reports: int = 0
+    bugs_with_script: int = 0
     crashing: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by signature
     fixed: list[Item] = field(default_factory=list)
+    output_changed: list[Item] = field(default_factory=list)
     not_reproduced: list[Item] = field(default_factory=list)
     duplicates: list[Item] = field(default_factory=list)
     cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
@@ -58,6 +60,7 @@ class Summary:
         is_to_run = why_run(result["kind"], result["symptoms"], config) is not None
         is_crash = is_to_run and bool(result["symptoms"])
         self.crash_reports += is_crash
+        self.bugs_with_script += is_to_run and bool(result["script"])
         if result["state"] != "open":
             return
         number, title = result["number"], result["title"]
@@ -77,7 +80,13 @@ class Summary:
         if failure and failure.signature:
             first = self._first_with_signature.setdefault(failure.signature, number)
             if first != number and not (self.duplicates and self.duplicates[-1].number == number):
-                self.duplicates.append(Item(number, title, f"the same crash as #{first}"))
+                self.duplicates.append(
+                    Item(
+                        number,
+                        title,
+                        f"the same {'crash' if failure.outcome in CRASHES else 'failure'} as #{first}",
+                    )
+                )
         if verdict.verdict == "reproduced" and failure:
             doubt = "" if failure == verdict.runs[-1] else "; no later build could be judged"
             note = f"{describe(failure)} on {label(failure)}{doubt}"
@@ -88,5 +97,7 @@ class Summary:
             self.fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
         elif verdict.verdict == "not-reproduced":
             self.not_reproduced.append(Item(number, title))
+        elif verdict.reason == "output-changed":
+            self.output_changed.append(Item(number, title, verdict.evidence or ""))
         else:
             self.cannot_run[verdict.reason or "unknown"].append(Item(number, title))
