@@ -76,7 +76,7 @@ def test_a_crash_in_forks_alone_is_not_believed(judge):
 
 
 def test_a_crash_at_exit_is_seen(judge):
-    assert judge("import atexit; atexit.register(toy.always)").runs[0].outcome == "segfault"
+    assert judge("import atexit; atexit.register(toy.always)\ntoy.add(1, 2)").runs[0].outcome == "segfault"
 
 
 def test_a_flaky_crash_is_given_as_k_of_n(judge):
