@@ -51,7 +51,7 @@ claims:
   exception:
     patterns:
       raises: '\b(raises?|raised|throws?|thrown|errors? out)\b|\b(an?|this|following|the) (\w+ )?(error|exception)\b|^(\S+ ){0,8}error\b'
-      fails: '\b(fails?|failed|failing|broken|breaks|rejects?|rejected|unsupported|unable to|cannot)\b|\b(not|n.t) (work(s|ing)?|supported|possible|recogni[sz]ed|accepted|allow)\b'
+      fails: '\b(fails?|failed|failing|broken|breaks|rejects?|rejected|unsupported|unable to|cannot)\b|\b(not|n.t) (work(s|ing)?|support(ed)?|possible|recogni[sz]ed|accepted|allow)\b'
   wrong-result:
     patterns:
       wrong: '\b(wrong(ly)?|incorrect(ly)?|unexpected(ly)?|erroneous|garbage|invalid (results?|outputs?|values?)|miscompil\w+|not (correct|right))\b'

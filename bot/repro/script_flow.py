@@ -68,6 +68,12 @@ class ScriptFlow(ScriptChecks):
         )
 
     @cached_property
+    def long_names_in_title(self) -> set[str]:
+        """Those of the named calls that no sentence would hold by chance, such as `TensorArray`."""
+        names = {_last_name(call) for call in self.named_calls}
+        return {name for name in names if re.search(r"\w{3}(_|[a-z][A-Z])\w{3}", name)}
+
+    @cached_property
     def named_calls(self) -> list[ast.Call]:
         """The calls that the title names as code, or with its first word, in the script's order."""
         words = {
@@ -131,9 +137,13 @@ class ScriptFlow(ScriptChecks):
             return True  # an argument raised
         for line in error.lines:
             around = list(self.statements_around(line))
+            if not around or isinstance(
+                around[-1], _DEFINITIONS
+            ):  # compiled code has only its definition's line
+                continue
             bounds = (*_DEFINITIONS, ast.Try) if caught else _DEFINITIONS
             scope = next((node for node in reversed(around) if isinstance(node, bounds)), self.tree)
-            end = around[-1].end_lineno or line if around and not hasattr(around[-1], "body") else line
+            end = around[-1].end_lineno or line if not hasattr(around[-1], "body") else line
             if any(step.lineno > end for step in self._steps(scope.body)):
                 return True
         return self._in_a_loop(error.site[0]) and not caught

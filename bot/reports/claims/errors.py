@@ -8,7 +8,7 @@ from bot.reports.claims.model import QuotedError
 from bot.reports.claims.passages import Block, Clause
 
 _MOST = 50
-_LINES_OF_A_MESSAGE = 12
+_LINES_OF_A_MESSAGE = 25
 _TYPE = r"(?P<type>[A-Z]\w{0,60}(?:Error|Exception)|StopIteration)"
 _NAMED = re.compile(rf"\b{_TYPE}\b(?:`?: *(?P<message>[^`]*))?")
 # A traceback's last line, perhaps after a test runner's mark or a logger's prefix. Some types end in no such word.

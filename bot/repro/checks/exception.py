@@ -10,7 +10,7 @@ from bot.repro.obstacles import lack, obstacle
 from bot.repro.reach import stopped_by, why_not_reached
 from bot.trials.trial import Raised
 
-_TELLING_WITHOUT_A_TYPE = 8  # the weight of words that identify an error whose type has changed
+_TELLING_WEIGHT = 8  # of words that identify an error by themselves
 _TRACEBACK = re.compile(r'(?m)^\s*(File "|at \S+:\d|\S+\.py:\d+).*(\n {4,}\S.*)?')
 
 
@@ -65,7 +65,9 @@ class ExceptionCheck(Check):
             error, self.profile
         ):
             return "raises the type of error that the report names"
-        is_named = wording.names_in(self._words(error.message)[:2]) & sample.script.names_in_prose
+        is_named = bool(wording.names_in(self._words(error.message)[:2]) & sample.script.names_in_prose)
+        names_the_api = any(name in error.message[:600] for name in sample.script.long_names_in_title)
+        is_named = is_named or (names_the_api and not obstacle(error, self.profile))
         return "raises an error about what the report describes" if is_named else None
 
     def _is_quoted(self, error: Raised, quoted: QuotedError) -> bool:
@@ -76,9 +78,11 @@ class ExceptionCheck(Check):
         theirs = self._words(quoted.message)
         if not theirs:
             return same_type and not error.message
-        return (same_type or sum(theirs[0].values()) >= _TELLING_WITHOUT_A_TYPE) and wording.is_among(
-            theirs[0], self._words(error.message)
-        )
+        ours = self._words(error.message)
+        if wording.is_among(theirs[0], ours):
+            return same_type or _is_telling(theirs[0])
+        # Another release may lead with what the reporter's said further down.
+        return same_type and bool(ours) and _is_telling(ours[0]) and wording.is_among(ours[0], theirs)
 
     def _says(self, error: Raised, quoted: QuotedError, least: float) -> bool:
         """One file can hold many assertions, and line numbers change between releases."""
@@ -98,3 +102,7 @@ class ExceptionCheck(Check):
         what = f"internal assertion in {place}" if place else error.type
         call = None if place else sample.script.call_on(error.site[0])
         return ": ".join([f"{what} in {call}" if call else what, *map(wording.gist, words[:1])])
+
+
+def _is_telling(words: wording.Words) -> bool:
+    return sum(words.values()) >= _TELLING_WEIGHT

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 _SAME = 0.75  # the share of a quoted message's weight that must be found
 _WEIGHT_OF_A_NAME = 3  # in "'tuple' object has no attribute 'shape'", the names are what identifies it
@@ -29,7 +30,7 @@ def own_words(text: str, stock: Sequence[re.Pattern[str]]) -> list[Words]:
 
 def share_found(quoted: Words, lines: Sequence[Words]) -> float:
     """The most of `quoted` that two lines in a row hold, since a message may be wrapped differently."""
-    pairs = (line | after for line, after in zip(lines, [*lines[1:], {}], strict=True))
+    pairs = (line | after for line, after in pairwise([*lines, {}]))
     best = max((sum(weight for word, weight in quoted.items() if word in pair) for pair in pairs), default=0)
     return best / sum(quoted.values())
 
