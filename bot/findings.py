@@ -1,14 +1,16 @@
 """What running a report showed. Every string that came out of a sandbox is untrusted text."""
 
+import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, computed_field
 
 from bot.config.values import Claim
 
 Device = Literal["cpu", "gpu"]
 Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "timeout", "oom", "leak", "error"]
 VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
+FixedIn = Literal["release", "nightly", "own"]  # a release candidate counts as a nightly
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
 OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
@@ -62,6 +64,16 @@ class Run(Finding):
     evidence: str | None = None  # what decided a judged run, in our own words that follow "the script"
     variant: str | None = None  # how it was run otherwise than the others, in our own words
 
+    @property
+    def passed(self) -> bool:
+        """It was judged, and does not fail."""
+        return not (self.failed or self.reason)
+
+    @property
+    def is_release(self) -> bool:
+        """Users get it from a plain install, which passes over nightlies and release candidates."""
+        return not (self.nightly or self.own or re.search(r"\d(a|b|rc)\d", self.version))
+
 
 class Change(Finding):
     """Two builds that were both run, of which one fails and the other does not."""
@@ -69,6 +81,7 @@ class Change(Finding):
     before: str
     after: str
     adjacent: bool = True  # no release series lies between them
+    commits: str | None = None  # the address of a comparison of the two builds' commits
 
 
 class Verdict(Finding):
@@ -90,10 +103,39 @@ class Verdict(Finding):
     switch_path: str | None = None  # where that part lies in the repository
     regression: bool = False  # an older release was seen to pass
     quoted_output: str | None = None  # the reporter's, where the runs' output was compared with it
+    came_back: bool = False  # the watch found it failing, after a verdict of `fixed`
 
     @property
     def newest_failure(self) -> Run | None:
         return next((run for run in reversed(self.runs) if run.failed), None)
+
+    @property
+    def fixing_run(self) -> Run | None:
+        """The build to name as having the fix: the first release that passes, or else the first build."""
+        failure = self.newest_failure
+        if self.verdict != "fixed" or failure is None:
+            return None
+        passing = [run for run in self.runs[self.runs.index(failure) :] if run.passed]
+        return min(passing, key=lambda run: not run.is_release, default=None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def fixed_in(self) -> FixedIn | None:
+        """Whether users can have the fix yet. None unless the verdict is `fixed`."""
+        run = self.fixing_run
+        return run and ("release" if run.is_release else "own" if run.own else "nightly")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def regressed_in(self) -> str | None:
+        """The first version seen to fail after one that passes, or "nightly". None unless it is a regression."""
+        failure = self.newest_failure
+        older = self.runs[: self.runs.index(failure) + 1] if failure else []
+        passed = max((at for at, run in enumerate(older) if run.passed), default=None)
+        if passed is None or not self.regression:
+            return None
+        first = next(run for run in older[passed:] if run.failed)
+        return "nightly" if first.nightly else first.version
 
     @property
     def spoiled_by(self) -> str | None:
