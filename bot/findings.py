@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, ConfigDict, JsonValue, computed_field
 
 from bot.config.values import Claim
 
@@ -63,6 +63,7 @@ class Run(Finding):
     claim: Claim | None = None  # the one that it shows, if it failed
     evidence: str | None = None  # what decided a judged run, in our own words that follow "the script"
     variant: str | None = None  # how it was run otherwise than the others, in our own words
+    commit: str | None = None  # that the build was made from, where it says so
 
     @property
     def passed(self) -> bool:
@@ -82,6 +83,14 @@ class Change(Finding):
     after: str
     adjacent: bool = True  # no release series lies between them
     commits: str | None = None  # the address of a comparison of the two builds' commits
+
+
+class RegressionTest(Finding):
+    """A test that was seen to fail on a bad build. Its script and expectations are untrusted text."""
+
+    case: dict[str, JsonValue]  # the constants of the test file
+    fails_on: str  # the build, in our own words
+    passes_on: str | None = None  # a build or a switch; None where no good one is known yet
 
 
 class Verdict(Finding):
@@ -104,6 +113,7 @@ class Verdict(Finding):
     regression: bool = False  # an older release was seen to pass
     quoted_output: str | None = None  # the reporter's, where the runs' output was compared with it
     came_back: bool = False  # the watch found it failing, after a verdict of `fixed`
+    test: RegressionTest | None = None
 
     @property
     def newest_failure(self) -> Run | None:
@@ -122,8 +132,9 @@ class Verdict(Finding):
     @property
     def fixed_in(self) -> FixedIn | None:
         """Whether users can have the fix yet. None unless the verdict is `fixed`."""
-        run = self.fixing_run
-        return run and ("release" if run.is_release else "own" if run.own else "nightly")
+        if (run := self.fixing_run) is None:
+            return None
+        return "release" if run.is_release else "own" if run.own else "nightly"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
