@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from bot.builds.index import parse_version
+from bot.cli._history import HistoryFile, learn_from_export
 from bot.cli._output import JsonFlag, err, out, print_json
 from bot.cli._service import ConfigOption
 from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, show_summary
@@ -19,6 +20,7 @@ from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.jobs.context import Context, open_context
 from bot.jobs.issue.repository_state import config_in_force
+from bot.jobs.learning.history import facts_for_learning
 from bot.jobs.sweep import writing
 from bot.jobs.sweep.backlog import Backlog, from_export, from_github
 from bot.jobs.sweep.export import read_export
@@ -28,6 +30,7 @@ from bot.jobs.sweep.summary import Summary, results
 from bot.jobs.sweep.triaging import triage_backlog
 from bot.settings import Settings, load_settings
 from bot.similar.embedding import load_embedder
+from bot.store.tables import RepositoryRow
 from bot.words import counted
 
 _REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
@@ -81,11 +84,12 @@ def command(
             min=1, max=256, metavar="N", help="Reports to run at once. By default, what the machine allows."
         ),
     ] = None,
+    history: HistoryFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Triage a backlog and run its bug reports. Writes nothing to GitHub without --apply."""
     settings = load_settings(Settings)
-    full_name = _repository_named(source, settings)
+    full_name = repository_named(source, settings)
     selection = Selection(
         tuple(label or ()), state or ("open" if full_name else "all"), _day(since), _day(until), limit
     )
@@ -100,9 +104,10 @@ def command(
     )
     if runtime:
         context.profile(runtime)
-    if apply and (config or runtime) and writing.service_is_running(context):
+    if apply and (config or runtime or history) and writing.service_is_running(context):
         raise InputError(
-            "A running service would do the writing, and by its own config. Leave out --config and --runtime."
+            "A running service would do the writing, and by its own config. "
+            "Leave out --config, --runtime and --history."
         )
     if model := context.limits.embedding_model:
         load_embedder(model)
@@ -112,7 +117,9 @@ def command(
                 backlog = from_github(context, context.account, full_name, selection, watcher.say)
             else:
                 backlog = from_export(context, read_export(Path(source), watcher.fault), selection)
-            context = _with_runtime(context, backlog, runtime)
+            context = with_runtime(context, backlog.repository, runtime)
+            if history:
+                context = _with_history(context, backlog.repository, history)
             _sweep(context, backlog, None if no_run else choices, watcher, again, apply, as_json)
     except KeyboardInterrupt:
         err.print("Stopped. The same command goes on from here.")
@@ -162,7 +169,7 @@ def _sweep(
         raise typer.Exit(1)
 
 
-def _repository_named(source: str, settings: Settings) -> str | None:
+def repository_named(source: str, settings: Settings) -> str | None:
     """None for an export. A checkout called OWNER/REPO is not one."""
     path = Path(source)
     named = _REPOSITORY.fullmatch(source.removeprefix(f"{settings.github_site}/").removesuffix("/issues"))
@@ -170,7 +177,7 @@ def _repository_named(source: str, settings: Settings) -> str | None:
         return None
     if not settings.has_credentials:
         raise InputError(
-            f"There is no file {source}. To sweep the repository of that name, set REPROBOT_GITHUB_TOKEN."
+            f"There is no file {source}. To read the repository of that name, set REPROBOT_GITHUB_TOKEN."
         )
     return named[1]
 
@@ -198,9 +205,17 @@ def _check_runs(choices: RunChoices, *, versions_given: bool, no_run: bool, appl
             raise InputError(f"There is nothing at {path}.")
 
 
-def _with_runtime(context: Context, backlog: Backlog, runtime: str | None) -> Context:
+def _with_history(context: Context, repository: RepositoryRow, history: Path) -> Context:
+    config = config_in_force(context, repository)
+    model = learn_from_export(
+        history, facts_for_learning(repository.files), config, context.profile(config.runtime)
+    )
+    return replace(context, model=model)
+
+
+def with_runtime(context: Context, repository: RepositoryRow, runtime: str | None) -> Context:
     if runtime is None:
         return context
-    text = context.config_text if context.config else backlog.repository.config_text
+    text = context.config_text if context.config else repository.config_text
     config = load_config(text, CONFIG_PATH, runtimes=context.settings.runtimes, runtime=runtime)
     return replace(context, config=config)

@@ -8,6 +8,7 @@ import typer
 from rich.table import Table
 
 from bot.cli._files import ConfigFile, FormFiles, IssueFile, read_config, read_forms, read_issue_file
+from bot.cli._history import HistoryFile, learn_from_export
 from bot.cli._output import JsonFlag, out, print_json, printable
 from bot.config.layers import read_text
 from bot.errors import InputError
@@ -29,11 +30,13 @@ def command(
         list[str] | None, typer.Option(metavar="PATH", help="A changed file. Makes it a pull request.")
     ] = None,
     codeowners: Annotated[Path | None, typer.Option(help="The repository's CODEOWNERS.")] = None,
+    history: HistoryFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show how reports would be labelled, assigned and answered. Writes nothing and runs nothing."""
     rules, profile = read_config(config, runtime, load_settings(Settings).runtimes)
     repository = Repository(forms=read_forms(form), codeowners=read_text(codeowners) if codeowners else None)
+    model = learn_from_export(history, repository, rules, profile) if history else None
     faults = []
     for path in files:
         try:
@@ -41,7 +44,7 @@ def command(
         except InputError as error:  # one bad file does not cost the others their answer
             faults.append(str(error))
             continue
-        plan = triage(issue.facts(repository), rules, profile)
+        plan = triage(replace(issue.facts(repository), model=model), rules, profile)
         if as_json:
             print_json({"file": str(path), **plan.to_json()})
         else:
@@ -79,6 +82,16 @@ def _show(issue: Issue, plan: Plan) -> None:
                 ("Reviewers", "request-review"),
             )
         },
+        "Suggested": [
+            *(
+                f"{one.label}  ({', '.join([f'{one.confidence:.0%}', *one.words])})"
+                for one in plan.suggested_labels
+                if one.label not in plan.labels
+            ),
+            *(f"{one.login}  ({one.reason})" for one in plan.suggested_owners),
+        ],
+        "Withheld": [f"{label}  ({reason})" for label, reason in plan.withheld_labels.items()],
+        "Belongs in": [plan.belongs_in] if plan.belongs_in else [],
         "Would run": [run.reason for run in plan.runs],
         "Comment": [] if plan.comment else ["none: there is nothing useful to say yet"],
     }

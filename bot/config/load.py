@@ -74,6 +74,9 @@ def load_with_source(
             data = _without(data, fault["loc"])
         config = validate(Config, data, layers)
     _check_symptoms(config, layers)
+    if own.data:
+        built_in = load_with_source(None, "", runtimes, config.runtime).config
+        config.note_differences(built_in)
     return Loaded(config, own.document, ignored)
 
 

@@ -4,7 +4,7 @@ from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from bot.config.legacy import LegacyKeys
 from bot.config.patterns import compile_pattern, keyword_source, utf8
@@ -74,6 +74,8 @@ class Route(Signs):
     """Matched against a pull request's files, source paths in an issue's log, and the place of a crash."""
     symptoms: Many[Name] = ()
     """Checklists that send an issue this way."""
+    labelled: Many[Label] = ()
+    """Labels that send an issue this way, such as a component's: on the issue, or likely to belong there."""
     assignees: Many[Login] = ()
     """One of these is assigned."""
     reviewers: Many[Reviewer] = ()
@@ -82,6 +84,24 @@ class Route(Signs):
     """Labels to add, each if the repository has it."""
     comment: Markdown = ""
     """Said on pull requests that take this route."""
+
+
+class Elsewhere(Signs):
+    repository: Annotated[str, Field(pattern=r"^([A-Za-z0-9_.-]{1,100}/[A-Za-z0-9_.-]{1,100})?$")] = ""
+    """Where such reports belong, as `OWNER/NAME`. `""` turns this off."""
+    labelled: Many[Label] = ()
+    """Labels that show it, when a person gave them or they were learned."""
+    diagnoses: Many[Name] = ()
+    """Known problems that show it, and whose advice says so."""
+
+
+class Learning(ConfigSection):
+    enabled: bool = True
+    """Whether to learn labels and owners from the repository's past issues."""
+    precision: Annotated[float, Field(ge=0.5, le=1)] = 0.9
+    """The share of held-out issues on which a label must be right to be applied. With 1, all are only suggested."""
+    ignore: Many[Label] = ()
+    """Labels that are neither learned nor suggested."""
 
 
 class Security(Signs):
@@ -165,7 +185,7 @@ class _OwnKeys(ConfigSection):
     codeowners: bool = True
     """Whether CODEOWNERS supplies an assignee for a path that no route claims."""
     routes: dict[Name, Route] = Field(default={}, max_length=MAX_ITEMS)
-    """Who gets what, by name. Keywords, patterns and symptoms apply to issues; paths to pull requests too."""
+    """Who gets what, by name. All that a route matches applies to issues; its paths to pull requests too."""
     security: Security = Security()
     """What makes a security report, and who hears of it."""
     checklists: dict[Name, Checklist] = Field(default={}, max_length=MAX_ITEMS)
@@ -173,10 +193,14 @@ class _OwnKeys(ConfigSection):
     claims: dict[ClaimWords, Signs] = Field(default={})
     """The words for faults that are no symptom, and for what such a fault needs. They decide what a run looks for."""
     components: dict[Name, Component] = Field(default={}, max_length=MAX_ITEMS)
-    """Parts of the project, by name. An issue gets the label of the first that its title names."""
+    """Parts of the project, by name. An issue gets the label of the one that a run or its title points to."""
     labels: Labels = Labels()
     """Each label is a list of spellings, of which the first that the repository has is used.
     Letter case, spaces and punctuation do not count. `[]` turns a label off."""
+    learning: Learning = Learning()
+    """Learning from what people did on past issues."""
+    elsewhere: dict[Name, Elsewhere] = Field(default={}, max_length=MAX_ITEMS)
+    """Projects that have a repository of their own, by name. Keywords and patterns apply to the title."""
     advice: bool = True
     """Whether to tell reporters of known problems and untested builds, and ask for what is missing."""
     repro: Repro = Repro()
@@ -184,11 +208,14 @@ class _OwnKeys(ConfigSection):
 
 
 class Config(LegacyKeys, _OwnKeys):
+    _own_sections: frozenset[tuple[str, str]] = PrivateAttr(default=frozenset())
+    _labels_turned_off: tuple[str, ...] = PrivateAttr(default=())
+
     @model_validator(mode="before")
     @classmethod
     def _few_enough_signs(cls, data: Any) -> Any:
         """Counted before any is compiled, since anyone can propose a config in a pull request."""
-        groups = (data.get(key) for key in ("routes", "checklists", "claims", "components"))
+        groups = (data.get(key) for key in ("routes", "checklists", "claims", "components", "elsewhere"))
         named = (section for group in groups if isinstance(group, dict) for section in group.values())
         sections = [section for section in (data.get("security"), *named) if isinstance(section, dict)]
         for key, most in (("patterns", MAX_PATTERNS), ("keywords", MAX_KEYWORDS)):
@@ -210,6 +237,38 @@ class Config(LegacyKeys, _OwnKeys):
             name: route
             for name, route in routes.items()
             if route.assignees or route.reviewers or route.labels or route.comment
+        }
+
+    def note_differences(self, built_in: "Config") -> None:
+        """Notes what the repository's own file has decided, since nothing that is learned overrules that."""
+        self._own_sections = frozenset(
+            (section, name)
+            for section in ("checklists", "components")
+            for name, own in getattr(self, section).items()
+            for key in ("keywords", "patterns", "paths")
+            if getattr(own, key, None)
+            not in (None, (), {}, getattr(getattr(built_in, section).get(name), key, None))
+        )
+        own = self._spellings()
+        self._labels_turned_off = tuple(
+            label for key, labels in built_in._spellings().items() if not own.get(key) for label in labels
+        )
+
+    def is_own(self, section: Literal["checklists", "components"], name: str) -> bool:
+        """Whether the repository's own file says what shows this symptom or component."""
+        return (section, name) in self._own_sections
+
+    @property
+    def labels_never_guessed(self) -> tuple[str, ...]:
+        """Those that `learning` ignores, and those that the repository's own file turns off with `[]`."""
+        return self.learning.ignore + self._labels_turned_off
+
+    def _spellings(self) -> dict[tuple[str, str], tuple[str, ...]]:
+        return {
+            **{("kind", name): labels for name, labels in self.labels.kind.items()},
+            **{("os", name): labels for name, labels in self.labels.os.items()},
+            **{("checklists", name): one.labels for name, one in self.checklists.items()},
+            **{("components", name): one.labels for name, one in self.components.items()},
         }
 
     @property

@@ -7,15 +7,17 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
+from bot import clock
 from bot.github.client import Client
 from bot.github.faults import AccessLost, Missing, Refused
-from bot.github.shapes import RepositoryData
+from bot.github.shapes import RepositoryData, User
 from bot.triage.facts import Repository, Role
 
 _CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _CODEOWNERS_LIMIT = 3_000_000  # GitHub ignores a larger one
 _FORMS_FOLDER = ".github/ISSUE_TEMPLATE"
 _FORMS_LIMIT = 30
+_RECENT_SECONDS, _RECENT_COMMITS = 2 * 365 * 86_400, 20
 _ROLES: dict[str, Role] = {role: role for role in get_args(Role)} | {"push": "write", "pull": "read"}
 
 
@@ -78,6 +80,7 @@ class RepositoryReader:
             role_of=cache(lambda login: role_of(self.client, self.data.full_name, login)),
             is_assignable=cache(self._is_assignable),
             path_exists=cache(lambda path: self._contents(path) is not None),
+            recent_authors=cache(self._recent_authors),
         )
 
     def text(self, path: str, ref: str | None = None) -> str | None:
@@ -99,6 +102,16 @@ class RepositoryReader:
             return self.client.count(f"{self.path}/issues", state="open", assignee=login)
         except Refused:  # 422 for a login that does not exist
             return 0
+
+    def _recent_authors(self, path: str) -> tuple[str, ...]:
+        since = f"{clock.ago(_RECENT_SECONDS):%Y-%m-%dT%H:%M:%SZ}"
+        query = {"path": path, "since": since, "per_page": _RECENT_COMMITS}
+        try:
+            commits = self.client.send("GET", f"{self.path}/commits", query=query)
+        except Refused:  # 409 for an empty repository
+            return ()
+        authors = (User.model_validate(commit["author"]) for commit in commits if commit.get("author"))
+        return tuple(author.login for author in authors if author.type == "User")
 
     def _contents(self, path: str, ref: str | None = None) -> Any:
         try:

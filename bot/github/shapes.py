@@ -120,6 +120,8 @@ class Payload(ChangeData):
     sender: User | None = None
     installation: Reference | None = None
     repository: RepositoryData | None = None
+    repositories: list[RepositoryData] = []  # of a new installation
+    repositories_added: list[RepositoryData] = []
     repositories_removed: list[Reference] = []
     issue: IssueData | None = None
     pull_request: IssueData | None = None

@@ -10,6 +10,7 @@ from bot.config.load import load_config
 from bot.config.profile import Profile, load_profile
 from bot.config.schema import Config
 from bot.github.account import Account
+from bot.learning.model import Model
 from bot.settings import Settings, SettingsGroup, load_settings
 from bot.store.database import Database, open_database
 
@@ -24,6 +25,7 @@ class JobSettings(SettingsGroup):
     drain_seconds: PositiveInt = 20
     catch_up_seconds: PositiveFloat = 600
     watch_seconds: PositiveFloat = 6 * 3600
+    learn_seconds: PositiveFloat = 7 * 86_400
     keep_closed_days: PositiveInt = 365
     embedding_model: str | None = None  # for similar reports: a folder, or a name on the model hub
 
@@ -40,6 +42,7 @@ class Context:
     standalone: bool = False  # for a command, which wakes no job of a service's and leaves orders alone
     queues_runs: bool = True  # whether the runs that a Plan asks for are queued
     gpu_runs: bool = True  # whether a run on the GPU queue could ever be taken
+    model: Model | None = None  # for one command, in place of every repository's own
 
     def profile(self, runtime: str) -> Profile:
         return load_profile(runtime, self.settings.runtimes)

@@ -6,7 +6,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from bot.store.tables import ActionRow, ActionState, IssueRow
-from bot.triage.plan import Action
+from bot.triage.plan import COMMAND_RULE, Action
 
 
 def of_issue(session: Session, issue_id: int) -> Sequence[ActionRow]:
@@ -37,3 +37,14 @@ def settle(session: Session, action_id: int, state: ActionState, undone_by: str 
 def erase(session: Session, rows: Sequence[ActionRow]) -> None:
     """For writes that are known not to have happened."""
     session.execute(delete(ActionRow).where(ActionRow.id.in_([row.id for row in rows])))
+
+
+def unasked_additions(session: Session, repository_id: int) -> Sequence[tuple[int, ActionRow]]:
+    """The labels and assignees that Reprobot chose itself, each with its issue's number."""
+    found = session.execute(
+        select(IssueRow.number, ActionRow)
+        .join(ActionRow, ActionRow.issue_id == IssueRow.id)
+        .where(IssueRow.repository_id == repository_id, ActionRow.kind.in_(["add-label", "assign"]))
+        .where(ActionRow.rule != COMMAND_RULE, ActionRow.state != "dropped")
+    )
+    return [(number, action) for number, action in found]

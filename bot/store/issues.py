@@ -152,3 +152,7 @@ def earlier_with_signature(
 def later_with_signature(session: Session, issue: IssueRow, signature: str) -> list[IssueRow]:
     same = select(IssueRow).filter_by(repository_id=issue.repository_id, signature=signature, open=True)
     return list(session.scalars(same.where(IssueRow.number > issue.number).limit(_SAME_CRASH_LIMIT)))
+
+
+def numbers(session: Session, repository_id: int) -> set[int]:
+    return set(session.scalars(select(IssueRow.number).filter_by(repository_id=repository_id)))

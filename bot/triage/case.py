@@ -5,6 +5,7 @@ from functools import cached_property
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
+from bot.learning.model import Model
 from bot.reports.claims.read import with_claims
 from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
@@ -30,6 +31,10 @@ class Case:
     @property
     def issue(self) -> Issue:
         return self.facts.issue
+
+    @property
+    def model(self) -> Model | None:
+        return self.facts.model if self.config.learning.enabled and not self.issue.is_pull_request else None
 
     @property
     def hands_off(self) -> bool:

@@ -51,7 +51,7 @@ def _idle_keys(config: Config, document: Document) -> Iterator[Fault]:
             continue
         if name not in config.all_routes:
             yield ["routes", name], f"route {name!r} has no assignees, reviewers, labels or comment"
-        elif not (whole.paths or whole.items or whole.symptoms):
+        elif not (whole.paths or whole.items or whole.symptoms or whole.labelled):
             yield ["routes", name], f"route {name!r} has no paths, keywords, patterns or symptoms"
     for key, message in config.legacy_gaps():
         yield [key], message
@@ -73,7 +73,7 @@ def _missing_labels(config: Config, document: Document, repository: Repository) 
     names, existing = label_names(repository.labels), repository.labels or ()
     for path, labels in _lists(config):
         if (
-            "labels" not in {path[0], path[-1]}
+            {"labels", "labelled"}.isdisjoint({path[0], path[-1]})
             or path[-1] in _CREATED_LABELS
             or not _is_written(document, path)
         ):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.triage.facts import RunRequest
-from bot.triage.plan import ChecklistHit
+from bot.triage.plan import ChecklistHit, SuggestedLabel, SuggestedOwner
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,13 @@ class Draft:
         default_factory=list
     )  # about the repository, so posted even on a quiet issue
     replies: list[Message] = field(default_factory=list)
+    firm_labels: set[str] = field(default_factory=set)  # by a run or the repository's own config: no guesses
+    likely_labels: list[str] = field(default_factory=list)  # sure enough to route by, if not to add
+    withheld_labels: dict[str, str] = field(default_factory=dict)  # each with why
+    suggested_labels: list[SuggestedLabel] = field(default_factory=list)
+    handled_similar: dict[str, float] = field(default_factory=dict)  # confidence by login, best first
+    suggested_owners: dict[str, SuggestedOwner] = field(default_factory=dict)  # by lower-case login
+    belongs_in: str | None = None
 
     @property
     def symptoms(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from bot.findings import Device, SuiteRun, Verdict
+from bot.learning.model import Model
 from bot.reports.model import Linked
 
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
@@ -64,6 +65,8 @@ class Repository:
     role_of: Callable[[str], Role] = lambda login: "none"
     is_assignable: Callable[[str], bool] = lambda login: True
     path_exists: Callable[[str], bool | None] = lambda path: None  # a file or folder of the default branch
+    recent_authors: Callable[[str], tuple[str, ...]] = lambda path: ()  # a login for each change to the path
+    labels_in_use: tuple[str, ...] = ()  # those that people have put on past issues
 
 
 @dataclass(frozen=True)
@@ -196,3 +199,4 @@ class Facts:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`
+    model: Model | None = None  # learned from the repository's past issues

@@ -7,14 +7,23 @@ from bot.triage.draft import Draft, Why
 from bot.triage.label_names import label_names, plain
 
 
-def want(case: Case, draft: Draft, spellings: Sequence[str], why: Why, *, create: bool = False) -> None:
-    """The spelling that is on the issue already, or else the first that the repository has."""
+def want(
+    case: Case, draft: Draft, spellings: Sequence[str], why: Why, *, create: bool = False, firm: bool = False
+) -> None:
+    """Asks for the spelling that is on the issue, or else the one that people use, or else the first that exists.
+
+    A `firm` label is no guess, so nothing that was learned overrules it.
+    """
+    repository = case.facts.repository
+    used = label_names(case.model.summary.labels if case.model else repository.labels_in_use).find(spellings)
     label = label_names(case.issue.labels).find(spellings)
-    label = label or label_names(case.facts.repository.labels).find(spellings)
+    label = label or label_names(repository.labels).find([used, *spellings] if used else spellings)
     if label is None and create and spellings:
         label = spellings[0]
     if label and plain(label) not in case.decisions.settled_labels:
         draft.labels.setdefault(label, why)
+        if firm:
+            draft.firm_labels.add(label)
 
 
 def among(spellings: Iterable[Iterable[str]]) -> Callable[[str], bool]:

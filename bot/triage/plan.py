@@ -1,6 +1,6 @@
 """What should be true of an issue, and the writes that would make it so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -23,6 +23,19 @@ class Action:
     reason: str
     rule: str
     body: str | None = None  # a comment's Markdown, without its marker
+
+
+@dataclass(frozen=True)
+class SuggestedLabel:
+    label: str
+    confidence: float
+    words: tuple[str, ...] = ()  # the report's, that weigh most for it
+
+
+@dataclass(frozen=True)
+class SuggestedOwner:
+    login: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,12 @@ class Plan:
     actions: tuple[Action, ...] = ()
     runs: tuple[RunRequest, ...] = ()  # to start, before the actions: a command is done once it is answered
     approved_runs: tuple[str, ...] = ()  # keys of runs that awaited approval, also to start
+    suggested_labels: tuple[SuggestedLabel, ...] = ()  # best first, whether applied or not
+    suggested_owners: tuple[SuggestedOwner, ...] = ()
+    withheld_labels: dict[str, str] = field(
+        default_factory=dict
+    )  # that a rule would add, and why it does not
+    belongs_in: str | None = None  # another repository
 
     def to_json(self) -> dict[str, Any]:
         result: dict[str, Any] = _PLAN.dump_python(self, mode="json")

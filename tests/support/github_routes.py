@@ -153,6 +153,13 @@ def is_assignable(request, repo, login):
     return Answer(204) if repo.role(login) in CAN_BE_ASSIGNED else Answer(404, "Not Found")
 
 
+@route("GET", REPO + "/commits")
+def commits(request, repo):
+    return paged(
+        request, [{"author": login and user(login)} for login in repo.authors.get(request.query["path"], ())]
+    )
+
+
 @route("GET", REPO + "/issues")
 def list_issues(request, repo):
     query = request.query

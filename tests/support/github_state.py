@@ -37,6 +37,7 @@ class Repo:
         self.issues, self.old_names, self.pushes = {}, [], 0
         self.private_reporting, self.archived = True, False
         self.silently_dropped = set()  # said to be assignable, and then not assigned
+        self.authors = {}  # of the commits to each path, newest first; None has no account
         self._numbers = itertools.count(1)
 
     def json(self):

@@ -12,7 +12,7 @@ from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
-from bot.store import issues, orders, runs, workers
+from bot.store import issues, models, orders, runs, workers
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
 from bot.triage.plan import Plan
@@ -127,6 +127,7 @@ def with_stored(
             dashboard_url=_dashboard_url(context, issue),
             runtimes=context.settings.runtimes,
             now=clock.now(),
+            model=context.model or models.load(session, issue.repository_id),
         )
     return replace(facts, config_fault=_config_fault_to_say(context, issue, facts))
 

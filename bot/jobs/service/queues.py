@@ -18,6 +18,7 @@ from bot.jobs.context import Context
 from bot.store.database import prepare_sqlite_file
 
 ISSUES = "issues"
+LEARNING = "learning"  # served, one job at a time, by whoever serves the issues queue
 DEVICES = ("cpu", "gpu")
 QUEUES = (ISSUES, *DEVICES)
 ISSUE_JOBS_AT_ONCE = 4

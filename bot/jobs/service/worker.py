@@ -12,6 +12,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.issue.issue_job import run_issue_job
 from bot.jobs.issue.repository_state import likely_runtime
+from bot.jobs.learning.regular import learn_where_due
 from bot.jobs.runs.release_watch import watch
 from bot.jobs.runs.repro_job import RunJob
 from bot.jobs.service import recovery
@@ -19,7 +20,7 @@ from bot.jobs.service.capacity import slots_for
 from bot.jobs.service.catch_up import catch_up
 from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE, dispatch_issues, dispatch_runs
 from bot.jobs.service.identity import worker_id
-from bot.jobs.service.queues import DEVICES, ISSUES, Job, Task, Workflows, job_key
+from bot.jobs.service.queues import DEVICES, ISSUES, LEARNING, Job, Task, Workflows, job_key
 from bot.logs import log
 from bot.repro.lab import Lab
 from bot.store import inbox, retention, run_queue, workers
@@ -29,6 +30,7 @@ from bot.store.tables import WorkerRow
 # After a nudge the dispatcher's pauses double from the first to the second.
 _SHORTEST_PAUSE_SECONDS, _IDLE_PAUSE_SECONDS = 0.02, 1
 _PRUNE_SECONDS = 600
+_LEARNING_CHECK_SECONDS = 300
 _SPARE_SECONDS = 600  # for a new latest release, or one that could not be started
 _HANDING_BACK_SECONDS = 5
 
@@ -37,6 +39,8 @@ class Worker:
     def __init__(self, context: Context, queues: Collection[str], fault: str | None = None) -> None:
         self._context, self.queues, self._fault = context, list(queues), fault
         self._slots = {queue: slots_for(context, queue) for queue in queues}
+        if ISSUES in queues:
+            self._slots[LEARNING] = 1
         self._stopping, self._nudged, self._closed = threading.Event(), threading.Event(), threading.Event()
         self._abandoning = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -45,11 +49,12 @@ class Worker:
         self._heard_since = time.monotonic()
         self._pause = _SHORTEST_PAUSE_SECONDS
         limits = context.limits
-        # They are jobs of the issues queue, whose workers have the config and the credentials.
+        # They are for the workers of the issues queue, which have the config and the credentials.
         self._periodic = {
-            "prune": (self._prune, _PRUNE_SECONDS),
-            "catch-up": (self._catch_up, limits.catch_up_seconds),
-            "watch": (self._watch, limits.watch_seconds),
+            "prune": (ISSUES, self._prune, _PRUNE_SECONDS),
+            "catch-up": (ISSUES, self._catch_up, limits.catch_up_seconds),
+            "watch": (ISSUES, self._watch, limits.watch_seconds),
+            "learn": (LEARNING, self._learn, min(_LEARNING_CHECK_SECONDS, limits.learn_seconds)),
         }
 
     def __enter__(self) -> Self:
@@ -136,13 +141,13 @@ class Worker:
     def _schedule(self, *, at_once: bool = False) -> None:
         """Gives each periodic task a delayed job, unless it has one."""
         if ISSUES in self.queues:
-            alive = self._workflows.alive(ISSUES)
-            for task, (_, seconds) in self._periodic.items():
+            alive = self._workflows.alive(ISSUES) | self._workflows.alive(LEARNING)
+            for task, (queue, _, seconds) in self._periodic.items():
                 if job_key(task, 0) not in alive:
-                    self._workflows.enqueue(Job(ISSUES, task, delay=0 if at_once else seconds))
+                    self._workflows.enqueue(Job(queue, task, delay=0 if at_once else seconds))
 
     def _do_periodic(self, job: Job, _workflow_id: str) -> None:
-        _attempt(self._periodic[job.task][0])
+        _attempt(self._periodic[job.task][1])
         self.nudge()
 
     def _prune(self) -> None:
@@ -152,6 +157,10 @@ class Worker:
     def _catch_up(self) -> None:
         if self._context.account:
             catch_up(self._context, self._context.account)
+
+    def _learn(self) -> None:
+        if self._context.account:
+            learn_where_due(self._context, self._context.account, self._stopping.is_set)
 
     def _watch(self) -> None:
         watch(self._context, self._lab.newest_builds)

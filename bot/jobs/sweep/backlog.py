@@ -58,9 +58,7 @@ def from_export(context: Context, export: Export, selection: Selection) -> Backl
         _require(records, "created_at", "--since and --until need dates", "createdAt")
     if selection.labels:
         _require(records, "labels", "--label needs labels", "labels")
-    with context.database.writing(lock="exports") as session:
-        data = RepositoryData(id=0, full_name=sweeps.export_name(session, export.source, export.name))
-        repository = remember_repository(session, data, None, export.source)
+    repository = export_repository(context, export)
     _forget_what_was_replaced(context, repository, export)
     chosen = (record for record in records if selection.takes(record.issue))
     return _stored(context, repository, islice(chosen, selection.limit))
@@ -70,19 +68,33 @@ def from_github(
     context: Context, account: Account, full_name: str, selection: Selection, say: Say
 ) -> Backlog:
     def read() -> tuple[RepositoryRow, list[IssueData]]:
-        installation_id = account.installation_of(full_name)
-        found = RepositoryReader.find(account.client(installation_id), full_name)
-        with context.database.writing(lock="intake") as session:
-            repository = remember_repository(session, found.data, installation_id)
-        repository.files_read_at = None  # whoever sweeps again has often just added a label
-        reader = reach(context, account, repository)
-        if repository.config_fault and context.config is None:
-            raise InputError(repository.config_fault)
+        repository, reader = github_repository(context, account, full_name)
         say(f"Listing the issues of {repository.full_name}")
         return repository, list(islice(_listed(reader, selection), selection.limit))
 
     repository, listed = retrying(context, read, say)
     return _stored(context, repository, map(Record, {issue.number: issue for issue in listed}.values()))
+
+
+def export_repository(context: Context, export: Export) -> RepositoryRow:
+    with context.database.writing(lock="exports") as session:
+        data = RepositoryData(id=0, full_name=sweeps.export_name(session, export.source, export.name))
+        return remember_repository(session, data, None, export.source)
+
+
+def github_repository(
+    context: Context, account: Account, full_name: str
+) -> tuple[RepositoryRow, RepositoryReader]:
+    """Stores the repository, with its labels and config as they are now."""
+    installation_id = account.installation_of(full_name)
+    found = RepositoryReader.find(account.client(installation_id), full_name)
+    with context.database.writing(lock="intake") as session:
+        repository = remember_repository(session, found.data, installation_id)
+    repository.files_read_at = None  # whoever runs a command again has often just added a label
+    reader = reach(context, account, repository)
+    if repository.config_fault and context.config is None:
+        raise InputError(repository.config_fault)
+    return repository, reader
 
 
 def _listed(reader: RepositoryReader, selection: Selection) -> Iterator[IssueData]:

@@ -13,7 +13,7 @@ from bot.jobs.retry import wait_until
 from bot.jobs.sweep.backlog import Backlog, Entry, batches
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
-from bot.store import sweeps, workers
+from bot.store import models, sweeps, workers
 from bot.store.database import Batch
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
@@ -28,15 +28,17 @@ def triage_backlog(
     context: Context, backlog: Backlog, config: Config, watcher: Watcher, *, will_run: bool, again: bool
 ) -> dict[Entry, tuple[Plan, Report]]:
     """Oldest first, so each is ranked against all before it. Returns the reports that may be run."""
+    with context.database.reading() as session:
+        swept = sweeps.digests(session, backlog.repository.id)
+        model = context.model or models.load(session, backlog.repository.id)
     rules = digest(
+        model and model.summary.model_dump_json(),
         config.model_dump(),
         context.profile(config.runtime).reading.model_dump(),
         backlog.repository.files | {"pushed_at": None},
         context.limits.embedding_model,
         version("reprobot"),
     )
-    with context.database.reading() as session:
-        swept = sweeps.digests(session, backlog.repository.id)
     scripts, has_grown = {}, False
     entries = [one for one in backlog.entries if not one.is_the_services]
     for entry, together in watcher.track("Triaging", _in_batches(context, backlog, entries), len(entries)):

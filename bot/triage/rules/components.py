@@ -1,4 +1,4 @@
-"""A component label: for an issue the first that it names, for a pull request those that it changes."""
+"""A component label: for an issue the one that a run or its words point to, for a pull request those it changes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,15 +21,26 @@ def apply(case: Case, draft: Draft) -> None:
         return
     if case.issue.is_pull_request:
         changed = Counter(_owning(case, case.issue.changed_paths)).most_common(_MOST_ON_A_PULL_REQUEST)
-        chosen = [(name, f"{count} of the changed files") for name, count in changed]
+        chosen = [(name, f"{count} of the changed files", True) for name, count in changed]
     else:
-        crash = [case.crash_path] if case.crash_path else []
-        verdict = case.results.verdict
-        switched = _owning(case, [verdict.switch_path] if verdict and verdict.switch_path else [])
-        chosen = [(name, "the switch that cures it") for name in switched] or _by_text(case)
-        chosen = chosen or [(name, "the place of the crash") for name in _owning(case, crash)]
-    for name, evidence in chosen:
-        want(case, draft, components[name].labels, Why(RULE, f"component {name}, by {evidence}"))
+        chosen = _for_an_issue(case)[:1]
+    for name, evidence, is_firm in chosen:
+        want(
+            case, draft, components[name].labels, Why(RULE, f"component {name}, by {evidence}"), firm=is_firm
+        )
+
+
+def _for_an_issue(case: Case) -> list[tuple[str, str, bool]]:
+    """Best first, with the evidence and whether it is firm: the config's own words, a run, the built-in words."""
+    verdict, by_text = case.results.verdict, _by_text(case)
+    switch = [verdict.switch_path] if verdict and verdict.switch_path else []
+    crash = [case.crash_path] if case.crash_path else []
+    return [
+        *((name, evidence, True) for name, evidence in by_text if case.config.is_own("components", name)),
+        *((name, "the switch that cures it", True) for name in _owning(case, switch)),
+        *((name, "the place of the crash", True) for name in _owning(case, crash)),
+        *((name, evidence, False) for name, evidence in by_text),
+    ]
 
 
 def _owning(case: Case, paths: Sequence[str]) -> list[str]:
@@ -44,10 +55,7 @@ def _by_text(case: Case) -> list[tuple[str, str]]:
     """Scripts and logs pass through many components on the way to a fault, so it takes the title, or both."""
     components = case.config.components
     title = lines_in(case.report.lines, {"title"})
-    for name, component in components.items():
-        if title.find(component):
-            return [(name, "its title")]
-    return [
+    return [(name, "its title") for name, component in components.items() if title.find(component)] or [
         (name, "its log and its text")
         for name in _owning(case, case.report.source_paths[:1])
         if lines_in(case.report.lines, {"script", "prose"}).find(components[name])

@@ -1,14 +1,14 @@
-"""Labels for an issue's kind, version, OS and symptoms, a pull request's size, and the routes taken."""
+"""Labels for an issue's kind, version, OS and symptoms, and for a pull request's size."""
 
 import re
 
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
-from bot.triage.label_names import plain
+from bot.triage.label_names import label_names, plain
 from bot.triage.labelling import among, is_ours_to_choose, want
 
 RULE = "labels"
-_RELEASE = re.compile(r"\d+\.\d+")
+_RELEASE = re.compile(r"\d+\.\d{1,9}")
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -22,11 +22,8 @@ def apply(case: Case, draft: Draft) -> None:
     if draft.is_security_report:  # a label would repeat what the report says
         return
     for symptom in draft.symptoms:
-        want(case, draft, case.config.checklists[symptom].labels, Why(RULE, f"checklist {symptom} matched"))
-    for name, reason in draft.routes.items():
-        if route := case.config.all_routes.get(name):
-            for label in route.labels:
-                want(case, draft, [label], Why(RULE, f"route {name}: {reason}"))
+        why, is_own = Why(RULE, f"checklist {symptom} matched"), case.config.is_own("checklists", symptom)
+        want(case, draft, case.config.checklists[symptom].labels, why, firm=is_own)
 
 
 def _kind(case: Case, draft: Draft) -> None:
@@ -42,15 +39,40 @@ def _system(case: Case, draft: Draft) -> None:
 
 
 def _version(case: Case, draft: Draft) -> None:
-    def spellings(text: str) -> list[str]:
-        release = _RELEASE.search(text)
-        return (
-            [form.replace("{version}", release[0]) for form in case.config.labels.version] if release else []
-        )
+    def in_family(label: str) -> bool:
+        own = _version_spellings(case, _release_in(label)) + _version_spellings(case, "nightly")
+        return plain(label) in map(plain, own)
 
-    version = case.report.environment.version
-    if is_ours_to_choose(case, draft, lambda label: plain(label) in map(plain, spellings(label))) and version:
-        want(case, draft, spellings(version), Why(RULE, f"reported on version {version}"))
+    version, nightly = case.report.environment.version, nightly_spellings(case)
+    if not is_ours_to_choose(case, draft, in_family):
+        return
+    spellings = _version_spellings(case, _release_in(version or ""))
+    if nightly:
+        has_label = label_names(case.facts.repository.labels or ()).find(nightly["nightly"])
+        habit = case.model.summary.nightly_habit if case.model else None
+        spellings = nightly[habit or ("nightly" if has_label else "coming release")]
+    reported_on = "a nightly" if nightly and not version else f"version {version}"
+    want(case, draft, spellings, Why(RULE, f"reported on {reported_on}"))
+
+
+def nightly_spellings(case: Case) -> dict[str, list[str]]:
+    """For a report on a nightly: the label of its version by each habit that a repository may have."""
+    if not case.report.environment.nightly:
+        return {}
+    release = _release_in(case.report.environment.version or "")
+    major, _, minor = release.partition(".")
+    last = f"{major}.{int(minor) - 1}" if minor and int(minor) else ""
+    names = {"nightly": "nightly", "coming release": release, "last release": last}
+    return {habit: _version_spellings(case, name) for habit, name in names.items()}
+
+
+def _release_in(text: str) -> str:
+    found = _RELEASE.search(text)
+    return found[0] if found else ""
+
+
+def _version_spellings(case: Case, name: str) -> list[str]:
+    return [form.replace("{version}", name) for form in case.config.labels.version] if name else []
 
 
 def _size(case: Case, draft: Draft) -> None:

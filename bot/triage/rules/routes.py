@@ -1,4 +1,4 @@
-"""Who has a claim on the issue: by the place of its crash, its paths, its words, CODEOWNERS, or the pool."""
+"""Who has a claim on the issue: by the place of its crash, its paths, labels or words, or as an owner."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,9 @@ from bot.config.patterns import compile_paths
 from bot.triage.case import Case
 from bot.triage.codeowners import read_codeowners
 from bot.triage.draft import Claim, Draft, Why
+from bot.triage.label_names import plain
+from bot.triage.labelling import among, want
+from bot.triage.rules import labels, learned, owners
 
 RULE = "routes"
 
@@ -25,12 +28,36 @@ def apply(case: Case, draft: Draft) -> None:
     for name, path in _by_paths(case, paths):
         _take(case, draft, name, f"{source} {path}")
     if not is_pull_request:
-        for name, reason in _by_words(case, draft):
+        for name, reason in (*_by_labels(case, draft), *_by_words(case, draft)):
             _take(case, draft, name, reason)
     draft.claims += _code_owners(case, paths, source)
     if not is_pull_request:
+        draft.claims += owners.suggest(case, draft)
         draft.claims.append(Claim(case.config.assignees, Why(RULE, "the pool for new issues")))
     draft.claims += _code_owners(case, [*crash, *paths], "it concerns", of_everything=True)
+    if not draft.is_security_report:  # a label would repeat what the report says
+        _add_labels(case, draft)
+
+
+def _add_labels(case: Case, draft: Draft) -> None:
+    """The config's labels take the place of learned ones of the same family."""
+    for name, reason in draft.routes.items():
+        for label in route.labels if (route := case.config.all_routes.get(name)) else ():
+            want(case, draft, [label], Why(labels.RULE, f"route {name}: {reason}"), firm=True)
+    if model := case.model:
+        families = set(map(model.family_of, draft.firm_labels))
+        for label in [label for label, why in draft.labels.items() if why.rule == learned.RULE]:
+            if label not in draft.firm_labels and model.family_of(label) in families:
+                del draft.labels[label]
+
+
+def _by_labels(case: Case, draft: Draft) -> Iterator[tuple[str, str]]:
+    """A label that is too unsure to add is still a better guide than the pool, unless a person took it off."""
+    likely = [label for label in draft.likely_labels if plain(label) not in case.decisions.settled_labels]
+    known = (*case.decisions.their_labels, *draft.labels, *likely)
+    for name, route in case.config.all_routes.items():
+        if route.labelled and (label := next(filter(among([route.labelled]), known), None)):
+            yield name, f"it belongs under {label}"
 
 
 def _take(case: Case, draft: Draft, name: str, reason: str, *, displaces: bool = False) -> None:

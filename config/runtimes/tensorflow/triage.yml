@@ -1,9 +1,22 @@
 # Config for repositories whose runtime is TensorFlow, laid over config/defaults.yml.
 triage:
   routes:
-    # The path that `compiler_assignees` stands for.
+    # What `compiler_assignees` stands for.
     compiler:
       paths: [tensorflow/compiler]
+      labelled: ["comp:xla"]
+
+  elsewhere:
+    keras:
+      repository: keras-team/keras
+      diagnoses: [keras-redirect]
+    litert:
+      repository: google-ai-edge/LiteRT
+      labelled: ["comp:lite"]
+      keywords: [LiteRT, ai-edge-litert]
+    tensorboard:
+      repository: tensorflow/tensorboard
+      labelled: ["comp:tensorboard"]
 
   labels:
     version: ["TF {version}", "{version}", "v{version}", "version:{version}"]
