@@ -30,6 +30,7 @@ class SuggestedLabel:
     label: str
     confidence: float
     words: tuple[str, ...] = ()  # the report's, that weigh most for it
+    settled: bool = False  # a person has added it or taken it off
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,12 @@ def apply(case: Case, draft: Draft) -> None:
     guesses, owners = model.guess(features_of(case.report, words, list(draft.labels)), _LEAST_SUGGESTED)
     guesses = [guess for guess in guesses if _is_on_offer(case, guess.target.name)][:_MOST_SUGGESTED]
     draft.suggested_labels = [
-        SuggestedLabel(guess.target.name, round(guess.confidence, 3), telling)
+        SuggestedLabel(
+            guess.target.name,
+            round(guess.confidence, 3),
+            telling,
+            plain(guess.target.name) in case.decisions.settled_labels,
+        )
         for guess, telling in zip(guesses, model.telling_words(words, guesses), strict=True)
     ]
     draft.handled_similar = {guess.target.name: guess.confidence for guess in owners}
