@@ -1,5 +1,6 @@
 """The operator's settings, from `REPROBOT_*` variables or `.env`. No report or repository can set them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -89,10 +90,13 @@ Group = TypeVar("Group", bound=SettingsGroup)
 
 
 def load_settings(group: type[Group]) -> Group:
+    named = os.environ.get("REPROBOT_ENV_FILE")
+    if named and not Path(named).is_file():
+        raise InputError(f"REPROBOT_ENV_FILE: there is no file {named}.")
     try:
-        return group()
+        return group(_env_file=named) if named else group()
     except ValidationError as error:
         faults = (f"REPROBOT_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise InputError("; ".join(faults)) from None
     except UnicodeDecodeError:
-        raise InputError(".env is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(f"{named or '.env'} is not UTF-8 text. Save it as UTF-8.") from None

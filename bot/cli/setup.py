@@ -1,7 +1,8 @@
 import ipaddress
+import re
 import secrets
+import shlex
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from bot.settings import Settings, load_settings
 from bot.web.app_creation import CreationServer
 
 _FLOW_SECONDS = 3600  # GitHub's own limit
+_HOST_NAME = re.compile(r"(?:[^\W_](?:[\w-]*[^\W_])?\.)+[^\W\d_][\w-]*\.?")
 
 
 def command(
@@ -63,21 +65,25 @@ def command(
         raise ReprobotError("No App was created within an hour. Run `reprobot setup` again.")
     out.print(f"Saved the App's secrets in {env_file}, which only you can read.")
     out.print(f"Install it on your repositories: {server.app.html_url}/installations/new")
-    out.print("Then start with `reprobot serve --dry-run`, to see what it would do.")
+    reading = "" if env_file == Path(".env") else f"REPROBOT_ENV_FILE={shlex.quote(str(env_file))} "
+    out.print(f"Then start with `{reading}reprobot serve --dry-run`, to see what it would do.")
 
 
 def _public(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
+        host, port = parts.hostname or "", parts.port
     except ValueError as error:
         raise InputError(f"{url!r} is not a URL: {error}.") from None
-    if parts.scheme not in {"http", "https"} or not parts.hostname or parts.path.strip("/") or parts.query:
-        raise InputError(f"{url!r} is not a site's address. Write it like https://reprobot.example.com.")
-    is_local = parts.hostname == "localhost"
-    with suppress(ValueError):
-        is_local = ipaddress.ip_address(parts.hostname).is_loopback
+    try:
+        is_host, is_local = True, ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_host, is_local = bool(_HOST_NAME.fullmatch(host)), host.rpartition(".")[2] == "localhost"
     if is_local:
         raise InputError("GitHub cannot send webhooks to localhost. Give a public address, or a tunnel's.")
+    has_more = parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc
+    if parts.scheme not in {"http", "https"} or not is_host or port == 0 or has_more:
+        raise InputError(f"{url!r} is not a site's address. Write it like https://reprobot.example.com.")
     return f"{parts.scheme}://{parts.netloc}"
 
 

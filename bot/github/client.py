@@ -89,7 +89,7 @@ class Client:
         try:
             status, headers, text = self._transport.requester.requestJson(verb, path, query, sent, body)
         except OSError as error:
-            raise Unavailable(f"No answer from GitHub to {verb} {path}: {type(error).__name__}") from None
+            raise Unavailable(f"No answer from GitHub to {verb} {path}: {_cause(error)}.") from None
         if status == 401 and not renew:
             return self._exchange(verb, path, body, query, renew=True)
         self._note_quota(headers)
@@ -109,3 +109,10 @@ class Client:
         if all(figure.isdigit() for figure in figures):
             remaining, limit, reset = map(int, figures)
             self.quota = Quota(remaining, limit, datetime.fromtimestamp(reset, UTC))
+
+
+def _cause(error: OSError) -> str:
+    """By the name of its class, since the text of an error of `requests` is a dump of nested objects."""
+    causes = {"Timeout": "it timed out", "SSL": "the TLS handshake failed", "Proxy": "the proxy failed"}
+    name = type(error).__name__
+    return next((words for part, words in causes.items() if part in name), "the connection failed")

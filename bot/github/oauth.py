@@ -38,8 +38,11 @@ def login_for(settings: Settings, transport: Transport, redirect_uri: str, code:
             timeout=settings.github_timeout,
         )
         granted = answer.raise_for_status().json()
-    except (httpx.HTTPError, ValueError) as error:
-        raise Unavailable(f"GitHub did not complete the sign-in: {type(error).__name__}.") from None
+    except httpx.HTTPStatusError as error:
+        status = error.response.status_code
+        raise Unavailable(f"GitHub did not complete the sign-in: it answered {status}. Try again.") from None
+    except (httpx.HTTPError, ValueError):
+        raise Unavailable("GitHub did not complete the sign-in: no usable answer came. Try again.") from None
     if "access_token" not in granted:  # a failed exchange answers 200 too
         raise Refused(f"GitHub refused the sign-in: {granted.get('error', 'no reason given')}.")
     return str(Client(transport, lambda renew: granted["access_token"]).get("/user")["login"])

@@ -26,6 +26,7 @@ _MEMORY = re.compile(
 )
 _DRIVER = re.compile(r"(?i)(?:driver(?: version)?|nvidia-smi)[: ]{1,3}[\d.]++")
 _VAGUE_OR_INTEGRATED = re.compile(r"(?i)\b(?:intel|iris|u?hd|graphics)\b|(?:adreno|radeon)\D*+$")
+_MAKERS = re.compile(r"(?i)nvidia|geforce|tesla|quadro|amd|apple|intel|qualcomm|grid|\((?:r|tm)\)")
 _MOST_GB = 512
 
 
@@ -33,6 +34,19 @@ def read_gpu_model(answer: str) -> str | None:
     """A laptop has two, and the integrated one is not the one that computes."""
     models = [" ".join(model.split()) for model in _MODEL.findall(_DRIVER.sub(" ", answer))]
     return min(models, key=lambda model: bool(_VAGUE_OR_INTEGRATED.search(model)), default=None)
+
+
+def short_gpu_name(model: str) -> str:
+    """One name for a card's spellings: T4 for `Tesla T4`, and RTX 3080 Ti for `geforce 3080ti`."""
+    name = " ".join(re.findall(r"[A-Z]+|\d+", _MAKERS.sub(" ", model).upper()))
+    name = re.sub(r"(?:^(?:[RG]TX?|RXT|GXT) |^)(?=\d{3,4}\b)(\d+)", _with_family, name)
+    name = re.sub(r"\b([A-Z]|G[HBVP]|MI) (?=\d)|(?<=\d) (?=[A-Z]\b)", r"\1", name)
+    return re.sub(r"\bTI\b", "Ti", name) or model
+
+
+def _with_family(found: re.Match[str]) -> str:
+    family = "GT" if found[0].startswith("GT ") else "RTX" if int(found[1]) >= 2000 else "GTX"
+    return f"{family} {found[1]}"
 
 
 def read_gpu_memory(answer: str) -> float | None:

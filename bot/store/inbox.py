@@ -141,13 +141,20 @@ def finish(session: Session, issue_id: int, ids: Sequence[int]) -> None:
     )
 
 
-def delay(session: Session, ids: Sequence[int], error: str, failures_allowed: int | None) -> None:
-    """With `failures_allowed` this try counts, and too many set a delivery aside."""
+def note_start(session: Session, issue_id: int) -> None:
+    due = update(DeliveryRow).filter_by(issue_id=issue_id).where(DeliveryRow.state.in_(("waiting", "queued")))
+    session.execute(due.values(started_at=clock.now()))
+
+
+def delay(session: Session, ids: Sequence[int], error: str, failures_allowed: int | None) -> bool:
+    """With `failures_allowed` this try counts, and too many set a delivery aside. Returns whether one was."""
     live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(("waiting", *_SENT)))
-    for row in session.scalars(live):
-        row.state, row.error = "delayed", error
+    rows = session.scalars(live).all()
+    for row in rows:
+        row.state, row.error, row.started_at = "delayed", error, None
         if failures_allowed is not None:
             _count_failure(row, failures_allowed)
+    return any(row.state == "failed" for row in rows)
 
 
 def end_delay(session: Session, issue_id: int) -> None:
@@ -159,7 +166,7 @@ def take_back(session: Session, ids: Sequence[int], failures_allowed: int) -> No
     for delivery_id in ids:
         row = session.get(DeliveryRow, delivery_id, with_for_update=True)
         if row is not None and row.state in _SENT:
-            row.state, row.error = "waiting", "Its job was interrupted."
+            row.state, row.error, row.started_at = "waiting", "Its job was interrupted.", None
             _count_failure(row, failures_allowed)
 
 
@@ -169,14 +176,27 @@ def _count_failure(row: DeliveryRow, allowed: int) -> None:
         row.state = "failed"
 
 
+def _failed_with(session: Session, delivery_id: int) -> Sequence[DeliveryRow]:
+    """The failed deliveries of the job that this one belongs to."""
+    issue_id = select(DeliveryRow.issue_id).filter_by(id=delivery_id).scalar_subquery()
+    together = (DeliveryRow.id == delivery_id) | (DeliveryRow.issue_id == issue_id)
+    return session.scalars(select(DeliveryRow).filter_by(state="failed").where(together)).all()
+
+
 def retry(session: Session, delivery_id: int) -> bool:
-    """Returns whether there was such a failed delivery."""
-    row = session.get(DeliveryRow, delivery_id)
-    if row is None or row.state != "failed":
-        return False
-    row.state = "new" if row.issue_id is None else "waiting"
-    row.failures = 0
-    return True
+    """Returns whether there was such a failed job."""
+    rows = _failed_with(session, delivery_id)
+    for row in rows:
+        row.state, row.failures, row.error = "new" if row.issue_id is None else "waiting", 0, None
+    return bool(rows)
+
+
+def dismiss(session: Session, delivery_id: int) -> bool:
+    """Gives up on a failed job. Returns whether there was one."""
+    rows = _failed_with(session, delivery_id)
+    for row in rows:
+        row.state, row.payload = "done", None
+    return bool(rows)
 
 
 def backlog(session: Session) -> dict[str, int]:

@@ -4,38 +4,22 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session, object_session
 
 from bot import clock
-from bot.findings import SuiteRun, Verdict
 from bot.store.dashboard import listings
+from bot.store.run_records import record_of as record_of
+from bot.store.run_records import request_of as request_of
 from bot.store.tables import IssueRow, RunRow
-from bot.triage.facts import RunRecord, RunRequest
+from bot.triage.facts import RunRequest
 
 UNFINISHED = ("awaiting-approval", "queued", "running")
 _OF_ISSUE = select(RunRow).filter_by(issue_id=bindparam("id")).order_by(RunRow.id)
-_REQUEST = TypeAdapter(RunRequest)
 
 
 def of_issue(session: Session, issue_id: int) -> Sequence[RunRow]:
     return session.scalars(_OF_ISSUE, {"id": issue_id}).all()
-
-
-def request_of(run: RunRow) -> RunRequest:
-    return _REQUEST.validate_python(run.request)
-
-
-def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
-    return RunRecord(
-        request=request_of(run),
-        state=run.state,
-        at=run.created_at,
-        verdict=Verdict.model_validate(run.verdict) if run.verdict else None,
-        suite=tuple(SuiteRun.model_validate(suite) for suite in run.suite or ()),
-        has_worker=has_worker,
-    )
 
 
 def standing(session: Session, issue: IssueRow) -> RunRow | None:
@@ -115,6 +99,16 @@ def retry(session: Session, run_id: int) -> bool:
         return False
     run.state, run.starts, run.error, run.finished_at = "queued", 0, None, None
     run.workflow_id = None  # so that it is dispatched again
+    _relist(run)
+    return True
+
+
+def dismiss(session: Session, run_id: int, by: str) -> bool:
+    """Gives up on a failed run, which keeps its error. Returns whether there was one."""
+    run = session.get(RunRow, run_id)
+    if run is None or run.state != "failed":
+        return False
+    run.state, run.decided_by = "cancelled", by
     _relist(run)
     return True
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, delete, select
+from sqlalchemy import ForeignKey, delete, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot import clock
@@ -90,3 +90,8 @@ def note_role(session: Session, login: str, repository_id: int, changes: Mapping
     values = {**changes, "asked_at": now}
     statement = insert_into(session, RoleRow).values(key | unknown | values)
     session.execute(statement.on_conflict_do_update(index_elements=list(key), set_=values))
+
+
+def expire_roles(session: Session, repository_id: int) -> None:
+    """Has everyone's role there asked for again, and with it whether they own security reports."""
+    session.execute(update(RoleRow).filter_by(repository_id=repository_id).values(asked_at=clock.ago(3600)))

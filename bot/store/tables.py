@@ -119,6 +119,7 @@ class DeliveryRow(Table):
     repository_id: Mapped[int | None]
     issue_id: Mapped[int | None] = mapped_column(ForeignKey("issues.id", ondelete="SET NULL"))
     sender: Mapped[str | None]
+    started_at: Mapped[datetime | None]  # of the try that is under way
     failures: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
 

@@ -92,7 +92,8 @@ def _labels_named(said: Said, facts: Facts, config: Config) -> Iterator[tuple[Re
     for request, name, argument in said:
         if name == "label":
             for typed, add in arguments.labels(argument, names):
-                if label := existing_label(typed, facts):
+                # One that Reprobot only plans to create can be turned down too.
+                if label := existing_label(typed, facts) or (not add and typed):
                     yield request, label, add
         elif (
             name == "duplicate"

@@ -36,7 +36,7 @@ def _round_above(most: float) -> float:
 
 def columns(names: Sequence[str], series: Mapping[str, Sequence[int]]) -> Plot:
     """One column for each name, with the series stacked in it."""
-    top = _round_above(max(map(sum, zip(*series.values(), strict=True))))
+    top = _round_above(max(map(sum, zip(*series.values(), strict=True)), default=0))
     slot, bars = 100 / len(names), []
     for index, name in enumerate(names):
         floor = 100.0

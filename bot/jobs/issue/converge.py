@@ -24,7 +24,7 @@ from bot.store.database import Session
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
 from bot.triage.case import open_case
 from bot.triage.decide import plan_for
-from bot.triage.facts import Facts, RunRecord
+from bot.triage.facts import LONG_AGO, Facts, RunRecord
 from bot.triage.plan import COMMAND_RULE, Action, Plan
 
 
@@ -54,6 +54,8 @@ def converge(
         if issue.repository.source == GITHUB:  # nothing is ever written to an export
             issue.holder, log = uuid.uuid4().hex, action_log.of_issue(session, issue_id)
         open_orders = () if context.standalone else orders.open_orders(session, issue_id)
+        if not context.standalone:
+            inbox.note_start(session, issue_id)
         stored = _Stored(issue, log, open_orders, on_report)
         orders.settle_runs(session, stored.orders)
         issue.adopted |= stored.told_to_apply
@@ -92,13 +94,18 @@ def _converge_on_github(
             row.labels = _after(row.labels, taken, "add-label", "remove-label")
             row.assignees = _after(row.assignees, taken, "assign", "unassign")
             pending = len(allowed) < len(plan.actions)
-            issues.save_plan(session, row, plan, standing, pending=pending)
+            # An edit that came in meanwhile may have hidden it.
+            issues.save_plan(session, row, replace(plan, security=row.security), standing, pending=pending)
             orders.close(session, stored.orders)
     return plan
 
 
 def _allowed(context: Context, stored: _Stored, plan: Plan) -> list[Action]:
-    if context.dry_run and not stored.told_to_apply:
+    # An Apply does not cover what someone has commanded since.
+    last_command = max((said.at for said in plan.commanded), default=LONG_AGO)
+    if context.dry_run and not any(
+        order.text == orders.APPLY and order.at >= last_command for order in stored.orders
+    ):
         return []
     return [action for action in plan.actions if stored.issue.adopted or action.rule == COMMAND_RULE]
 

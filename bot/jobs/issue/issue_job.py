@@ -7,6 +7,7 @@ from bot import clock, metrics
 from bot.errors import ReprobotError
 from bot.github.faults import AccessLost, RateLimited, Unavailable
 from bot.jobs.context import Context
+from bot.jobs.issue import orders
 from bot.jobs.issue.apply import NotYet, wait_for_budget
 from bot.jobs.issue.converge import converge
 from bot.logs import log, logging_about
@@ -38,7 +39,8 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
         with context.database.writing() as session:
             if isinstance(error, RateLimited):
                 budget.note_quota(session, account, paused_until=error.until)
-            inbox.delay(session, ids, cause[:2000], tries)
+            if inbox.delay(session, ids, cause[:2000], tries):
+                orders.withdraw_apply(session, issue_id)
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
         log.info("job will be tried again", extra={"cause": cause, "at": clock.after(seconds).isoformat()})
         return seconds

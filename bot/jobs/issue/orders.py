@@ -1,6 +1,6 @@
 """What maintainers ask for from the dashboard. The issue's own job carries it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bot.store import inbox, runs
 from bot.store.database import Session
@@ -12,12 +12,34 @@ from bot.triage.facts import Role
 APPLY = "apply"  # the stored Plan, in spite of a dry run
 APPROVE = "approve"  # and a run's id
 CANCEL = "cancel"  # and a run's id
+UNMARK = "unmark"  # takes back a `/duplicate` that is still only planned
+WITHDRAWN = "withdrawn"  # and the text of an order that was never carried out
 
 
 def place(session: Session, issue: IssueRow, by: str, role: Role, text: str) -> None:
     """`text` is a command, such as `/label bug`, or one of the words above. The caller has checked the role."""
-    session.add(OrderRow(issue_id=issue.id, by=by, role=role, text=text))
+    order = OrderRow(issue_id=issue.id, by=by, role=role, text=text, done=text == UNMARK)
+    _withdraw(one for one in open_orders(session, issue.id) if _replaces(order, one))
+    session.add(order)
     inbox.wake(session, issue, "order")
+
+
+def _replaces(new: OrderRow, waiting: OrderRow) -> bool:
+    if waiting.text == APPLY:  # it was given for the Plan as it then stood
+        return is_command(new) and not is_for_a_run(new)
+    if waiting.text.startswith("/duplicate "):
+        return new.text.startswith(("/duplicate ", UNMARK))
+    return new.text.lower() == waiting.text.lower().replace("/assign ", "/unassign ") != waiting.text.lower()
+
+
+def withdraw_apply(session: Session, issue_id: int) -> None:
+    """For when the job has given up. Left open, the order would write whatever a later event adds to the Plan."""
+    _withdraw(one for one in open_orders(session, issue_id) if one.text == APPLY)
+
+
+def _withdraw(orders: Iterable[OrderRow]) -> None:
+    for order in orders:
+        order.text, order.done = f"{WITHDRAWN} {order.text}", True
 
 
 def is_command(order: OrderRow) -> bool:

@@ -1,7 +1,7 @@
 """Keeps a repository's stored name, files and config current."""
 
 from bot import clock
-from bot.config.load import load_config
+from bot.config.load import load_config, load_with_source
 from bot.config.schema import CONFIG_PATH, Config
 from bot.errors import InputError
 from bot.github.account import Account
@@ -9,7 +9,7 @@ from bot.github.faults import AccessLost
 from bot.github.repository import RepositoryReader
 from bot.jobs.context import Context
 from bot.logs import log
-from bot.store import runs
+from bot.store import runs, sign_ins
 from bot.store.tables import RepositoryRow
 
 _FRESH_SECONDS = 300  # a push or a label's event ends it sooner
@@ -55,17 +55,27 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
             for name, value in changed.items():
                 setattr(stored, name, value)
                 setattr(repository, name, value)
+            if "config_text" in changed:
+                sign_ins.expire_roles(session, repository.id)
     return reader
 
 
 def _config_change(context: Context, repository: RepositoryRow, text: str | None) -> dict[str, object]:
     try:
-        load_config(text, CONFIG_PATH, runtimes=context.settings.runtimes)
+        _check(context, repository, text)
     except InputError as error:
         if repository.config_fault != str(error):
             log.warning("config is broken", extra={"repository": repository.full_name, "cause": str(error)})
         return {"config_fault": str(error)}
     return {"config_text": text, "config_fault": None, "config_fault_issue_id": None}
+
+
+def _check(context: Context, repository: RepositoryRow, text: str | None) -> None:
+    """Unknown keys are passed over, unless one looks like a slip that would leave security reports to nobody."""
+    loaded = load_with_source(text, CONFIG_PATH, context.settings.runtimes)
+    slips = [message for message in loaded.ignored if "Did you mean" in message]
+    if slips and not loaded.config.security_owners and config_in_force(context, repository).security_owners:
+        raise InputError("\n".join([*slips, "As it stands, the file names no security owner."]))
 
 
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:

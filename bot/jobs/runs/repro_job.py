@@ -14,6 +14,7 @@ from bot.jobs.runs.work import Work
 from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.store import inbox, issues, runs
+from bot.store.dashboard import listings
 from bot.store.database import DatabaseUnavailable
 from bot.store.tables import IssueRow, RunRow
 
@@ -117,6 +118,8 @@ class RunJob:
             if run := runs.still_running(session, self._run):
                 for name, value in values.items():
                     setattr(run, name, value)
+                if run.published and (run.verdict or {}).get("memory_corruption"):
+                    listings.hide(session, session.get_one(IssueRow, run.issue_id))
                 if run.state == "done" and self._request.origin == "sweep":
                     runs.drop_repeated(session, run)
                 issue = session.get_one(IssueRow, run.issue_id) if wake and run.published else None

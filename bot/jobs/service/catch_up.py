@@ -9,6 +9,7 @@ from bot.github.shapes import IssueData
 from bot.jobs.context import Context
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.repository_state import reach
+from bot.jobs.issue.screening import hide_if_security
 from bot.logs import log
 from bot.store import budget, inbox, issues, repositories
 from bot.store.tables import RepositoryRow
@@ -80,6 +81,7 @@ def _wake_updated_issues(context: Context, account: Account, repository: Reposit
             known = issues.by_number(session, repository.id, data.number)
             if known is None or known.updated_at < data.updated_at:
                 issue = remember_issue(session, session.get_one(RepositoryRow, repository.id), data, known)
+                hide_if_security(context, session, issue)
                 inbox.wake(session, issue, "catch-up")
     with context.database.writing() as session:
         session.get_one(RepositoryRow, repository.id).caught_up_at = started

@@ -24,6 +24,7 @@ from bot.jobs.service.queues import DEVICES, ISSUES, LEARNING, Job, Task, Workfl
 from bot.logs import log
 from bot.repro.lab import Lab
 from bot.store import inbox, retention, run_queue, workers
+from bot.store.dashboard import listings
 from bot.store.database import DatabaseError
 from bot.store.tables import WorkerRow
 
@@ -52,6 +53,7 @@ class Worker:
         # They are for the workers of the issues queue, which have the config and the credentials.
         self._periodic = {
             "prune": (ISSUES, self._prune, _PRUNE_SECONDS),
+            "rebuild-listings": (ISSUES, lambda: listings.rebuild(context.database), _PRUNE_SECONDS),
             "catch-up": (ISSUES, self._catch_up, limits.catch_up_seconds),
             "watch": (ISSUES, self._watch, limits.watch_seconds),
             "learn": (LEARNING, self._learn, min(_LEARNING_CHECK_SECONDS, limits.learn_seconds)),

@@ -15,6 +15,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import remember_issue, remember_repository
 from bot.jobs.issue.repository_state import reach
+from bot.jobs.issue.screening import hide_if_security
 from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
@@ -136,12 +137,16 @@ def _stored(context: Context, repository: RepositoryRow, records: Iterable[Recor
             current = session.get_one(RepositoryRow, repository.id)
             numbers = [record.issue.number for record in batch]
             rows = {row.number: row for row in issues.by_numbers(session, repository.id, numbers)}
-            stored = (_store(session, current, record, rows.get(record.issue.number)) for record in batch)
+            stored = (
+                _store(context, session, current, record, rows.get(record.issue.number)) for record in batch
+            )
             backlog.entries += filter(None, stored)
     return backlog
 
 
-def _store(session: Session, repository: RepositoryRow, record: Record, row: IssueRow | None) -> Entry | None:
+def _store(
+    context: Context, session: Session, repository: RepositoryRow, record: Record, row: IssueRow | None
+) -> Entry | None:
     """A new issue that a service has yet to see is left out: the service would take it for seen."""
     data, is_followed = record.issue, repository.caught_up_at is not None
     if row is None and is_followed and data.created_at >= repository.first_seen_at:
@@ -149,7 +154,10 @@ def _store(session: Session, repository: RepositoryRow, record: Record, row: Iss
     is_the_services = row is not None and issues.is_the_services(row)
     if row is None or not is_the_services:
         was_adopted = row is not None and row.adopted
+        text = row and (row.title, row.body)
         row = remember_issue(session, repository, data, row)
+        if text != (row.title, row.body):
+            hide_if_security(context, session, row)
         row.adopted, row.thread = was_adopted, {}
         for comment in record.comments:
             payload_facts.note(row, "issue_comment", Payload(comment=comment))

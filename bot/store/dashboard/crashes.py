@@ -1,4 +1,4 @@
-"""Reports grouped by the signature of their crash."""
+"""Reports grouped by the signature of their failure, of whichever kind."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,7 @@ class Crash:
     open: int
     fixed: bool  # no report of it still reproduces
     reports: list[Entry]
+    released: bool = True  # if it is fixed: in a release, for every report
 
 
 def reports_of(session: Session, scope: Scope, signature: str) -> list[Entry]:
@@ -29,24 +30,29 @@ def reports_of(session: Session, scope: Scope, signature: str) -> list[Entry]:
     return search.page(session, alike, "by_created", _REPORTS_READ).entries
 
 
-def ranked(session: Session, scope: Scope, fixed: bool | None, skip: int, limit: int) -> list[Crash]:
+def ranked(
+    session: Session, scope: Scope, fixed: bool | None, skip: int, limit: int, released: bool | None = None
+) -> list[Crash]:
     """Those that still crash come first, and among them those with most open reports."""
     is_open = ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT
     still_open = func.count().filter(is_open)
-    is_fixed = func.count().filter(ListingRow.verdict != "fixed") == 0
+    is_fixed = func.count().filter(~ListingRow.result.startswith("fixed")) == 0
+    is_released = func.count().filter(ListingRow.result != "fixed") == 0
     groups = (
-        select(ListingRow.signature, func.count(), still_open, is_fixed)
+        select(ListingRow.signature, func.count(), still_open, is_fixed, is_released)
         .where(ListingRow.signature.is_not(None), scope.covers(ListingRow))
         .group_by(ListingRow.signature)
-        .order_by(is_fixed, still_open.desc(), func.count().desc(), ListingRow.signature)
+        .order_by(is_fixed, is_released, still_open.desc(), func.count().desc(), ListingRow.signature)
     )
     if fixed is not None:
         groups = groups.having(is_fixed if fixed else ~is_fixed)
+    if released is not None:
+        groups = groups.having(is_released if released else ~is_released)
     counted = session.execute(groups.offset(skip).limit(limit)).all()
     reports = _newest_reports(session, scope, [str(group[0]) for group in counted])
     return [
-        Crash(signature, count, opened, bool(gone), reports[signature])
-        for signature, count, opened, gone in counted
+        Crash(signature, count, opened, bool(gone), reports[signature], bool(released))
+        for signature, count, opened, gone, released in counted
         if signature in reports  # PostgreSQL shows each query what has been committed by then
     ]
 

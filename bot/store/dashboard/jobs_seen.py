@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, Subquery, case, func, select
 from sqlalchemy.orm import Session
 
 from bot.findings import SuiteRun
@@ -15,6 +15,8 @@ from bot.store.tables import DeliveryRow, IssueRow, RepositoryRow, RunRow
 
 _FAILURES_SHOWN = 50
 _SUITE_JOBS_READ = 100
+_JOB_STATES = ("failed", "queued", "retrying", "running")
+_PLACE = RepositoryRow.full_name, IssueRow.number
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Failure:
     error: str | None
     repository: str | None  # None: a delivery that could not be read
     number: int | None
+    events: int = 1  # the deliveries that one job serves
+    tries: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,25 +59,54 @@ def backlog(session: Session, scope: Scope) -> Counter[tuple[str, str]]:
     counts: Counter[tuple[str, str]] = Counter()
     for row in session.execute(runs.where(RunRow.state.in_((*UNFINISHED, "failed")))):
         counts[row[0], row[1]] = row[2]
-    states = dict.fromkeys(("new", "waiting", "queued", "delayed"), "queued") | {"failed": "failed"}
-    deliveries = _seen(scope, DeliveryRow, DeliveryRow.state, func.count()).group_by(DeliveryRow.state)
-    for row in session.execute(deliveries.where(DeliveryRow.state.in_(states))):
-        counts["issues", states[row[0]]] += row[1]
+    jobs = _issue_jobs(scope, DeliveryRow.state.in_(("new", "waiting", "queued", "delayed", "failed")))
+    kinds = select(jobs.c.state, func.count()).group_by(jobs.c.state)
+    for state, count in session.execute(kinds):
+        counts["issues", _JOB_STATES[state]] = count
     return counts
 
 
-def failures(session: Session, scope: Scope) -> list[Failure]:
-    found: list[Failure] = []
-    for table, what, at in (
-        (RunRow, RunRow.kind, RunRow.created_at),
-        (DeliveryRow, DeliveryRow.event, DeliveryRow.received_at),
-    ):
-        failed = _seen(
-            scope, table, table.id, what, at, table.error, RepositoryRow.full_name, IssueRow.number
-        )
-        newest = failed.where(table.state == "failed").order_by(table.id.desc()).limit(_FAILURES_SHOWN)
-        found += (Failure(table.__tablename__, *row) for row in session.execute(newest))
-    return sorted(found, key=lambda failure: failure.at, reverse=True)
+def _issue_jobs(scope: Scope, which: ColumnElement[bool]) -> Subquery:
+    """One row for each issue, since one job serves all its deliveries. `state` indexes `_JOB_STATES`."""
+    state = case(
+        (DeliveryRow.state == "failed", 0),
+        (DeliveryRow.started_at.is_not(None), 3),
+        (DeliveryRow.error.is_not(None), 2),
+        else_=1,
+    )
+    columns = (
+        func.max(DeliveryRow.id).label("newest"),
+        func.max(state).label("state"),
+        func.count().label("events"),
+        func.max(DeliveryRow.failures).label("tries"),
+    )
+    jobs = _seen(scope, DeliveryRow, *columns).where(which)
+    return jobs.group_by(func.coalesce(DeliveryRow.issue_id, -DeliveryRow.id)).subquery()
+
+
+def _troubled(session: Session, scope: Scope, which: ColumnElement[bool], limit: int | None) -> list[Failure]:
+    jobs = _issue_jobs(scope, which)
+    about = (DeliveryRow.id, DeliveryRow.event, DeliveryRow.received_at, DeliveryRow.error, *_PLACE)
+    newest = _seen(scope, DeliveryRow, *about, jobs.c.events, jobs.c.tries).join(
+        jobs, jobs.c.newest == DeliveryRow.id
+    )
+    rows = session.execute(newest.order_by(DeliveryRow.id.desc()).limit(limit))
+    return [Failure("deliveries", *row) for row in rows]
+
+
+def failures(session: Session, scope: Scope, limit: int | None = _FAILURES_SHOWN) -> list[Failure]:
+    """The jobs that have given up, the newest first."""
+    failed = _seen(scope, RunRow, RunRow.id, RunRow.kind, RunRow.created_at, RunRow.error, *_PLACE)
+    newest = failed.where(RunRow.state == "failed").order_by(RunRow.id.desc()).limit(limit)
+    found = [Failure("runs", *row) for row in session.execute(newest)]
+    found += _troubled(session, scope, DeliveryRow.state == "failed", limit)
+    return sorted(found, key=lambda failure: failure.at, reverse=True)[:limit]
+
+
+def being_retried(session: Session, scope: Scope) -> list[Failure]:
+    """The issues' jobs whose last try failed or had to wait, and that will be tried again."""
+    again = DeliveryRow.state.in_(("waiting", "queued", "delayed")) & DeliveryRow.error.is_not(None)
+    return _troubled(session, scope, again, _FAILURES_SHOWN)
 
 
 def may_retry(session: Session, scope: Scope, kind: str, job_id: int) -> bool:

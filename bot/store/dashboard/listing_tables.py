@@ -29,8 +29,8 @@ class ListingRow(Table):
     __tablename__ = "listings"
     __table_args__ = (
         # These two cover the crashes and the trends, which so never read the wide rows.
-        Index("ix_listings_crashes", "signature", "repository_id", "security", "verdict", "by_attention"),
-        Index("ix_listings_days", "day", "repository_id", "security", "is_pull_request", "verdict", "wait"),
+        Index("ix_listings_crashes", "signature", "repository_id", "security", "result", "by_attention"),
+        Index("ix_listings_days", "day", "repository_id", "security", "is_pull_request", "result", "wait"),
     )
 
     issue_id: Mapped[int] = mapped_column(ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True)
@@ -38,7 +38,9 @@ class ListingRow(Table):
     security: Mapped[bool]
     is_pull_request: Mapped[bool]
     day: Mapped[int]  # the ordinal of the day that it was opened, in UTC
+    format: Mapped[int] = mapped_column(index=True)  # `listings.FORMAT` when it was made
     verdict: Mapped[str | None]
+    result: Mapped[str | None]  # a key of `cards.RESULTS`
     wait: Mapped[int | None]  # seconds from asking for its first run to the first verdict
     signature: Mapped[str | None]
     # Its place in each order. One number is all that FTS5 can sort by, and makes a page's cursor.

@@ -2,27 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from bot.findings import Verdict
+from bot.reports.forms import slug
+from bot.store.dashboard.cards import Card as Card
+from bot.store.dashboard.cards import card_of, failing_rerun, result_of
+from bot.store.dashboard.cards import series as series
 from bot.store.dashboard.listing_tables import ChoiceRow, ListingRow
 from bot.store.dashboard.scope import audience
 from bot.store.dashboard.terms import Match, matching, tag, words_offered
-from bot.store.database import insert_into
+from bot.store.database import Database, insert_into
+from bot.store.run_records import record_of, unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.plan import Plan
 
+FORMAT = 1  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
 # A place is, from its top: 4 bits of attention, 32 of seconds, and 27 of the id to part equals.
 ATTENTION_SHIFT = 59
 _ID_BITS = 27
-_LONGEST_CHOICE = 100
 _LONGEST_SIGNATURE = 500  # PostgreSQL cannot index a long one
+_REBUILD_BATCH = 50  # on SQLite the webhook waits while a batch is written
+_QUESTION = re.compile(r"^(?:[^:(\n]|\([^()\n]{0,200}\)){1,120}|_No response_", re.MULTILINE)
 
 
 class Attention(IntEnum):
@@ -39,26 +45,6 @@ class Attention(IntEnum):
     SECURITY = 8
 
 
-@dataclass(frozen=True)
-class Card:
-    """What a row of the inbox or of the crashes shows, beyond the issue's own columns."""
-
-    filters: dict[str, list[str]] = field(default_factory=dict)  # each filter's values
-    planned: list[str] = field(default_factory=list)  # owners that only a Plan not yet applied names
-    version: str | None = None
-    note: str | None = None  # why it waits, or could not run
-    outcome: str | None = None
-    source_path: str | None = None
-    failing: list[str] = field(default_factory=list)  # versions
-    passing: list[str] = field(default_factory=list)
-
-
-def series(version: str) -> str:
-    """2.17 for 2.17.1."""
-    found = re.match(r"v?(\d+\.\d+)", version)
-    return found[1] if found else version
-
-
 def signature_tag(signature: str) -> str:
     return tag("signature", signature[:_LONGEST_SIGNATURE])
 
@@ -67,96 +53,75 @@ def _place(issue: IssueRow, at: datetime) -> int:
     return min(max(int(at.timestamp()), 0), 2**32 - 1) << _ID_BITS | issue.id % (1 << _ID_BITS)
 
 
-def _card(issue: IssueRow, plan: Plan, verdict: Verdict | None) -> Card:
-    failure = verdict.newest_failure if verdict else None
-    judged = [run for run in verdict.runs if not run.reason] if verdict else []
-    environment = plan.environment
-    changes = plan.actions if issue.plan_pending else ()
-    planned = [action.value.lower() for action in changes if action.kind in {"assign", "request-review"}]
-    owners = [login.lower() for login in (*issue.assignees, *plan.reviewers)] + planned
-    filters: dict[str, Sequence[str | None]] = {
-        "route": plan.routes,
-        "symptom": plan.symptoms,
-        "verdict": [issue.verdict],
-        "version": [environment.version and series(environment.version), "nightly" * environment.nightly],
-        "cuda": [environment.cuda],
-        "gpu": [environment.gpu_model],
-        "owner": owners,
-    }
-    notes = (
-        plan.duplicate_of and f"duplicate of #{plan.duplicate_of}",
-        plan.awaiting_reporter and "awaiting the reporter",
-        issue.draft and "draft",
-        verdict and verdict.reason and verdict.reason.replace("-", " "),
-        plan.diagnosis and plan.diagnosis.replace("-", " "),
-    )
-    return Card(
-        filters={
-            name: list(dict.fromkeys(value[:_LONGEST_CHOICE] for value in values if value))
-            for name, values in filters.items()
-        },
-        planned=planned,
-        version=environment.version or ("nightly" if environment.nightly else None),
-        note=next((note for note in notes if isinstance(note, str) and note), None),
-        outcome=failure.outcome if failure else None,
-        source_path=failure.source_path if failure else None,
-        failing=["nightly" if run.nightly else run.version for run in judged if run.failed],
-        passing=["nightly" if run.nightly else run.version for run in judged if not run.failed],
-    )
-
-
-def _attention(issue: IssueRow, plan: Plan, card: Card, states: Sequence[str]) -> Attention:
+def _attention(issue: IssueRow, plan: Plan, card: Card, runs: Sequence[RunRow]) -> Attention:
+    result = card.filters["result"]
     reasons = (
         (not issue.open, Attention.CLOSED),
-        (plan.security, Attention.SECURITY),
-        ("awaiting-approval" in states, Attention.APPROVAL),
-        (states[-1:] == ["failed"], Attention.RUN_FAILED),
+        (issue.security, Attention.SECURITY),
+        (any(run.state == "awaiting-approval" for run in runs), Attention.APPROVAL),
+        (unresolved_failures(runs), Attention.RUN_FAILED),
         (plan.duplicate_of or plan.awaiting_reporter or issue.draft, Attention.WAITING),
-        (issue.verdict == "reproduced", Attention.REPRODUCED),
-        (issue.verdict == "fixed", Attention.FIXED),
+        (result == ["reproduced"], Attention.REPRODUCED),
+        (result == ["fixed"], Attention.FIXED),
+        (issue.verdict == "fixed", Attention.WAITING),  # for a release
         (not card.filters["owner"], Attention.UNASSIGNED),
     )
     return next((attention for applies, attention in reasons if applies), Attention.OWNED)
 
 
-def listing_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[Any]) -> dict[str, Any]:
-    """The columns of a `ListingRow`. Of the runs, only `state`, `created_at` and `verdict_at` are read."""
-    card, states = _card(issue, plan, verdict), [run.state for run in runs]
+def _answers(issue: IssueRow, plan: Plan) -> str:
+    """The body without its form's own words, which every report has."""
+
+    def unless_asked(found: re.Match[str]) -> str:
+        return "" if found[0] == "_No response_" or slug(found[0]) in plan.fields else found[0]
+
+    return _QUESTION.sub(unless_asked, issue.body)
+
+
+def listing_of(
+    issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[RunRow], like: int | None = None
+) -> dict[str, Any]:
+    """The columns of a `ListingRow`. `runs` are the published ones, and `like` a likely original's number."""
+    standing = next((run.id for run in runs if run.key == issue.verdict_key), None)
+    later = [record_of(run) for run in runs if standing is not None and run.id > standing]
+    card = card_of(issue, plan, verdict, failing_rerun(verdict, later), like)
     flags = {
         "open" if issue.open else "closed": True,
         "pull" if issue.is_pull_request else "issue": True,
-        "security": plan.security,
+        "security": issue.security,
         "unassigned": not card.filters["owner"],
-        "approval": "awaiting-approval" in states,
+        "approval": any(run.state == "awaiting-approval" for run in runs),
         "reporter": plan.awaiting_reporter,
+        "regression": card.filters["regressed"],
+        "unjudged": card.filters["reason"],
+        "duplicate": card.like,
     }
-    tags = {audience(issue.repository_id, plan.security), tag("number", issue.number)}
+    tags = {audience(issue.repository_id, issue.security), tag("number", issue.number)}
     tags |= {tag("is", flag) for flag, is_so in flags.items() if is_so}
     tags |= {tag(name, value) for name, values in card.filters.items() for value in values}
     signature = issue.signature and issue.signature[:_LONGEST_SIGNATURE]
     if signature:
         tags.add(signature_tag(signature))
     texts = (
-        issue.title,
-        str(issue.number),
-        issue.author,
-        signature,
-        card.source_path,
-        *issue.labels,
-        issue.body,
+        *(issue.title, str(issue.number), issue.author, signature, card.source_path, card.version, card.note),
+        *(value for name in ("symptom", "route", "gpu", "owner") for value in card.filters[name]),
+        *(*issue.labels, *plan.labels, "security" * issue.security),
+        _answers(issue, plan),
     )
     waits = (run.verdict_at - run.created_at for run in runs if run.verdict_at)
     wait, created = next(waits, None), _place(issue, issue.created_at)
     return {
         "issue_id": issue.id,
+        "format": FORMAT,
         "repository_id": issue.repository_id,
-        "security": plan.security,
+        "security": issue.security,
         "is_pull_request": issue.is_pull_request,
         "day": issue.created_at.toordinal(),
         "verdict": issue.verdict,
+        "result": verdict and result_of(verdict),
         "wait": None if wait is None else round(wait.total_seconds()),
         "signature": signature,
-        "by_attention": _attention(issue, plan, card, states) << ATTENTION_SHIFT | created,
+        "by_attention": _attention(issue, plan, card, runs) << ATTENTION_SHIFT | created,
         "by_created": created,
         "by_updated": _place(issue, issue.updated_at),
         "card": vars(card),
@@ -166,17 +131,31 @@ def listing_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Seque
 
 
 def save(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None) -> None:
-    published = select(RunRow.state, RunRow.created_at, RunRow.verdict_at).filter_by(
-        issue_id=issue.id, published=True
-    )
-    values = listing_of(issue, plan, verdict, session.execute(published.order_by(RunRow.id)).all())
+    published = select(RunRow).filter_by(issue_id=issue.id, published=True).options(defer(RunRow.work))
+    runs = session.scalars(published.order_by(RunRow.id)).all()
+    # The Plan may have been made just before a run stored this.
+    issue.security |= any(run.verdict and run.verdict.get("memory_corruption") for run in runs)
+    alike = _public_reports_of(session, issue)
+    like = alike[0] if alike and alike[0] < issue.number else None
+    values = listing_of(issue, plan, verdict, runs, like)
     row = session.get(ListingRow, issue.id) or ListingRow()
-    before = _choices(row) if row.card else set()
+    before, has_new_signature = _choices(row) if row.card else set(), row.signature != values["signature"]
     for name, value in values.items():
         setattr(row, name, value)
     session.add(row)
     session.flush()
     _update_choices(session, issue.repository_id, before, _choices(row))
+    if has_new_signature and alike[:1] == [issue.number] and alike[1:]:  # runs end in any order
+        former_first = select(IssueRow).filter_by(repository_id=issue.repository_id, number=alike[1])
+        refresh(session, session.scalars(former_first).one())
+
+
+def _public_reports_of(session: Session, issue: IssueRow) -> list[int]:
+    """The numbers of those with its signature, in order. Sorted in SQL, SQLite would walk all issues."""
+    if not issue.signature:
+        return []
+    same = select(IssueRow.number).filter_by(repository_id=issue.repository_id, signature=issue.signature)
+    return sorted(session.scalars(same.filter_by(security=False)))
 
 
 def refresh(session: Session, issue: IssueRow) -> None:
@@ -184,6 +163,26 @@ def refresh(session: Session, issue: IssueRow) -> None:
     if issue.plan:
         found = session.scalar(select(RunRow.verdict).filter_by(issue_id=issue.id, key=issue.verdict_key))
         save(session, issue, Plan.from_json(issue.plan), Verdict.model_validate(found) if found else None)
+
+
+def hide(session: Session, issue: IssueRow) -> None:
+    """Makes it a security report at once. Its next Plan may be hours away, while GitHub limits our rate."""
+    if not issue.security:
+        issue.security = True
+        refresh(session, issue)
+
+
+def rebuild(database: Database) -> None:
+    """Makes the listings of an earlier format anew, a few at a time."""
+    stale = select(ListingRow.issue_id).where(ListingRow.format < FORMAT).limit(_REBUILD_BATCH)
+    while True:
+        with database.writing() as session:
+            chosen = select(IssueRow).where(IssueRow.id.in_(session.scalars(stale).all()))
+            issues = session.scalars(chosen.with_for_update(of=IssueRow)).all()
+            for issue in issues:
+                refresh(session, issue)
+        if len(issues) < _REBUILD_BATCH:
+            return
 
 
 def remove(session: Session, issue: IssueRow) -> None:

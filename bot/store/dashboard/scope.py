@@ -1,6 +1,7 @@
 """Which issues someone may see. Every query of the dashboard is bounded by one of these."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import ColumnElement, true
@@ -17,6 +18,7 @@ class Scope:
     ordinary: frozenset[int] = frozenset()  # the repositories whose ordinary reports are in it
     security: frozenset[int] = frozenset()
     everything: bool = False
+    names: Mapping[str, int] = field(default_factory=dict, compare=False)  # its repositories, in lower case
 
     def allows(self, repository_id: int, security: bool) -> bool:
         return self.everything or repository_id in (self.security if security else self.ordinary)
@@ -25,7 +27,7 @@ class Scope:
         ordinary, security = (
             frozenset([repository_id] if self.allows(repository_id, kind) else []) for kind in (False, True)
         )
-        return Scope(ordinary, security)
+        return Scope(ordinary, security, names=self.names)
 
     def covers(self, table: Any) -> ColumnElement[bool]:
         """For a table that has the columns `repository_id` and `security`."""

@@ -33,6 +33,7 @@ class Entry:
     updated_at: datetime
     security: bool
     verdict: str | None
+    result: str | None  # a key of `cards.RESULTS`
     signature: str | None
     attention: Attention
     card: Card
@@ -57,7 +58,7 @@ def entries(session: Session, which: ColumnElement[bool], order: SortOrder = "by
             RepositoryRow.full_name.label("repository"),
             *(IssueRow.number, IssueRow.title, IssueRow.author, IssueRow.url, IssueRow.open),
             *(ListingRow.is_pull_request, IssueRow.labels, IssueRow.created_at, IssueRow.updated_at),
-            *(ListingRow.security, ListingRow.verdict, ListingRow.signature),
+            *(ListingRow.security, ListingRow.verdict, ListingRow.result, ListingRow.signature),
             *(ListingRow.by_attention, ListingRow.card),
         )
         .select_from(ListingRow)
@@ -73,6 +74,11 @@ def _entry(by_attention: int, card: dict[str, Any], **columns: Any) -> Entry:
     return Entry(attention=Attention(by_attention >> ATTENTION_SHIFT), card=Card(**card), **columns)
 
 
+def _quickest(match: Match, order: SortOrder) -> SortOrder:
+    """Closed issues have the same places by creation, where there is no need to pass all that is open."""
+    return "by_created" if order == "by_attention" and tag("is", "closed") in match.tags else order
+
+
 def page(
     session: Session,
     match: Match,
@@ -83,8 +89,7 @@ def page(
     after: int | None = None,
     before: int | None = None,
 ) -> Page:
-    if order == "by_attention" and tag("is", "closed") in match.tags:
-        order = "by_created"  # the same places, with no need to pass all that is open
+    order = _quickest(match, order)
     backwards = before is not None
     cursor, rising = before if backwards else after, ascending != backwards
     found = next_places(session, match, order, cursor, rising, size + 1)
@@ -104,6 +109,13 @@ def page(
 def count(session: Session, match: Match) -> int:
     query, _ = matching(session, match, "by_attention")
     return session.scalar(select(func.count()).select_from(query.limit(COUNT_LIMIT).subquery())) or 0
+
+
+def count_before(session: Session, match: Match, order: SortOrder, shown: Page, *, ascending: bool) -> int:
+    """How many matches the earlier pages hold."""
+    if shown.before is None:
+        return 0
+    return len(next_places(session, match, _quickest(match, order), shown.before, not ascending, COUNT_LIMIT))
 
 
 def choices(session: Session, scope: Scope) -> dict[str, list[str]]:

@@ -21,8 +21,11 @@ _WALK = 30  # listings looked at for each one wanted
 _LISTINGS = ListingRow.__table__
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces, where each sign counts as a word
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_PIECE = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
+_MOST_PIECES, _LONGEST_RUN = 14, 6  # a word of more pieces is a hash, or a mangled name
+_VERSION = re.compile(r"(?:\bv)?(?<![\d.])(\d{1,4}(?:\.\d{1,4}){1,3})(?!\d)", re.IGNORECASE)
 _ENDING = re.compile(r"(?:(?<=sh)|(?<=ch)|(?<=ss)|(?<=x))e[sd]?$|(?<=[a-z]{2}[a-rt-z])s$")
+_Y_ENDING = re.compile(r"(?<=[a-z]{2})(?:ie[sd]?|y)$")
 
 
 def tag(name: str, value: object = "") -> str:
@@ -31,26 +34,44 @@ def tag(name: str, value: object = "") -> str:
     return "#" + hashlib.blake2b(fact, digest_size=8).hexdigest()
 
 
+@lru_cache(maxsize=32_768)
 def _plain(word: str) -> str:
-    return _ENDING.sub("", word.casefold())
+    return _ENDING.sub("", _Y_ENDING.sub("i", word.casefold().replace("_", ""))) or word
 
 
 def _spelled(text: str) -> Iterable[str]:
     return dict.fromkeys(word[:_LONGEST_WORD] for word in _WORD.findall(text))
 
 
+def _versions(text: str) -> Iterable[str]:
+    """With `_` for each dot, where FTS5 would split them."""
+    return dict.fromkeys(version.replace(".", "_") for version in _VERSION.findall(text))
+
+
 def words_sought(query: str) -> list[str]:
-    return list(dict.fromkeys(map(_plain, _spelled(query))))
+    return list(dict.fromkeys([*_versions(query), *map(_plain, _spelled(_VERSION.sub(" ", query)))]))
 
 
 @lru_cache(maxsize=32_768)
-def _with_parts(word: str) -> tuple[str, ...]:
-    return tuple(map(_plain, {word, *_PART.findall(word)}))
+def _parts(word: str) -> tuple[str, ...]:
+    """Each run of an identifier's pieces that begins with letters."""
+    pieces = [] if word[0].isdigit() else _PIECE.findall(word)
+    longest = _LONGEST_RUN if len(pieces) <= _MOST_PIECES else 1
+    runs = (
+        "".join(pieces[start:end])
+        for start, piece in enumerate(pieces)
+        if not piece.isdigit()
+        for end in range(start + 1, min(start + longest, len(pieces)) + 1)
+    )
+    return tuple(_plain(run) for run in runs if len(run) > 1)
 
 
 def words_offered(text: str) -> list[str]:
-    """Also the parts of identifiers, so that `momentum` finds `ApplyMomentumOp`."""
-    return sorted({term for word in islice(_spelled(text), MAX_WORDS) for term in _with_parts(word)})
+    """Also parts of identifiers and versions: `max_pool` finds `MaxPool2D`, and `2.13` finds `2.13.1`."""
+    words, versions = (list(islice(found(text), MAX_WORDS)) for found in (_spelled, _versions))
+    parts = dict.fromkeys(part for word in words for part in _parts(word))
+    series = ("_".join(version.split("_")[:2]) for version in versions)
+    return sorted({*map(_plain, words), *islice(parts, 2 * MAX_WORDS), *versions, *series})
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,14 @@ def _opened_since(scope: Scope, first: date) -> ColumnElement[bool]:
     return (ListingRow.day >= first.toordinal()) & scope.covers(ListingRow)
 
 
+def first_day(session: Session, scope: Scope) -> date | None:
+    day = session.scalar(select(func.min(ListingRow.day)).where(scope.covers(ListingRow)))
+    return date.fromordinal(day) if day else None
+
+
 def opened(session: Session, scope: Scope, first: date) -> Sequence[Row[Any]]:
-    """Rows of `day`, `is_pull_request`, `verdict` and `total`."""
-    kinds = (ListingRow.day, ListingRow.is_pull_request, ListingRow.verdict)
+    """Rows of `day`, `is_pull_request`, `result` and `total`."""
+    kinds = (ListingRow.day, ListingRow.is_pull_request, ListingRow.result)
     counts = select(*kinds, func.count().label("total")).where(_opened_since(scope, first)).group_by(*kinds)
     return session.execute(counts).all()  # type: ignore[return-value]
 

@@ -2,15 +2,17 @@
 
 import bisect
 import math
+import statistics
 from collections import Counter
 from datetime import timedelta
-from typing import Annotated, get_args
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
 
 from bot import clock
-from bot.findings import VerdictName
 from bot.store.dashboard import trends
+from bot.store.dashboard.cards import RESULTS
 from bot.web import plots
 from bot.web.dependencies import AppContext, Looking
 from bot.web.pages.narrowing import scope_of
@@ -18,7 +20,8 @@ from bot.web.rendering import render
 
 router = APIRouter()
 
-_DAILY_UP_TO = 45  # days; a longer period has a column for each week
+# A column's name and its days, and the longest period in days that has such columns.
+_COLUMNS = (("day", 1, 45), ("week", 7, 730), ("quarter", 91, math.inf))
 _WAITS = {"<15 s": 15, "<1 min": 60, "<5 min": 300, "<15 min": 900, "<1 h": 3600, "longer": math.inf}
 
 
@@ -32,27 +35,31 @@ def page(
     context: AppContext,
     viewer: Looking,
     repo: str = "",
-    days: Annotated[int, Query(ge=1, le=730)] = 30,
+    days: Annotated[int, Field(ge=1, le=36_500)] | Literal["all"] = 30,
 ) -> Response:
-    scope, step = scope_of(viewer, repo), 1 if days <= _DAILY_UP_TO else 7
-    count = math.ceil(days / step)
-    first = clock.now().date() - timedelta(days=count * step - 1)
+    scope, today = scope_of(viewer, repo), clock.now().date()
     with context.database.reading() as session:
+        span = (
+            days if days != "all" else max((today - (trends.first_day(session, scope) or today)).days + 1, 7)
+        )
+        period, step = next((name, step) for name, step, longest in _COLUMNS if span <= longest)
+        count = math.ceil(min(span, 36_500) / step)
+        first = today - timedelta(days=count * step - 1)
         opened, waits = trends.opened(session, scope, first), trends.waits(session, scope, first)
         loads, undoings = trends.loads(session, scope), trends.undoings(session, scope, first)
     incoming = {kind: [0] * count for kind in ("issues", "pull requests")}
-    verdicts = {name: [0] * count for name in get_args(VerdictName)}
+    verdicts = {name: [0] * count for name in RESULTS}
     for row in opened:
         column = min((row.day - first.toordinal()) // step, count - 1)
         incoming["pull requests" if row.is_pull_request else "issues"][column] += row.total
-        if row.verdict:
-            verdicts[row.verdict][column] += row.total
+        if row.result:
+            verdicts[row.result][column] += row.total
     starts = (first + timedelta(days=step * column) for column in range(count))
-    names = [f"{start:%b} {start.day}" for start in starts]
+    names = [f"{start:%b %Y}" if period == "quarter" else f"{start:%b} {start.day}" for start in starts]
     spread = Counter(bisect.bisect_right([*_WAITS.values()], wait) for wait in waits)
     charts = {
         "incoming": (names, incoming),
-        "verdicts": (names, verdicts),
+        "verdicts": (names, {name: counts for name, counts in verdicts.items() if any(counts)}),
         "waits": ([*_WAITS], {"reports": [spread[index] for index in range(len(_WAITS))]}),
     }
     return render(
@@ -60,10 +67,10 @@ def page(
         "trends.html",
         repo=repo,
         days=days,
-        period="day" if step == 1 else "week",
+        period=period,
         charts={name: (plots.columns(*chart), *chart) for name, chart in charts.items()},
         totals={kind: sum(values) for kind, values in (incoming | verdicts).items()},
-        median=_percentile(waits, 0.5),
+        median=statistics.median(waits) if waits else None,
         slow=_percentile(waits, 0.9),
         loads=loads,
         undoings=undoings,
