@@ -93,7 +93,7 @@ def _labels_named(said: Said, facts: Facts, config: Config) -> Iterator[tuple[Re
         if name == "label":
             for typed, add in arguments.labels(argument, names):
                 # One that Reprobot only plans to create can be turned down too.
-                if label := existing_label(typed, facts) or (not add and typed):
+                if label := existing_label(typed, facts) or (None if add else typed):
                     yield request, label, add
         elif (
             name == "duplicate"

@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 SESSION = "reprobot_session"
 SIGNING_IN = "reprobot_signing_in"
+WANTED = "reprobot_wanted"  # the page that led to signing in
 
 
 def _is_secure(request: Request) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from markupsafe import Markup
 
 from bot import clock
+from bot.findings import TestResult
 from bot.store.dashboard.search import COUNT_LIMIT
 
 _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60))
@@ -37,6 +38,11 @@ def size(count: float) -> str:
 
 def capped(count: int) -> str:
     return f"{COUNT_LIMIT - 1}+" if count >= COUNT_LIMIT else str(count)
+
+
+def test_outcome(test: TestResult) -> str:
+    """The suite's runner counts a known bug's failure as skipped, so that it fails no run."""
+    return "known bug" if test.known_bug else test.outcome
 
 
 def hue(name: str) -> int:

@@ -6,6 +6,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bot import resources, words
 from bot.comments import verdict
+from bot.store.dashboard import cards
 from bot.web import cookies, formats, markup, plots
 
 FOLDER = resources.TEMPLATES / "dashboard"
@@ -18,7 +19,16 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _FILTERS = (
-    *(formats.when, formats.duration, formats.size, formats.capped, words.counted, formats.hue),
+    *(
+        formats.when,
+        formats.duration,
+        formats.size,
+        formats.capped,
+        words.counted,
+        formats.hue,
+        formats.test_outcome,
+        cards.result_of,
+    ),
     *(markup.markdown, markup.highlighted, markup.without_colours, markup.web_address),
 )
 _TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
@@ -28,6 +38,7 @@ _TEMPLATES.globals |= {
     "issue_path": formats.issue_path,
     "heap_plot": plots.heap,
     "wording": verdict,
+    "RESULTS": cards.RESULTS,
 }
 
 

@@ -3,7 +3,7 @@
 import hmac
 import re
 import secrets
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -56,13 +56,19 @@ def _admit(request: Request, context: Context, login: str | None, wanted: str) -
     log.info("signed in", extra={"login": login})
     response = RedirectResponse(_own_path(wanted), 303)
     cookies.write(request, response, cookies.SESSION, secret, sign_ins.SESSION_SECONDS)
-    cookies.write(request, response, cookies.SIGNING_IN, "", 0)
+    for spent in (cookies.SIGNING_IN, cookies.WANTED):
+        cookies.write(request, response, spent, "", 0)
     return response
 
 
 @router.get("/sign-in")
 def sign_in(request: Request, context: AppContext, next: str = "/") -> Response:
-    return _page(request, context, 200, None, next)
+    response = _page(request, context, 200, None, next)
+    if next != "/":  # a one-time link cannot know it
+        cookies.write(
+            request, response, cookies.WANTED, quote(_own_path(next), safe=""), sign_ins.LINK_SECONDS
+        )
+    return response
 
 
 @router.get("/auth/link")
@@ -70,7 +76,7 @@ def by_link(request: Request, context: AppContext, key: str = "") -> Response:
     with context.database.writing() as session:
         is_good = sign_ins.use_link(session, key)
     if is_good:
-        return _admit(request, context, None, "/")
+        return _admit(request, context, None, unquote(cookies.read(request, cookies.WANTED)))
     with context.database.reading() as session:
         if sign_ins.find(session, cookies.read(request, cookies.SESSION)):
             return RedirectResponse("/", 303)
@@ -103,7 +109,7 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
         login = oauth.login_for(context.settings, context.account.transport, callback, code, verifier)
     except GitHubFault as fault:
         return _page(request, context, 502, str(fault), wanted)
-    viewer = viewer_of(context, login)
+    viewer = viewer_of(context, login, signing_in=True)
     if viewer.repositories:
         return _admit(request, context, login, wanted)
     if viewer.unconfirmed:
@@ -111,11 +117,11 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
             request,
             context,
             502,
-            "GitHub did not say what your roles are. Try again in five minutes.",
+            "GitHub did not say what your roles are. Try again.",
             wanted,
         )
     refusal = (
-        f"{login} has no triage or higher role in a repository that Reprobot has heard from. "
+        f"{login} has no triage or higher role in a repository that Reprobot is installed in. "
         "A new role counts within five minutes."
     )
     return _page(request, context, 403, refusal, wanted)

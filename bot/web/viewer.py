@@ -10,7 +10,7 @@ from bot.errors import InputError
 from bot.github.faults import AccessLost, GitHubFault, Refused
 from bot.github.repository import RepositoryReader, role_of
 from bot.jobs.context import Context
-from bot.jobs.issue.repository_state import config_in_force
+from bot.jobs.issue.repository_state import config_in_force, with_current_config
 from bot.logs import log
 from bot.store import sign_ins
 from bot.store.dashboard.scope import Scope
@@ -22,6 +22,7 @@ from bot.triage.facts import Role, at_least
 
 OPERATOR = "the operator"  # no login has a space
 RECHECK_SECONDS = 300
+RETRY_SECONDS = 30  # for a role that GitHub has not confirmed
 TRUST_SECONDS = 900  # how long a role outlasts GitHub's silence
 
 _asking = ThreadPoolExecutor(8, "roles")
@@ -52,7 +53,10 @@ class Viewer:
     @cached_property
     def scope(self) -> Scope:
         owned = {one for one in self._with("read") if self.roles[one].owns_security}
-        return Scope(self._with(MAINTAINER), self._with("write") | owned, everything=self.login is None)
+        # A name can pass from one repository to another, as in `issues.repository_by_name`.
+        by_claim = sorted(self.repositories, key=lambda one: (one.active, one.id))
+        names = {one.full_name.lower(): one.id for one in by_claim}
+        return Scope(self._with(MAINTAINER), self._with("write") | owned, self.login is None, names)
 
     @cached_property
     def operated(self) -> Scope:
@@ -61,7 +65,11 @@ class Viewer:
 
 
 def viewer_of(
-    context: Context, login: str | None, afresh: Callable[[RepositoryRow], bool] = lambda _: False
+    context: Context,
+    login: str | None,
+    afresh: Callable[[RepositoryRow], bool] = lambda _: False,
+    *,
+    signing_in: bool = False,
 ) -> Viewer:
     """`afresh` picks the repositories in which a role that was stored a moment ago will not do."""
     with context.database.reading() as session:
@@ -69,10 +77,7 @@ def viewer_of(
         if login is None:
             return Viewer(None, repositories)
         roles = sign_ins.roles_of(session, login)
-    since = clock.ago(RECHECK_SECONDS)
-    due = [
-        one for one in repositories if afresh(one) or one.id not in roles or roles[one.id].asked_at <= since
-    ]
+    due = [one for one in repositories if afresh(one) or _is_due(roles.get(one.id), signing_in)]
     if due:
         answers = list(_asking.map(lambda repository: _ask(context, repository, login), due))
         with context.database.writing() as session:
@@ -87,11 +92,20 @@ def viewer_of(
     return Viewer(login, seen, trusted, unconfirmed=len(trusted) < len(repositories))
 
 
+def _is_due(role: RoleRow | None, signing_in: bool) -> bool:
+    if role is None:
+        return True
+    if role.confirmed_at <= clock.ago(TRUST_SECONDS):
+        return signing_in or role.asked_at <= clock.ago(RETRY_SECONDS)
+    return role.asked_at <= clock.ago(RECHECK_SECONDS)
+
+
 def _ask(context: Context, repository: RepositoryRow, login: str) -> dict[str, object]:
     """What to store. Nothing, if GitHub gave no answer."""
     role: Role = "none"
     try:
         if context.account:
+            repository = with_current_config(context, repository)
             # By its id too, since the stored name may by now be another repository's.
             client = context.account.client(repository.installation_id)
             reader = RepositoryReader.find(client, repository.full_name, repository.github_id)

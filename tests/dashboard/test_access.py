@@ -43,7 +43,8 @@ OPEN = {
 ISSUE = "/issues/{owner}/{repo}/{number}"
 PAGES = ("/", "/export.csv", "/crashes", "/runtime", "/trends", "/operations")
 OF_AN_ISSUE = (ISSUE, f"/api{ISSUE}", f"{ISSUE}/pulse", f"{ISSUE}/regression-test")
-POSTS = (f"{ISSUE}/orders", "/operations/{kind}/{job_id}/retry", "/sign-out")
+JOB = "/operations/{kind}/{job_id}"
+POSTS = (f"{ISSUE}/orders", f"{JOB}/retry", f"{JOB}/dismiss", "/operations/retry-all", "/sign-out")
 
 
 def plant(site, repo, word, title):
@@ -158,10 +159,18 @@ def test_only_those_who_may_act_can(world, who):
         assert orders_placed() - before == (word in SEES[who] and who != "reading-owner")
         assert words_in(answer) <= SEES[who]
 
-        visitor.submit(f"/operations/runs/{issue.failed_run}/retry")
-        state = next(run.state for run in world.site.bot.runs(issue) if run.id == issue.failed_run)
+        job = f"runs/{issue.failed_run}"
+        for path, after in (
+            (f"{job}/retry", "queued"),
+            (f"{job}/dismiss", "cancelled"),
+            ("retry-all", "queued"),
+        ):
+            world.site.change_run(issue, state="failed", error=word)
+            visitor.submit(f"/operations/{path}")
+            state = next(run.state for run in world.site.bot.runs(issue) if run.id == issue.failed_run)
+            assert state == (after if word in SEES[who] and who in OPERATES else "failed"), path
+    for word, issue in world.issues.items():
         world.site.change_run(issue, state="failed", error=word)
-        assert state == ("queued" if word in SEES[who] and who in OPERATES else "failed")
 
 
 def test_memory_corruption_hides_an_issue_even_before_its_plan_knows(site, repo):

@@ -124,6 +124,6 @@ def test_a_failed_job_can_be_retried_and_a_broken_config_is_shown(site, github, 
     assert all(words in page for words in ("No thanks", "4,321 of 5,000", "repro.timeout", "filesystem_path"))
     assert "job failed" in ana.get(path_of(refused)).text
     retry = next(one["action"] for _, one in Parsed(page).elements if "/retry" in one.get("action", ""))
-    assert [ana.submit(retry).status_code for _ in range(2)] == [303, 404]
+    assert [ana.submit(retry).headers["location"][-1] for _ in range(2)] == ["1", "0"]
     site.bot.settle()
     assert refused.labels

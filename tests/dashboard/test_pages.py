@@ -71,7 +71,7 @@ def test_paging_keeps_the_filters_and_the_export_has_every_page(site, repo, monk
         address = re.findall(r'rel="next" href="([^"]+)"', page)
     assert pages == [["1", "2"], ["3", "4"], ["5"]]
     monkeypatch.setattr(search, "COUNT_LIMIT", 5)
-    assert [operator.get(f"/?q={word}").text.count('class="count"') for word in ("kept", "other")] == [1, 6]
+    assert [operator.get(f"/?q={word}").text.count('class="count"') for word in ("kept", "other")] == [1, 9]
     rows = csv.DictReader(
         io.StringIO(operator.get("/export.csv?q=kept&sort=oldest").content.decode("utf-8-sig"))
     )
@@ -158,7 +158,7 @@ def test_an_issue_shows_its_evidence_and_reports_of_one_crash_share_a_row(site, 
 
     crashing, fixed = (text(ana, f"/crashes?state={state}") for state in ("crashing", "fixed"))
     assert (
-        f"ApplyMomentumOp::Compute {kernel}" in crashing
+        f"ApplyMomentumOp::Compute Abort · {kernel}" in crashing
         and "2 reports" in crashing
         and "Other" not in crashing
     )

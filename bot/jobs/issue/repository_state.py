@@ -10,7 +10,7 @@ from bot.github.repository import RepositoryReader
 from bot.jobs.context import Context
 from bot.logs import log
 from bot.store import runs, sign_ins
-from bot.store.tables import RepositoryRow
+from bot.store.tables import GITHUB, RepositoryRow
 
 _FRESH_SECONDS = 300  # a push or a label's event ends it sooner
 
@@ -90,3 +90,13 @@ def likely_runtime(context: Context) -> str | None:
     """The runtime of the last run, which the next is likely to need too. None before the first."""
     with context.database.reading() as session:
         return runs.last_runtime(session)
+
+
+def with_current_config(context: Context, repository: RepositoryRow) -> RepositoryRow:
+    """Reads the files of a repository that was pushed to, ahead of its next issue. Raises `GitHubFault`."""
+    if context.account is None or repository.source != GITHUB or repository.files_read_at is not None:
+        return repository
+    with context.database.reading() as session:
+        whole = session.get_one(RepositoryRow, repository.id)
+    reach(context, context.account, whole)
+    return whole

@@ -1,4 +1,4 @@
-"""One row for each signature."""
+"""One row for each signature: of a crash, a leak, or any other kind of failure."""
 
 from typing import Annotated, Any, Literal
 
@@ -14,6 +14,34 @@ from bot.web.rendering import render
 router = APIRouter()
 
 _PAGE_SIZE = 40
+_KINDS = {
+    "segfault": "Segfault",
+    "abort": "Abort",
+    "fpe": "Arithmetic fault",
+    "signal": "Signal",
+    "timeout": "Hang",
+    "oom": "Out of memory",
+    "leak": "Leak",
+}
+
+
+def _result(crash: Crash) -> str:
+    """Its least settled report decides. One whose newest build showed something else is not still failing."""
+    results = {report.result for report in crash.reports}
+    if crash.fixed:
+        return (
+            "fixed"
+            if crash.released
+            else "fixed-in-own-build"
+            if results == {"fixed-in-own-build"}
+            else "fixed-in-nightly"
+        )
+    all_read = crash.count == len(crash.reports)
+    return (
+        "output-changed"
+        if all_read and "output-changed" in results and "reproduced" not in results
+        else "reproduced"
+    )
 
 
 def _row(crash: Crash) -> dict[str, Any]:
@@ -22,7 +50,8 @@ def _row(crash: Crash) -> dict[str, Any]:
     passing = {version for card in cards for version in card.passing} - failing
     return {
         "crash": crash,
-        "outcome": next((card.outcome for card in cards), None),
+        "result": _result(crash),
+        "kind": _KINDS.get(cards[0].outcome or ""),
         "source_path": next((card.source_path for card in cards if card.source_path), None),
         "owners": list(dict.fromkeys(owner for card in cards for owner in card.filters["owner"])),
         "versions": [(version, version in failing) for version in sorted(failing | passing, key=natural)],
@@ -35,13 +64,16 @@ def page(
     context: AppContext,
     viewer: Looking,
     repo: str = "",
-    state: Literal["", "crashing", "fixed"] = "",
+    state: Literal["", "crashing", "fixed", "released", "unreleased"] = "",
     page: Annotated[int, Query(ge=1, le=100_000)] = 1,
 ) -> Response:
-    fixed = state == "fixed" if state else None
+    fixed, released = (
+        state != "crashing" if state else None,
+        {"released": True, "unreleased": False}.get(state),
+    )
     with context.database.reading() as session:
         found = crashes.ranked(
-            session, scope_of(viewer, repo), fixed, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1
+            session, scope_of(viewer, repo), fixed, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1, released
         )
     rows = [_row(crash) for crash in found[:_PAGE_SIZE]]
     goes_on = len(found) > _PAGE_SIZE

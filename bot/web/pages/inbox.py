@@ -15,7 +15,7 @@ from bot.store.dashboard.terms import Match
 from bot.store.database import Database
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
-from bot.web.pages.inbox_query import FILTERS, SORTS, VIEWS, InboxQuery
+from bot.web.pages.inbox_query import FILTERS, FINER_FILTERS, SORTS, VIEWS, InboxQuery
 from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
@@ -27,13 +27,15 @@ _COLUMNS = (
     *("repository", "number", "kind", "state", "title", "author", "labels", "attention"),
     *FILTERS,
     *("signature", "created_at", "updated_at", "url"),
+    *FINER_FILTERS,
+    "likely_duplicate_of",
 )
 _GROUPS = {
     Attention.SECURITY: ("Security", "shield"),
     Attention.APPROVAL: ("A run awaits approval", "approval"),
     Attention.RUN_FAILED: ("A run failed", "warning"),
     Attention.REPRODUCED: ("Reproduced", "reproduced"),
-    Attention.FIXED: ("Fixed, ready to close", "fixed"),
+    Attention.FIXED: ("Fixed in a release, ready to close", "fixed"),
     Attention.UNASSIGNED: ("No owner yet", "person"),
     Attention.OWNED: ("With an owner", "issue"),
     Attention.WAITING: ("Waiting on others", "clock"),
@@ -60,6 +62,9 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
             after=query.after,
             before=query.before,
         )
+        passed = search.count_before(
+            session, matches[query.view], SORTS[query.sort][1], page, ascending=query.sort == "oldest"
+        )
         counts: dict[str, int] = {query.view: search.count(session, matches[query.view])}
         # Each view's count would read a common word's whole index again, and say little.
         if not query.q or counts[query.view] < search.COUNT_LIMIT:
@@ -76,7 +81,8 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
         page=page,
         views=views,
         counts=counts,
-        filters=FILTERS,
+        passed=passed,
+        filters={name: title for name, title in (FINER_FILTERS | FILTERS).items() if name != "verdict"},
         choices=choices,
         sorts=[(name, title) for name, (title, _) in SORTS.items()],
         groups=_GROUPS,
@@ -125,6 +131,8 @@ def _cells(entry: Entry) -> tuple[str, ...]:
         entry.created_at.isoformat(),
         entry.updated_at.isoformat(),
         entry.url,
+        *(", ".join(entry.card.filters.get(name, ())) for name in FINER_FILTERS),
+        str(entry.card.like or ""),
     )
 
 

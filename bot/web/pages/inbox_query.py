@@ -5,7 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from bot.store.dashboard.listings import series
+from bot.reports.gpus import short_gpu_name
+from bot.store.dashboard.cards import series
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.terms import Match, SortOrder, tag, words_sought
 from bot.web.formats import address
@@ -24,6 +25,13 @@ VIEWS = {
     ),
     "unassigned": View("Unassigned", ("is", "unassigned"), "Everything has an owner."),
     "reproduced": View("Reproduced", ("verdict", "reproduced"), "No open report has been reproduced."),
+    "regressions": View(
+        "Regressions", ("is", "regression"), "No open report fails where an older release passed."
+    ),
+    "unjudged": View(
+        "Not judged", ("is", "unjudged"), "No open report is held up by a script that could not be judged."
+    ),
+    "duplicates": View("Likely duplicates", ("is", "duplicate"), "No open report looks like an earlier one."),
     "security": View("Security", ("is", "security"), "There is no open security report that you may see."),
     "approval": View("Awaiting approval", ("is", "approval"), "No run is waiting for approval."),
     "reporter": View("Awaiting reporter", ("is", "reporter"), "No question to a reporter is unanswered."),
@@ -37,20 +45,35 @@ FILTERS = {
     "gpu": "GPU",
     "owner": "Owner",
 }
+# The export has these after the columns of release 0.1.0.
+FINER_FILTERS = {"result": "Verdict", "reason": "Why not judged", "regressed": "Regressed in"}
 SORTS: dict[str, tuple[str, SortOrder]] = {
     "attention": ("Most urgent", "by_attention"),
     "newest": ("Newest", "by_created"),
     "oldest": ("Oldest", "by_created"),
     "updated": ("Last updated", "by_updated"),
 }
-_NUMBER = re.compile(r"(?<!\S)#(\d+)")
+_REFERENCE = re.compile(  # `#3`, `owner/name#3`, or an issue's address
+    r"(?<!\S)(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)?(?:#|(?<=[\w.-])/(?:issues|pull)/)0*(\d+)(?:#\S*)?"
+)
 
 Text = Annotated[str, Field(max_length=500)]
 Cursor = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class InboxQuery(BaseModel, str_strip_whitespace=True):
-    view: Literal["all", "mine", "unassigned", "reproduced", "security", "approval", "reporter"] = "all"
+    view: Literal[
+        "all",
+        "mine",
+        "unassigned",
+        "reproduced",
+        "regressions",
+        "unjudged",
+        "duplicates",
+        "security",
+        "approval",
+        "reporter",
+    ] = "all"
     q: Text = ""
     repo: Text = ""
     state: Literal["open", "closed", "any"] = "open"
@@ -58,6 +81,9 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
     route: Text = ""
     symptom: Text = ""
     verdict: Text = ""
+    result: Text = ""
+    reason: Text = ""
+    regressed: Text = ""
     version: Text = ""
     cuda: Text = ""
     gpu: Text = ""
@@ -77,14 +103,23 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
         return address(path, **changed.model_dump(exclude_defaults=True))
 
     def match(self, scope: Scope, login: str | None, view: str) -> Match:
-        values = {name: getattr(self, name) for name in (*FILTERS, "signature")}
-        values |= {"version": series(self.version), "owner": self.owner.removeprefix("@")}
+        values = {name: getattr(self, name) for name in (*FILTERS, *FINER_FILTERS, "signature")}
+        values |= {
+            "version": series(self.version),
+            "owner": self.owner.removeprefix("@"),
+            "gpu": short_gpu_name(self.gpu),
+        }
+        references = _REFERENCE.findall(self.q)
+        for name in (name.lower() for name, _ in references if name):
+            scope = scope.within(scope.names[name]) if name in scope.names else Scope()
+        # Whoever names an issue wants it, closed or not.
+        any_state = self.state == "any" or (references and self.state == "open")
         facts = [
             *values.items(),
-            *(("number", number) for number in _NUMBER.findall(self.q)),
+            *(("number", number) for _, number in references),
             ("is", self.kind),
-            ("is", "" if self.state == "any" else self.state),
+            ("is", "" if any_state else self.state),
             ("owner", login or "@") if view == "mine" else VIEWS[view].tag or ("", ""),
         ]
-        words = words_sought(_NUMBER.sub("", self.q))
+        words = words_sought(_REFERENCE.sub("", self.q))
         return Match([tag(name, value) for name, value in facts if value], words, scope.audiences)

@@ -9,7 +9,7 @@ from bot.web.viewer import Viewer
 def scope_of(viewer: Viewer, repo: str) -> Scope:
     if not repo:
         return viewer.scope
-    named = [one for one in viewer.repositories if one.full_name.lower() == repo.strip().lower()]
-    if not named:
+    repository_id = viewer.scope.names.get(repo.strip().lower())
+    if repository_id is None:
         raise HTTPException(404, "There is no such repository, or your role does not let you see it.")
-    return viewer.scope.within(max(named, key=lambda one: (one.active, one.id)).id)
+    return viewer.scope.within(repository_id)

@@ -1,29 +1,80 @@
 """Queues, workers, failed jobs, GitHub's quota and the config in force."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import RedirectResponse
 
 from bot import clock
+from bot.config.load import load_with_source
+from bot.config.schema import CONFIG_PATH
+from bot.errors import InputError
+from bot.github.faults import GitHubFault
+from bot.jobs.context import Context
+from bot.jobs.issue.repository_state import with_current_config
 from bot.jobs.service.queues import QUEUES
 from bot.logs import log
 from bot.store import budget, inbox, runs, workers
 from bot.store.dashboard import jobs_seen
-from bot.store.tables import GITHUB
+from bot.store.database import Session
+from bot.store.tables import GITHUB, RepositoryRow
 from bot.web.dependencies import Acting, AppContext, Looking
+from bot.web.formats import address
 from bot.web.rendering import render
+from bot.web.viewer import Viewer
 
 router = APIRouter(prefix="/operations")
 
+Kind = Literal["runs", "deliveries"]
+JobId = Annotated[int, Path(ge=0, lt=2**63)]
 
-@router.get("")
-def page(request: Request, context: AppContext, viewer: Looking, retried: bool = False) -> Response:
+
+@dataclass(frozen=True)
+class ConfigState:
+    repository: RepositoryRow
+    fault: str | None
+    ignored: tuple[str, ...] = ()  # a message for each unknown key
+    security_owners: tuple[str, ...] = ()
+
+
+def _config_state(context: Context, repository: RepositoryRow, *, ask_github: bool) -> ConfigState:
+    if ask_github and repository.active:
+        with suppress(GitHubFault):  # the page then says that it has not been read
+            repository = with_current_config(context, repository)
+    try:
+        loaded = load_with_source(repository.config_text, CONFIG_PATH, context.settings.runtimes)
+    except InputError as error:  # it names a runtime that the operator has since removed
+        return ConfigState(repository, str(error))
+    return ConfigState(repository, repository.config_fault, loaded.ignored, loaded.config.security_owners)
+
+
+def _operated(viewer: Viewer) -> list[RepositoryRow]:
     repositories = [one for one in viewer.repositories if viewer.has("write", one.id)]
     if viewer.login and not repositories:
         raise HTTPException(403, "Operations needs the write role in a repository, or a higher one.")
-    account = context.account
+    return repositories
+
+
+@router.get("")
+def page(
+    request: Request,
+    context: AppContext,
+    viewer: Looking,
+    retried: int | None = None,
+    dismissed: int | None = None,
+) -> Response:
+    repositories, account = _operated(viewer), context.account
     accounts = {account.budget_name(one.installation_id) for one in repositories} if account else set()
+    with context.database.reading() as session:
+        retrying = jobs_seen.being_retried(session, viewer.operated)
+    # This page is needed most while GitHub is down, and must not wait for it then.
+    configs = [
+        _config_state(context, one, ask_github=not retrying)
+        for one in repositories
+        if one.source == GITHUB and not context.config
+    ]
     with context.database.reading() as session:
         return render(
             request,
@@ -31,26 +82,56 @@ def page(request: Request, context: AppContext, viewer: Looking, retried: bool =
             queues=QUEUES,
             backlog=jobs_seen.backlog(session, viewer.operated),
             failures=jobs_seen.failures(session, viewer.operated),
+            retrying=retrying,
             workers=workers.alive(session, context.limits.worker_timeout),
             quotas=[quota for quota in budget.quotas(session) if quota.account in accounts],
-            repositories=[one for one in repositories if one.source == GITHUB],
+            configs=configs,
             now=clock.now(),
             retried=retried,
+            dismissed=dismissed,
         )
 
 
-@router.post("/{kind}/{job_id}/retry")
-def retry(
-    request: Request,
-    context: AppContext,
-    viewer: Acting,
-    kind: Literal["runs", "deliveries"],
-    job_id: Annotated[int, Path(ge=0, lt=2**63)],
-) -> Response:
-    again = runs.retry if kind == "runs" else inbox.retry
-    with context.database.writing(lock="runs") as session:
-        if not (jobs_seen.may_retry(session, viewer.operated, kind, job_id) and again(session, job_id)):
-            raise HTTPException(404, "There is no such failed job. Someone may have retried it already.")
-    log.info("job retried", extra={"kind": kind, "job": job_id, "by": viewer.name})
+def _retry(session: Session, kind: str, job_id: int) -> bool:
+    return (runs.retry if kind == "runs" else inbox.retry)(session, job_id)
+
+
+def _require_seen(session: Session, viewer: Viewer, kind: Kind, job_id: int) -> None:
+    if not jobs_seen.may_retry(session, viewer.operated, kind, job_id):
+        raise HTTPException(404, "There is no such job, or your role does not let you see it.")
+
+
+def _back(request: Request, viewer: Viewer, **counts: int) -> Response:
+    log.info("failed jobs handled", extra={"path": request.url.path, "by": viewer.name, **counts})
     request.app.state.nudge()
-    return RedirectResponse("/operations?retried=1", 303)
+    return RedirectResponse(address("/operations", **counts), 303)
+
+
+@router.post("/{kind}/{job_id}/retry")
+def retry(request: Request, context: AppContext, viewer: Acting, kind: Kind, job_id: JobId) -> Response:
+    with context.database.writing(lock="runs") as session:
+        _require_seen(session, viewer, kind, job_id)
+        retried = _retry(session, kind, job_id)
+    return _back(request, viewer, retried=int(retried))
+
+
+@router.post("/{kind}/{job_id}/dismiss")
+def dismiss(request: Request, context: AppContext, viewer: Acting, kind: Kind, job_id: JobId) -> Response:
+    with context.database.writing(lock="runs") as session:
+        _require_seen(session, viewer, kind, job_id)
+        dismissed = (
+            runs.dismiss(session, job_id, viewer.name) if kind == "runs" else inbox.dismiss(session, job_id)
+        )
+    return _back(request, viewer, dismissed=int(dismissed))
+
+
+@router.post("/retry-all")
+def retry_all(request: Request, context: AppContext, viewer: Acting) -> Response:
+    _operated(viewer)
+    with context.database.reading() as session:
+        failures = jobs_seen.failures(session, viewer.operated, limit=None)
+    retried = 0
+    for failure in failures:  # a transaction each, so that the webhook need not wait for them all
+        with context.database.writing(lock="runs") as session:
+            retried += _retry(session, failure.kind, failure.id)
+    return _back(request, viewer, retried=retried)

@@ -4,35 +4,72 @@ import { follow } from "./live.js";
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-function applyFilters(form) {
+function applyFilters(form, focused) {
   const query = new URLSearchParams();
   for (const { name, value, dataset } of form.elements) {
     if (name && value !== (dataset.usual ?? "")) query.set(name, value);
   }
-  sessionStorage.setItem("focus", document.activeElement.id);
+  sessionStorage.setItem("focus", focused?.id ?? "");
   location.assign(location.pathname + (query.size ? `?${query}` : ""));
 }
 
+function showChoice(select) {
+  select.parentElement.querySelector("b").textContent = select.value && select.selectedOptions[0].text;
+}
+
 for (const form of all("[data-filters]")) {
-  // Arrow keys change a closed list on some systems, and must not leave the page at each step.
+  // Arrows and typing change a closed list at each key. Such a choice is shown, and waits for Enter or for leaving.
   let stepping = false;
-  form.addEventListener("keydown", ({ key, target }) => {
-    if (key === "Enter" && stepping) applyFilters(form);
-    stepping = target.matches("select") && key.startsWith("Arrow");
+  let unapplied = false;
+  const reset = () => {
+    form.reset();
+    form.querySelectorAll("select").forEach(showChoice);
+    stepping = unapplied = false;
+  };
+  const apply = (focused) => {
+    unapplied = false;
+    applyFilters(form, focused);
+  };
+  form.addEventListener("keydown", (event) => {
+    const { key, target, altKey } = event;
+    if (!target.matches("select") || key === " ") return;
+    if (key === "Escape") return reset();
+    stepping = key !== "Enter" && !altKey;
+    if (key === "Enter" && unapplied) {
+      event.preventDefault();
+      apply(target);
+    }
   });
   form.addEventListener("pointerdown", () => (stepping = false));
-  form.addEventListener("change", ({ target }) => target.matches("select") && !stepping && applyFilters(form));
+  form.addEventListener("change", ({ target }) => {
+    if (!target.matches("select")) return;
+    showChoice(target);
+    if (stepping) unapplied = true;
+    else apply(target);
+  });
+  form.addEventListener("focusout", ({ relatedTarget }) => unapplied && apply(relatedTarget));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    applyFilters(form);
+    apply(document.activeElement);
   });
+  addEventListener("pageshow", reset); // Back would bring the form as it was left, and not as its address says
 }
+
+// A double click sends a form once.
+const sent = new Set();
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (sent.has(event.target)) event.preventDefault();
+  sent.add(event.target);
+  setTimeout(() => sent.delete(event.target), 2000);
+});
 document.getElementById(sessionStorage.getItem("focus"))?.focus();
 sessionStorage.removeItem("focus");
 
 if (one("[data-list]")) sessionStorage.setItem("list", location.pathname + location.search);
 one(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-if (one("[data-notice]")) history.replaceState(null, "", location.pathname);
+const { search } = location;
+if (one("[data-notice]")) history.replaceState(null, "", one("[data-page]")?.dataset.page ?? location.pathname);
 
 function step(by) {
   const rows = all("[data-row]");
@@ -87,4 +124,4 @@ document.addEventListener("click", ({ target }) => {
   else if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
 });
 
-if (one("[data-pulse]")) follow(one("[data-pulse]").dataset);
+if (one("[data-pulse]")) follow(one("[data-pulse]").dataset, search);

@@ -15,7 +15,8 @@ async function redraw(page) {
   }
 }
 
-export function follow({ pulse, page, stamp }) {
+// `search` names what was just asked for, so that its notice stays for as long as it is true.
+export function follow({ pulse, page, stamp }, search) {
   async function beat() {
     let pause = document.hidden ? BUSY_MS : IDLE_MS;
     try {
@@ -23,7 +24,7 @@ export function follow({ pulse, page, stamp }) {
         const response = await fetch(pulse, { headers: { Accept: "application/json" } });
         if ([401, 404].includes(response.status)) return location.assign(page);
         const now = await response.json();
-        if (now.stamp !== stamp) await redraw(page);
+        if (now.stamp !== stamp) await redraw(page + search);
         stamp = now.stamp;
         for (const line of document.querySelectorAll("[data-progress]")) {
           const words = now.progress[line.dataset.progress];
