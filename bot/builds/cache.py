@@ -9,6 +9,7 @@ import errno
 import fcntl
 import hashlib
 import logging
+import re
 import shutil
 import time
 import uuid
@@ -27,7 +28,7 @@ from pydantic import BaseModel, ValidationError
 from bot.builds.contents import count_files, distributions_in
 from bot.builds.index import Build
 from bot.builds.installer import Installer
-from bot.builds.pythons import MINORS, Interpreter, inspect_environment, inspect_python, site_packages
+from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
@@ -65,9 +66,8 @@ def own_build(python: Path, profile: Profile, symbols: Path) -> Installed:
     folders = [str(folder) for folder in interpreter.mounts if folder.is_dir()]
     for name in profile.running.packages.distributions:
         for found in metadata.distributions(name=name, path=folders):
-            return Installed(
-                interpreter, found.version, f"{name} {found.version} (own build)", symbols, own=True
-            )
+            version = re.sub(r"[^\w.+!-]", "", found.version or "local")[:64]  # it may be a stranger's text
+            return Installed(interpreter, version, f"{name} {version} (own build)", symbols, own=True)
     return Installed(interpreter, "local", f"{profile.module} (own build)", symbols, own=True)
 
 
@@ -158,7 +158,7 @@ class Environments:
                 (folder / _RECORD).touch()
                 self.evict()
             try:
-                interpreter = inspect_environment(folder, profile.module)
+                interpreter = inspect_python(folder, profile.module)
             except InputError as error:
                 raise BuildUnavailable("broken-environment", str(error)) from None
             mounts = (*interpreter.mounts, *(path.parent for path in paths))

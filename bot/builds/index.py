@@ -100,6 +100,19 @@ class Index:
                 steps.setdefault(version if self._packages.bisect_patches else version.release[:2], build)
         return list(steps.values())
 
+    def nightlies(self) -> list[Build]:
+        """Lists those that the index still has, oldest first."""
+        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
+        by_version = {build.version: build for build in reversed(self._current(listings, nightly=True))}
+        return sorted(by_version.values(), key=_order)
+
+    def candidate(self) -> Build | None:
+        """The release candidate that is newer than every release, if there is one."""
+        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
+        builds = (build for build in self._current(listings, nightly=False) if not build.nightly)
+        newest = max(builds, key=_order, default=None)
+        return newest if newest and _order(newest).is_prerelease else None
+
     def _choose(self, listings: Listings, version: Version | None, nightly: bool) -> Build | None:
         if version is None:
             builds = self._current(listings, nightly)

@@ -1,13 +1,15 @@
 """Which Python runs a release, and which folders an interpreter needs inside a sandbox."""
 
 import json
-import subprocess
+import os
+import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from bot.builds.uv import Uv
 from bot.errors import InputError
@@ -15,17 +17,7 @@ from bot.errors import InputError
 # Minor versions of Python 3. The code that runs in the sandbox needs 3.8.
 MINORS = range(8, max(14, sys.version_info.minor + 1) + 1)
 
-_DESCRIBE = """\
-import json, sys, sysconfig, importlib.util
-spec = sys.argv[1] and importlib.util.find_spec(sys.argv[1])
-print(json.dumps({
-    "version": "%d.%d" % sys.version_info[:2],
-    "executable": sys.executable,
-    "prefixes": [sys.prefix, sys.base_prefix],
-    "path": sys.path,
-    "module": spec and (list(spec.submodule_search_locations or []) or [spec.origin]),
-}))
-"""
+_VERSION = re.compile(r"(?:python)?(3\.\d{1,2})\b")
 # Only these parts of a prefix are shown, since a prefix may be a whole home or project folder.
 _PREFIX_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 
@@ -57,53 +49,72 @@ def choose_python(supported: Iterable[int], installed: Iterable[int]) -> int:
 
 
 def inspect_python(python: Path, module: str) -> Interpreter:
-    """Asks an interpreter that the operator trusts. The runtime is located, not imported."""
-    return _interpreter(_describe(python, "-I", module), module)
+    """Describes an interpreter or a virtual environment from its files.
 
-
-def inspect_environment(folder: Path, module: str) -> Interpreter:
-    """Describes an environment of the cache. `-S` keeps its packages, and their `.pth` files, from running."""
-    facts = _describe(folder, "-IS", "")
-    packages = site_packages(folder)
-    finder = FileFinder(str(packages), (SourceFileLoader, [".py"]), (ExtensionFileLoader, EXTENSION_SUFFIXES))
-    spec = finder.find_spec(module.partition(".")[0])
-    facts["prefixes"].insert(0, folder)
-    facts["path"].append(packages)
-    facts["module"] = spec and (list(spec.submodule_search_locations or []) or [spec.origin])
-    return _interpreter(facts, module)
+    It is never started here: it may be a pull request's, and would run its `.pth` files outside the sandbox.
+    """
+    executable = (python / "bin" / "python" if python.is_dir() else python).absolute()
+    environment = executable.parent.parent
+    settings = _venv_settings(environment)
+    links = _link_chain(executable) if executable.is_file() else []
+    names = (settings.get("version", ""), settings.get("version_info", ""), *(link.name for link in links))
+    version = next((named[1] for name in names if (named := _VERSION.match(name))), "")
+    folders = [link.parent for link in (*links, executable.resolve())] + [Path(settings.get("home", "/"))]
+    bases = [folder.parent for folder in folders if any(folder.parent.glob(f"lib*/python{version}/os.py"))]
+    if not (links and version and bases):
+        raise InputError(f"{python} is not a working Python interpreter or virtual environment.")
+    if int(version.split(".")[1]) < MINORS.start:
+        raise InputError(f"{executable} is Python {version}; 3.{MINORS.start} or later is needed.")
+    own = [environment] if settings else []
+    sees_base = not settings or settings.get("include-system-site-packages", "").lower() == "true"
+    sites = _site_folders([*own, *(bases if sees_base else ())], version)
+    checkouts = [folder for site in sites for folder in _checkouts(site)]
+    found = next(filter(None, (_module_in(folder, module) for folder in (*sites, *checkouts))), None)
+    if found is None:
+        raise InputError(f"{executable} cannot import {module}. Install it there first.")
+    wanted = [prefix / part for prefix in (*own, *bases) for part in _PREFIX_PARTS]
+    # Of a checkout, show its packages and not its `.env`.
+    packages = [init.parent for folder in checkouts for init in folder.glob("*/__init__.py")]
+    mounts = dict.fromkeys(path for path in (*wanted, found, *sites, *packages, *links) if path.exists())
+    return Interpreter(executable, version, tuple(mounts), found)
 
 
 def site_packages(environment: Path) -> Path:
     return next(environment.glob("lib/python3*/site-packages"), environment / "lib" / "site-packages")
 
 
-def _describe(python: Path, flags: str, module: str) -> dict[str, Any]:
-    executable = (python / "bin" / "python" if python.is_dir() else python).absolute()
-    try:
-        answer = subprocess.run(
-            [executable, flags, "-c", _DESCRIBE, module], capture_output=True, check=True, timeout=60, env={}
-        )
-        return dict(json.loads(answer.stdout))
-    except (OSError, subprocess.SubprocessError, ValueError):
-        raise InputError(f"{python} is not a working Python interpreter or virtual environment.") from None
+def _lines(path: Path) -> list[str]:
+    return path.read_text(errors="replace").splitlines() if path.is_file() else []
 
 
-def _interpreter(facts: dict[str, Any], module: str) -> Interpreter:
-    executable = Path(facts["executable"])
-    if not facts["module"]:
-        raise InputError(f"{executable} cannot import {module}. Install it there first.")
-    if int(facts["version"].split(".")[1]) < MINORS.start:
-        raise InputError(f"{executable} is Python {facts['version']}; 3.{MINORS.start} or later is needed.")
-    wanted = [Path(prefix, part) for prefix in facts["prefixes"] for part in _PREFIX_PARTS]
-    wanted += [Path(folder) for folder in facts["module"]]
-    for folder in map(Path, facts["path"]):
-        # An editable install puts a whole checkout on the path: show its packages, not its `.env`.
-        whole = folder.name in {"site-packages", "dist-packages"}
-        inside = any(folder.is_relative_to(known) for known in wanted)
-        wanted += [folder] if whole or inside else [init.parent for init in folder.glob("*/__init__.py")]
-    wanted += _link_chain(executable)
-    mounts = tuple(dict.fromkeys(path for path in wanted if path.exists()))
-    return Interpreter(executable, facts["version"], mounts, Path(facts["module"][0]))
+def _venv_settings(environment: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in _lines(environment / "pyvenv.cfg"))
+    return {name.strip().lower(): value.strip() for name, _, value in pairs}
+
+
+def _site_folders(prefixes: list[Path], version: str) -> list[Path]:
+    """Debian's Python has folders of its own."""
+    places = (f"lib*/python{version}", f"local/lib/python{version}", "lib/python3")
+    return [site for prefix in prefixes for place in places for site in prefix.glob(f"{place}/*-packages")]
+
+
+def _checkouts(site: Path) -> list[Path]:
+    """The folders that editable installs import from, by a line of a `.pth` file or by an import hook."""
+    lines = (line.strip() for file in sorted(site.glob("*.pth")) for line in _lines(file))
+    folders = [site / line for line in lines if line and not line.startswith(("#", "import ", "import\t"))]
+    for record in sorted(site.glob("*.dist-info/direct_url.json")):
+        with suppress(ValueError, LookupError, TypeError):
+            origin = json.loads("".join(_lines(record)))
+            if origin["dir_info"]["editable"]:
+                project = Path(unquote(urlsplit(origin["url"]).path))
+                folders += [project, project / "src"]
+    return [Path(os.path.normpath(folder)) for folder in folders if os.path.isdir(folder)]
+
+
+def _module_in(folder: Path, module: str) -> Path | None:
+    finder = FileFinder(str(folder), (SourceFileLoader, [".py"]), (ExtensionFileLoader, EXTENSION_SUFFIXES))
+    spec = finder.find_spec(module.partition(".")[0])
+    return Path((spec.submodule_search_locations or [spec.origin or ""])[0]) if spec else None
 
 
 def _link_chain(path: Path) -> list[Path]:

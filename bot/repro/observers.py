@@ -39,7 +39,8 @@ class Observers:
         if isinstance(variant, Fallback):  # a warm process of its own, since many reports need it
             extras, variables = tuple(sorted({*extras, *variant.packages})), variables | variant.variables
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
-        return SessionSpec(self._profile, build, extras, variables, python, wheel, options.device)
+        untrusted = build.own and options.untrusted
+        return SessionSpec(self._profile, build, extras, variables, python, wheel, options.device, untrusted)
 
     @contextmanager
     def open(

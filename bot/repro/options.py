@@ -18,3 +18,6 @@ class ReproOptions:
     budget: float = 1800  # seconds for the whole report, after which no further step starts
     nightly: bool = True
     switches: bool = False
+    untrusted: bool = False  # `python` may be a stranger's, so its import gets no more rights than a script
+    bisect_nightlies: bool = False  # narrow what `bisect` found to two nightlies
+    regression_test: bool = False

@@ -48,6 +48,7 @@ class SessionSpec:
     python: Path | None = None
     wheel: Path | None = None
     device: Device = "cpu"
+    untrusted: bool = False  # `python` may be a stranger's, as a wheel always may
 
 
 @dataclass(eq=False)
@@ -68,7 +69,7 @@ def _may_share(spec: SessionSpec) -> bool:
 
     A GPU's driver holds state that no namespace separates.
     """
-    return spec.wheel is None and spec.device == "cpu"
+    return spec.wheel is None and not spec.untrusted and spec.device == "cpu"
 
 
 class Pool:
@@ -102,8 +103,11 @@ class Pool:
         index = Index(self.uv, profile.running.packages, device, refresh=refresh)
         return index.find(word, self.environments.installed())
 
+    def index(self, profile: Profile, device: Device) -> Index:
+        return Index(self.uv, profile.running.packages, device)
+
     def series(self, profile: Profile, device: Device) -> list[Build]:
-        return Index(self.uv, profile.running.packages, device).series()
+        return self.index(profile, device).series()
 
     @contextmanager
     def install(
