@@ -63,7 +63,6 @@ class Run(Finding):
     claim: Claim | None = None  # the one that it shows, if it failed
     evidence: str | None = None  # what decided a judged run, in our own words that follow "the script"
     variant: str | None = None  # how it was run otherwise than the others, in our own words
-    commit: str | None = None  # that the build was made from, where it says so
 
     @property
     def passed(self) -> bool:
@@ -83,6 +82,7 @@ class Change(Finding):
     after: str
     adjacent: bool = True  # no release series lies between them
     commits: str | None = None  # the address of a comparison of the two builds' commits
+    narrowed: tuple[str, str] | None = None  # a shorter range, where nightlies were run; `commits` is of this
 
 
 class RegressionTest(Finding):
@@ -113,6 +113,9 @@ class Verdict(Finding):
     regression: bool = False  # an older release was seen to pass
     quoted_output: str | None = None  # the reporter's, where the runs' output was compared with it
     came_back: bool = False  # the watch found it failing, after a verdict of `fixed`
+    outlived_closing: bool = (
+        False  # it fails on a build that was made after its issue was closed as completed
+    )
     test: RegressionTest | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""Reads the files that `triage` and `repro` are given: a report or a bare script, a config, and issue forms."""
+"""Reads the files that commands are given: a report or a bare script, a config, issue forms, and an event."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from bot.cli._output import err, printable
 from bot.config.layers import read_text
@@ -17,8 +18,11 @@ from bot.config.profile import Profile, load_profile
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.github.records import comment_of, issue_of, read_record
+from bot.github.shapes import Payload
 from bot.reports.forms import parse_form
-from bot.reports.model import MAX_BODY_CHARACTERS
+from bot.reports.model import MAX_BODY_CHARACTERS, Report
+from bot.reports.read import report_from_script
+from bot.triage.case import open_case
 from bot.triage.facts import Comment, Facts, Issue, Repository
 
 ConfigFile = Annotated[
@@ -43,6 +47,11 @@ class IssueFile(Issue):
     def facts(self, repository: Repository) -> Facts:
         no_commands = datetime.max.replace(tzinfo=UTC)
         return Facts(self, repository, comments=self.comments, commands_since=no_commands)
+
+    def report(self, config: Config, profile: Profile, forms: tuple[str, ...] = ()) -> Report:
+        if self.is_script:
+            return report_from_script(self.body, profile, self.title)
+        return open_case(self.facts(Repository(forms=forms)), config, profile).report
 
 
 def read_config(path: Path | None, runtime: str | None, runtimes: Path | None) -> tuple[Config, Profile]:
@@ -90,6 +99,25 @@ def issue_from_json(data: object, where: str) -> IssueFile:
     if record.issue.model_fields_set & {"additions", "deletions"}:
         issue = replace(issue, changed_lines=record.issue.additions + record.issue.deletions)
     return IssueFile(**vars(issue), comments=tuple(comment_of(one, None) for one in record.comments))
+
+
+def read_event(path: Path) -> Payload:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the {MAX_FILE_BYTES // 1_000_000} MB that an event can be.")
+    try:
+        payload = Payload.model_validate_json(content.decode("utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"{key}: " for key in fault["loc"])
+        raise InputError(f"{path} is not a GitHub event: {place}{fault['msg']}") from None
+    if payload.repository is None:
+        raise InputError(f"{path} is not a repository's event: it has no 'repository'.")
+    return payload
 
 
 def _read_text(path: Path) -> str:

@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
-from bot.cli._files import MAX_FILE_BYTES
+from bot.cli._files import read_event
 from bot.cli._output import JsonFlag, out, print_json, printable, progress
 from bot.cli._service import ConfigOption
-from bot.errors import InputError
-from bot.github.shapes import Payload
 from bot.jobs.context import open_context
 from bot.jobs.issue.one_event import handle_event
 from bot.jobs.issue.results import issue_result
@@ -32,7 +29,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Handle one GitHub event, runs included, and exit. It keeps no state."""
-    payload = _read_payload(event)
+    payload = read_event(event)
     with tempfile.TemporaryDirectory(prefix="reprobot-") as scratch:
         # Never a service's database, nor a link to its dashboard.
         apart = {"home": Path(scratch), "database_url": None, "public_url": None}
@@ -63,22 +60,3 @@ def command(
     )
     for kind, value in steps:
         out.print(printable(f"  {kind} {value}"))
-
-
-def _read_payload(path: Path) -> Payload:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the {MAX_FILE_BYTES // 1_000_000} MB that an event can be.")
-    try:
-        payload = Payload.model_validate_json(content.decode("utf-8-sig", errors="replace"))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = "".join(f"{key}: " for key in fault["loc"])
-        raise InputError(f"{path} is not a GitHub event: {place}{fault['msg']}") from None
-    if payload.repository is None:
-        raise InputError(f"{path} is not a repository's event: it has no 'repository'.")
-    return payload

@@ -10,13 +10,11 @@ from rich.text import Text
 from bot.cli._files import ConfigFile, FormFiles, read_config, read_forms, read_issue_file
 from bot.cli._output import JsonFlag, out, print_json, printable, progress
 from bot.comments import verdict as words
+from bot.comments.regression_test import file_text, what_was_checked
 from bot.errors import InputError, ReprobotError
 from bot.findings import Verdict
-from bot.reports.read import report_from_script
 from bot.repro.lab import Lab, ReproOptions
 from bot.settings import Settings, load_settings
-from bot.triage.case import open_case
-from bot.triage.facts import Repository
 
 _LONGEST_SECONDS = 7 * 24 * 3600
 _NOT_JUDGED = 125  # on which `git bisect run` skips a commit
@@ -59,6 +57,15 @@ def command(
         bool,
         typer.Option("--switches", help="Find the compiler stage or library without which it goes away."),
     ] = False,
+    nightlies: Annotated[
+        bool, typer.Option("--nightlies", help="Bisect, and go on to two nightlies. It installs several.")
+    ] = False,
+    test_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--regression-test", metavar="F", help="Make a regression test, run it, and write it here."
+        ),
+    ] = None,
     exit_code: Annotated[
         bool,
         typer.Option(
@@ -76,11 +83,7 @@ def command(
         raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
     settings = load_settings(Settings)
     rules, profile = read_config(config, runtime, settings.runtimes)
-    issue = read_issue_file(file)
-    if issue.is_script:
-        report = report_from_script(issue.body, profile, issue.title)
-    else:
-        report = open_case(issue.facts(Repository(forms=read_forms(form))), rules, profile).report
+    report = read_issue_file(file).report(rules, profile, read_forms(form))
     options = ReproOptions(
         wanted,
         device,
@@ -89,7 +92,9 @@ def command(
         timeout=timeout or rules.repro.timeout,
         budget=budget or (rules.repro.budget if config else ReproOptions.budget),
         minimize=minimize,
-        bisect=bisect,
+        bisect=bisect or nightlies,
+        bisect_nightlies=nightlies,
+        regression_test=test_file is not None,
         switches=switches,
         nightly=rules.repro.nightly,
     )
@@ -104,8 +109,21 @@ def command(
         print_json(verdict.model_dump(mode="json") | {"comment": words.render_verdict(verdict)})
     else:
         show(verdict)
+    if test_file:
+        _write_test(test_file, verdict)
     if exit_code:
         raise typer.Exit(_EXIT_CODES[verdict.verdict])
+
+
+def _write_test(path: Path, verdict: Verdict) -> None:
+    if verdict.test is None:
+        progress(f"There is no regression test, so {path} is not written.")
+        return
+    try:
+        path.write_text(file_text(verdict.test), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    progress(f"Wrote {path}. {what_was_checked(verdict.test)}")
 
 
 def _section(title: str, text: str | None) -> None:

@@ -71,6 +71,8 @@ def title_of(verdict: Verdict) -> str:
     names = {"reproduced": "Reproduced", "fixed": "Fixed", "not-reproduced": "Not reproduced"}
     if verdict.reason == "output-changed":
         return "Output changed"
+    if verdict.fixed_in == "nightly":
+        return "Fixed, but in no release yet"
     return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
 
 
@@ -116,9 +118,10 @@ def headline(verdict: Verdict) -> str:
 
 
 def _range(change: Change, verb: str) -> str:
-    if change.adjacent:
-        return f"{verb} between {change.before} and {change.after}."
-    return f"{verb} between {change.before} and {change.after}; the releases in between were not judged."
+    before, after = change.narrowed or (change.before, change.after)
+    gap = "" if change.adjacent or change.narrowed else "; the releases in between were not judged"
+    commits = f" The commits between them: {change.commits}" if change.commits else ""
+    return f"{verb} between {before} and {after}{gap}.{commits}"
 
 
 def remarks(verdict: Verdict) -> list[str]:

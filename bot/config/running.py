@@ -29,6 +29,17 @@ class WarmUp(Section):
     """Python that does the work. Such a script starts with a copy of the files that it leaves in `/tmp`."""
 
 
+class History(Section):
+    """How a range of builds leads to the commits in it."""
+
+    commit: str = ""
+    """Python that prints the commit that the runtime was built from: the last word of 7 to 40 hex digits."""
+    compare: str = ""
+    """The address of a comparison of two commits, with `{before}` and `{after}`."""
+    most_nightlies: int = Field(default=8, ge=0, le=20)
+    """How many nightlies may be installed to narrow one range. Eight are enough for 255."""
+
+
 class Running(Section):
     packages: Packages
     control: str = ""
@@ -56,6 +67,7 @@ class Running(Section):
     """Lines of the runtime that tell nothing, such as its greeting, which are left out of a run's output."""
     message_noise: Patterns = ()
     """Boilerplate to drop from an exception's message, so that its point fits in a line."""
+    history: History = History()
     stacks: Stacks = Stacks()
     native: Native = Native()
     """How a report's C or C++ is built."""

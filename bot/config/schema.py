@@ -140,6 +140,8 @@ class Labels(ConfigSection):
     """The number of changed lines at which each size begins."""
     reproduced: Many[Label] = ()
     """Spellings of the label for a reproduced crash."""
+    regression: Many[Label] = ("regression", "type:regression", "regression issue", "kind/regression")
+    """Spellings of the label for a failure that an older build lacks."""
     duplicate: Many[Label] = ()
     """Spellings of the label that `/duplicate` adds."""
     awaiting_response: Many[Label] = ()
@@ -164,15 +166,17 @@ class Repro(ConfigSection):
     budget: Annotated[int, Field(ge=1, le=86_400)] = 900
     """Seconds for all the work on one report."""
     minimize: bool = True
-    """Whether to cut a crashing script down."""
+    """Whether to cut a failing script down, and to make its regression test."""
     bisect: bool = True
     """Whether to look for the releases between which a crash began or ended."""
+    bisect_nightlies: bool = False
+    """Whether to narrow that range to two nightlies. It installs several for each report."""
     switches: bool = True
     """Whether to look for the compiler stage or library without which a failure goes away."""
     nightly: bool = True
     """Whether to run the nightly build too."""
     watch: bool = True
-    """Whether to rerun open reproduced crashes when a new release or nightly appears."""
+    """Whether to rerun reproduced and fixed reports when a new release or nightly appears."""
 
 
 class _OwnKeys(ConfigSection):

@@ -89,6 +89,9 @@ def issue_of(data: IssueData) -> Issue:
         created_at=data.created_at,
         is_pull_request=data.is_pull_request,
         draft=bool(data.draft),
+        completed_at=data.closed_at
+        if data.state == "closed" and data.state_reason in {None, "completed"}
+        else None,
     )
 
 

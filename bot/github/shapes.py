@@ -57,6 +57,8 @@ class IssueData(BaseModel):
     body: str | None = None
     user: User | None = None
     state: Literal["open", "closed"] = "open"
+    state_reason: str | None = None
+    closed_at: Time | None = None
     locked: bool = False
     draft: bool | None = None
     labels: list[Label] = []

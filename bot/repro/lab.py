@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -77,7 +78,7 @@ class Lab:
         claims = report.claims or read_claims(report, load_config(None, ""), profile)
         if is_native:
             script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
-            options = replace(options, minimize=False, switches=False)
+            options = replace(options, minimize=False, switches=False, regression_test=False)
 
         def shown(verdict: Verdict) -> Verdict:
             return snippets.without_launcher(verdict) if is_native else verdict
@@ -103,7 +104,10 @@ class Lab:
         return self.pool.keep_spare(profile)
 
     def newest_builds(self, profile: Profile) -> tuple[str, ...]:
-        """The versions of the latest release and nightly. Raises `BuildUnavailable` if the index is down."""
+        """The versions of the latest release and nightly, and of a release candidate if there is one.
+
+        Raises `BuildUnavailable` if the index is down.
+        """
         versions = []
         for word in ("latest", "nightly"):
             try:
@@ -111,7 +115,12 @@ class Lab:
             except BuildUnavailable as error:
                 if error.reason != "no-such-version":
                     raise
-        return tuple(versions)
+        candidate = self.pool.index(profile, "cpu").candidate()
+        return tuple(dict.fromkeys([*versions, *([candidate.version] if candidate else [])]))
+
+    def uploaded(self, profile: Profile, version: str) -> datetime | None:
+        """When the index got that version, if it says."""
+        return self.pool.find(profile, "cpu", version).uploaded
 
     def close(self) -> None:
         self.pool.close()

@@ -13,6 +13,7 @@ from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 
 _SAME_CRASH_LIMIT = 5
+_HAS_FAILED = IssueRow.verdict.in_(("reproduced", "fixed"))
 # Built once, since a sweep runs these for every issue.
 _DELETE_LOADS = (
     delete(LoadRow).filter_by(issue_id=bindparam("id")).execution_options(synchronize_session="fetch")
@@ -80,9 +81,27 @@ def locked(session: Session, issue_id: int) -> IssueRow | None:
     return session.get(IssueRow, issue_id, with_for_update={"of": IssueRow})
 
 
+def watched(session: Session) -> Sequence[int]:
+    """The ids of the reproduced and the fixed issues that Reprobot looks after, closed ones too."""
+    return session.scalars(select(IssueRow.id).filter_by(adopted=True).where(_HAS_FAILED)).all()
+
+
 def open_and_reproduced(session: Session) -> Sequence[int]:
-    """The ids of those that Reprobot looks after."""
+    """Kept for programs written against 0.1.0."""
     return session.scalars(select(IssueRow.id).filter_by(open=True, adopted=True, verdict="reproduced")).all()
+
+
+def with_a_failure(session: Session) -> Sequence[IssueRow]:
+    return session.scalars(select(IssueRow).where(_HAS_FAILED).order_by(IssueRow.id)).all()
+
+
+def open_pulls_naming(session: Session, issue: IssueRow) -> Sequence[IssueRow]:
+    """Those whose text holds the issue's number, for whatever reason."""
+    pulls = select(IssueRow).filter_by(repository_id=issue.repository_id, is_pull_request=True, open=True)
+    digits = str(issue.number)
+    return session.scalars(
+        pulls.where(IssueRow.body.contains(digits) | IssueRow.title.contains(digits))
+    ).all()
 
 
 def with_any_signature(session: Session, runtime: str) -> Sequence[IssueRow]:

@@ -48,6 +48,10 @@ def _is_silenced(case: Case) -> bool:
         return True
     if not case.hands_off:
         return False
+    if case.results.is_watched_since(case.issue.completed_at) and not (
+        case.decisions.quiet or case.issue.locked
+    ):
+        return False
     hushes = [
         request.at
         for request in case.requests

@@ -45,6 +45,7 @@ class Issue:
     changed_paths_complete: bool = True  # GitHub lists at most 3,000 files
     changed_lines: int | None = None
     proposed_config: str | None = None  # the config's new text, when a pull request changes it
+    completed_at: datetime | None = None  # when it was closed, unless as not planned or as a duplicate
 
     def is_by(self, login: str) -> bool:
         return bool(login) and login.lower() == self.author.lower()
@@ -200,3 +201,6 @@ class Facts:
     unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`
     model: Model | None = None  # learned from the repository's past issues
+    fixes: tuple[
+        tuple[int, Verdict], ...
+    ] = ()  # the public issues that a pull request says it fixes, by number

@@ -1,6 +1,7 @@
 """What should be true of an issue, and the writes that would make it so."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -63,6 +64,7 @@ class Plan:
     actions: tuple[Action, ...] = ()
     runs: tuple[RunRequest, ...] = ()  # to start, before the actions: a command is done once it is answered
     approved_runs: tuple[str, ...] = ()  # keys of runs that awaited approval, also to start
+    completed_at: datetime | None = None  # the issue's, for the release watch
     suggested_labels: tuple[SuggestedLabel, ...] = ()  # best first, whether applied or not
     suggested_owners: tuple[SuggestedOwner, ...] = ()
     withheld_labels: dict[str, str] = field(

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 
 from bot.findings import Verdict
 from bot.reports.model import Report
@@ -21,6 +22,11 @@ class Results:
     @property
     def is_reproduced(self) -> bool:
         return self.verdict is not None and self.verdict.verdict == "reproduced"
+
+    def is_watched_since(self, time: datetime | None) -> bool:
+        """Whether the verdict that stands is one that the release watch has found since then."""
+        record = self.standing
+        return bool(time and record and record.request.origin == "watch" and record.at >= time)
 
 
 def digest(*parts: object) -> str:

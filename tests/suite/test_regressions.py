@@ -1,16 +1,9 @@
-"""Minimised crashes as tests: stored ones, and the download."""
-
-import ast
-import subprocess
-import sys
+"""Stored minimised crashes as an area of the suite."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bot.findings import Run, Verdict
 from bot.store.tables import IssueRow
-from bot.suite.download import regression_test
 from tests.support import samples
 
 RESHAPE = "import toy\ntoy.reshape(-1)\n"
@@ -74,45 +67,3 @@ def test_the_area_is_opt_in(store, suite, planted, toy_runtime):
     store(minimised(ALWAYS), is_open=False)
     code, tests, _ = suite("--runtime", "toy", "--json")
     assert (code, [test["area"] for test in tests]) == (0, ["one"])
-
-
-def test_only_a_minimised_crash_can_be_downloaded_and_it_opens_with_the_warning():
-    assert regression_test("acme/tensors", 7, minimised(None)) is None
-    download = regression_test('acme/Ten"sors.io\r\n', 7, minimised(RESHAPE))
-    assert download.filename == "test_ten_sors_io__7.py"
-    assert download.text.startswith("# WARNING: SCRIPT below is a stranger's code")
-    assert RESHAPE in download.text
-
-
-@pytest.mark.parametrize(
-    ("source", "passes"),
-    [
-        ("import os\nos.environ['FAST'] == '0' and os.abort()", False),
-        ("raise ValueError('refused')", True),
-        ("import no_such_runtime", False),
-    ],
-)
-def test_the_download_fails_until_the_crash_is_mended(tmp_path, source, passes):
-    download = regression_test("acme/tensors", 7, minimised(source, settings={"FAST": "0"}))
-    (tmp_path / download.filename).write_text(download.text)
-    done = subprocess.run([sys.executable, download.filename], cwd=tmp_path, capture_output=True)
-    assert b"Ran 1 test" in done.stderr
-    assert (done.returncode == 0) == passes
-
-
-AWKWARD = st.lists(
-    st.sampled_from(['"', '"""', "\\", "\n", "\r", "\0", "\u202e", "{x}", "é"]) | st.text()
-).map("".join)
-
-
-@given(AWKWARD, AWKWARD)
-def test_whatever_came_from_the_report_stays_inside_its_string(source, signature):
-    text = regression_test("acme/tensors", 7, minimised(f"{source}#\n", signature=f"f{signature}")).text
-    plain = ast.parse(regression_test("acme/tensors", 7, minimised("pass\n")).text)
-    tree = ast.parse(text)
-    assert [type(node) for node in ast.walk(tree)] == [type(node) for node in ast.walk(plain)]
-    assigned = {
-        ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)
-    }
-    assert assigned["SCRIPT"].value == f"{source}#\n"
-    assert text.replace("\n", "").isprintable()

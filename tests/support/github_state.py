@@ -91,6 +91,8 @@ class Issue:
     base: str = "main"
     head: str = "main"
     state: str = "open"
+    state_reason: str | None = None
+    closed_at: str | None = None
     locked: bool = False
     deleted: bool = False
     moved_to: "Issue | None" = None
@@ -118,6 +120,8 @@ class Issue:
             "body": self.body or None,
             "user": user(self.author),
             "state": self.state,
+            "state_reason": self.state_reason,
+            "closed_at": self.closed_at,
             "locked": self.locked,
             "labels": [{"name": name} for name in self.labels],
             "assignees": [user(login) for login in self.assignees],

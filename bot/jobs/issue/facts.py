@@ -10,6 +10,7 @@ from bot.findings import Device
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.thread import Thread
 from bot.jobs.context import Context
+from bot.jobs.issue.fixes import verdicts_of_fixed_issues
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
 from bot.store import issues, models, orders, runs, workers
@@ -133,6 +134,8 @@ def with_stored(
 
 
 def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:
+    if facts.issue.is_pull_request:
+        facts = replace(facts, fixes=verdicts_of_fixed_issues(context, issue, facts.issue))
     failure = standing.verdict.newest_failure if standing and standing.verdict else None
     signature = failure.signature if failure else None
     facts = replace(facts, likely_duplicate_of=likely_duplicate(context, issue, facts.issue.title, signature))

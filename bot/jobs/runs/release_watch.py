@@ -1,6 +1,8 @@
-"""Reruns open reproduced reports when a new release or nightly appears."""
+"""Reruns reproduced and fixed reports when a new release, release candidate or nightly appears."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from functools import cache
 
 from packaging.version import Version
@@ -14,9 +16,16 @@ from bot.logs import log
 from bot.store import issues, runs
 from bot.store.tables import IssueRow
 from bot.triage.facts import RunRequest
+from bot.triage.plan import Plan
+
+Uploaded = Callable[[Profile, str], datetime | None]  # when the index got a version, if it says
 
 
-def watch(context: Context, newest_builds: Callable[[Profile], tuple[str, ...]]) -> None:
+def watch(
+    context: Context,
+    newest_builds: Callable[[Profile], tuple[str, ...]],
+    uploaded: Uploaded = lambda *_: None,
+) -> None:
     """Queues the reruns. Call it where issues are triaged, since only there is the operator's config known."""
 
     @cache
@@ -28,15 +37,17 @@ def watch(context: Context, newest_builds: Callable[[Profile], tuple[str, ...]])
             return ()
 
     with context.database.reading() as session:
-        watched = issues.open_and_reproduced(session)
+        watched = issues.watched(session)
     for issue_id in watched:
         try:
-            _rerun_if_due(context, issue_id, builds_of)
+            _rerun_if_due(context, issue_id, builds_of, uploaded)
         except Exception:  # one issue's fault must not cost the others their rerun
             log.exception("issue could not be watched", extra={"issue_id": issue_id})
 
 
-def _rerun_if_due(context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]]) -> None:
+def _rerun_if_due(
+    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], uploaded: Uploaded
+) -> None:
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
         last = runs.standing(session, issue) if issue else None
@@ -48,25 +59,41 @@ def _rerun_if_due(context: Context, issue_id: int, builds_of: Callable[[str], tu
     if issue is None or last is None or busy or not issue.repository.active:
         return
     config = config_in_force(context, issue.repository).repro
+    completed_at = Plan.from_json(issue.plan).completed_at if issue.plan and not issue.open else None
     # A GPU run was approved once, and not for every night.
-    if not config.watch or last.device != "cpu":
+    if not config.watch or last.device != "cpu" or not (issue.open or completed_at):
         return
-    verdict = Verdict.model_validate(last.verdict)
-    builds = {
-        "nightly" if Version(build).is_devrelease else "latest": build
-        for build in builds_of(last.work["runtime"])
-        if config.nightly or not Version(build).is_devrelease
-    }
+    verdict, runtime = Verdict.model_validate(last.verdict), last.work["runtime"]
+    builds = [build for build in builds_of(runtime) if config.nightly or not Version(build).is_devrelease]
     # The version that failed is run again too: a fix counts only while that one still fails.
     failed = next((run.version for run in verdict.runs if run.failed), None)
-    if failed and not set(builds.values()) <= {run.version for run in verdict.runs}:
-        request = RunRequest(
-            f"watch:{'+'.join(builds.values())}",
-            versions=(failed, *builds),
-            reason="A new build appeared.",
-            origin="watch",
-            script=runs.request_of(last).script,
-        )
-        with context.database.writing() as session:
-            runs.drop_unpublished(session, issue_id, but=request.key)
-            runs.ask(session, issue, request, last.work, published=False)
+    if failed is None or set(builds) <= {run.version for run in verdict.runs}:
+        return
+    # Once a run has answered the closing, the issue is watched like any other.
+    after_closing = bool(
+        completed_at
+        and last.created_at < completed_at
+        and _can_hold_a_fix(context.profile(runtime), max(builds, key=Version), completed_at, uploaded)
+    )
+    request = RunRequest(
+        f"watch:{'+'.join(builds)}",
+        versions=(failed, *builds),
+        reason="A new build appeared.",
+        origin="watch",
+        script=runs.request_of(last).script,
+    )
+    with context.database.writing() as session:
+        runs.drop_unpublished(session, issue_id, but=request.key)
+        runs.ask(session, issue, request, last.work | {"after_closing": after_closing}, published=False)
+
+
+def _can_hold_a_fix(profile: Profile, build: str, merged_at: datetime, uploaded: Uploaded) -> bool:
+    """Whether it was built from the main branch after that time. With no date to go by, it was not."""
+    version = Version(build)
+    if len(day := str(version.dev)) == len("YYYYMMDD"):
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{day}T00Z") > merged_at
+    # Where patch releases are no steps of a bisection, they come from a branch.
+    if version.micro and not (version.is_devrelease or profile.running.packages.bisect_patches):
+        return False
+    return (time := uploaded(profile, build)) is not None and time > merged_at

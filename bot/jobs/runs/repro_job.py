@@ -9,6 +9,7 @@ from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.errors import ReprobotError
 from bot.findings import Verdict
 from bot.jobs.context import Context
+from bot.jobs.runs.news import news_in
 from bot.jobs.runs.suite_job import run_suite_request
 from bot.jobs.runs.work import Work
 from bot.logs import log, logging_about
@@ -69,12 +70,18 @@ class RunJob:
         return {"verdict": self._reproduce(work, options).model_dump(mode="json"), "published": True}
 
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
-        """A changed verdict is published only if a second run agrees."""
-        verdict = self._reproduce(work, replace(options, minimize=False, bisect=False, switches=False))
-        changed = verdict.verdict not in {"reproduced", "cannot-run"}
-        second = self._reproduce(work, options) if changed else None
-        confirmed = second is not None and second.verdict == verdict.verdict
-        return {"verdict": (second or verdict).model_dump(mode="json"), "published": confirmed}
+        """Only news is published, and only if a second run agrees."""
+        with self._context.database.reading() as session:
+            standing = runs.standing(session, session.get_one(IssueRow, self._run.issue_id))
+        before = Verdict.model_validate(standing.verdict) if standing else None
+        quick = replace(options, minimize=False, bisect=False, switches=False, regression_test=False)
+        verdict = self._reproduce(work, quick)
+        news = news_in(verdict, before, after_closing=work.after_closing)
+        if news:
+            verdict = self._reproduce(work, options)
+            news = news if news == news_in(verdict, before, after_closing=work.after_closing) else None
+        marks = {"came_back": news == "came-back", "outlived_closing": news == "still-fails"}
+        return {"verdict": verdict.model_copy(update=marks).model_dump(mode="json"), "published": bool(news)}
 
     def _reproduce(self, work: Work, options: ReproOptions) -> Verdict:
         return self._lab.reproduce(

@@ -19,6 +19,8 @@ class Work(BaseModel):
     bisect: bool
     nightly: bool
     switches: bool = False
+    bisect_nightlies: bool = False
+    after_closing: bool = False  # the watch runs it on a build that can hold the fix for which it was closed
 
     @classmethod
     def of(cls, report: Report, config: Config) -> Self:
@@ -27,6 +29,6 @@ class Work(BaseModel):
         )
 
     def options(self, request: RunRequest) -> ReproOptions:
-        return ReproOptions(
-            request.versions, request.device, **self.model_dump(exclude={"report", "runtime"})
-        )
+        """The regression test goes with minimising: a quick run, such as a sweep's, wants neither."""
+        steps = self.model_dump(exclude={"report", "runtime", "after_closing"})
+        return ReproOptions(request.versions, request.device, regression_test=self.minimize, **steps)

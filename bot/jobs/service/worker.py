@@ -165,7 +165,7 @@ class Worker:
             learn_where_due(self._context, self._context.account, self._stopping.is_set)
 
     def _watch(self) -> None:
-        watch(self._context, self._lab.newest_builds)
+        watch(self._context, self._lab.newest_builds, self._lab.uploaded)
 
     def _keep_spare(self) -> None:
         if runtime := likely_runtime(self._context):

@@ -46,7 +46,8 @@ class Summary:
     crash_reports: int = 0
     bugs_with_script: int = 0
     crashing: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by signature
-    fixed: list[Item] = field(default_factory=list)
+    fixed: list[Item] = field(default_factory=list)  # in a release
+    fixed_unreleased: list[Item] = field(default_factory=list)
     output_changed: list[Item] = field(default_factory=list)
     not_reproduced: list[Item] = field(default_factory=list)
     duplicates: list[Item] = field(default_factory=list)
@@ -89,12 +90,12 @@ class Summary:
                 )
         if verdict.verdict == "reproduced" and failure:
             doubt = "" if failure == verdict.runs[-1] else "; no later build could be judged"
-            note = f"{describe(failure)} on {label(failure)}{doubt}"
+            since = f"; a regression in {verdict.regressed_in}" if verdict.regressed_in else ""
+            note = f"{describe(failure)} on {label(failure)}{doubt}{since}"
             self.crashing[failure.signature or ""].append(Item(number, title, note))
-        elif verdict.verdict == "fixed" and failure:
-            later = verdict.runs[verdict.runs.index(failure) + 1 :]
-            clean = next((run for run in later if not run.reason), verdict.runs[-1])
-            self.fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
+        elif failure and (clean := verdict.fixing_run):
+            fixed = self.fixed if verdict.fixed_in == "release" else self.fixed_unreleased
+            fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
         elif verdict.verdict == "not-reproduced":
             self.not_reproduced.append(Item(number, title))
         elif verdict.reason == "output-changed":

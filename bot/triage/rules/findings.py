@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.comments.render import render
 from bot.comments.suite import render_suite
-from bot.comments.verdict import headline, render_verdict
+from bot.comments.verdict import headline, label, render_verdict
 from bot.findings import SuiteRun, Verdict
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
@@ -29,6 +29,12 @@ def apply(case: Case, draft: Draft) -> None:
     sections = []
     if verdict and _is_worth_saying(standing):
         sections.append(render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private))
+        if (
+            verdict.fixing_run
+            and not verdict.came_back
+            and case.results.is_watched_since(case.issue.completed_at)
+        ):
+            sections.insert(0, render("confirmed.md", build=label(verdict.fixing_run)))
         sections += filter(None, [_follow_up(case, draft, verdict, under_way)])
     if aside and aside.verdict:
         sections.append(
@@ -127,7 +133,20 @@ def _announce_change(case: Case, draft: Draft) -> None:
         return
     if not _is_worth_saying(before):  # nobody was told of it
         return
-    if now.verdict.verdict != before.verdict.verdict and _is_worth_saying(now):
-        why = Why(RULE, f"the verdict changed from {before.verdict.verdict} to {now.verdict.verdict}")
-        body = render("changed.md", headline=headline(now.verdict))
-        draft.news.append(Message(f"verdict:{digest(now.request.key)}", body, why))
+    verdict, was = now.verdict, before.verdict
+    is_confirmed_fix = case.results.is_watched_since(case.issue.completed_at) and verdict.verdict == "fixed"
+    if verdict.came_back or verdict.outlived_closing:
+        reason = "it fails on a build that should have the fix"
+    elif verdict.verdict != was.verdict and _is_worth_saying(now) and not is_confirmed_fix:
+        reason = f"the verdict changed from {was.verdict} to {verdict.verdict}"
+    else:  # the comment's edit says it, and notifies nobody
+        return
+    failure = verdict.newest_failure
+    body = render(
+        "changed.md",
+        verdict=verdict,
+        headline=headline(verdict),
+        build=failure and label(failure),
+        closed=not case.issue.open,
+    )
+    draft.news.append(Message(f"verdict:{digest(now.request.key)}", body, Why(RULE, reason)))

@@ -20,6 +20,10 @@ def apply(case: Case, draft: Draft) -> None:
     elif draft.asks_reporter and not draft.is_memory_corruption and _should_wait(case, draft):
         draft.awaiting_reporter = True
         want(case, draft, labels.awaiting_response, Why(RULE, "the comment asks the reporter"), create=True)
+    verdict = case.results.verdict
+    is_regression = verdict and (verdict.came_back or (case.results.is_reproduced and verdict.regression))
+    if is_regression and not draft.is_security_report:
+        want(case, draft, labels.regression, Why(RULE, "an older build does not fail"))
     if case.decisions.quiet and _has_answered(case):  # or a stale bot would close an answered issue
         draft.spent_labels += filter(among([labels.awaiting_response]), case.decisions.our_labels)
 

@@ -1,0 +1,112 @@
+"""`reprobot check-fix`: run the issues that a pull request says it fixes on that pull request's build."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli import _build_check as shared
+from bot.cli._files import ConfigFile, read_config, read_event, read_issue_file
+from bot.cli._output import JsonFlag
+from bot.config.load import load_with_source
+from bot.config.profile import load_profile
+from bot.config.schema import CONFIG_PATH, Config
+from bot.errors import InputError
+from bot.github.account import Account
+from bot.github.repository import RepositoryReader
+from bot.jobs.runs.build_check import Checked, Result, Subject
+from bot.jobs.runs.pull_request import issues_fixed_by, read_issue
+from bot.reports.closing import REFERENCE
+from bot.repro.lab import ReproOptions
+from bot.settings import Settings, load_settings
+
+_NAMES: dict[Result, str] = {"fails": "Still fails", "not-judged": "Not judged", "passes": "Fixed"}
+
+
+def command(
+    pull_request: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PR]",
+            help="Its address, owner/name#N or N; an issue's will do, or a report's file. "
+            "By default, that of the workflow's event.",
+        ),
+    ] = None,
+    wheel: shared.Wheel = None,
+    python: shared.Python = None,
+    repository: Annotated[
+        str | None, typer.Option(envvar="GITHUB_REPOSITORY", help="owner/name, for a PR given by its number.")
+    ] = None,
+    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    config: ConfigFile = None,
+    summary: shared.SummaryFile = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a pull request's build. Exits 1 if an issue that it fixes still fails, and 125 if one was not judged."""
+    shared.require_build(wheel, python)
+    settings, build = load_settings(Settings), ReproOptions(("latest",), wheel=wheel, python=python)
+    with shared.our_faults_are_not_judged():
+        if pull_request and os.path.isfile(pull_request):
+            rules, profile = read_config(config, runtime, settings.runtimes)
+            report = read_issue_file(Path(pull_request)).report(rules, profile)
+            subjects: Iterable[Subject | Checked] = [
+                Subject("The report", report, profile, _limited(build, rules))
+            ]
+        else:
+            subjects = _from_github(settings, *_locate(pull_request, repository), config, runtime, build)
+        results = shared.check_all(settings.cache, subjects, _NAMES, as_json)
+    shared.finish(
+        results, _NAMES, "The pull request names no issue that it fixes. Nothing was checked.", summary
+    )
+
+
+def _limited(build: ReproOptions, config: Config) -> ReproOptions:
+    repro = config.repro
+    return replace(build, timeout=repro.timeout, budget=repro.budget, nightly=repro.nightly)
+
+
+def _locate(words: str | None, repository: str | None) -> tuple[str, int]:
+    if words is None:
+        path = os.environ.get("GITHUB_EVENT_PATH")
+        event = read_event(Path(path)) if path else None
+        if not (event and event.repository and (data := event.pull_request or event.issue)):
+            raise InputError("Name the pull request: this is not a workflow that one started.")
+        return event.repository.full_name, data.number
+    words = words.strip()
+    found = re.fullmatch(rf"{REFERENCE}(?:[/?#]\S*)?", f"#{words}" if words.isdigit() else words)
+    if found is None:
+        raise InputError(
+            f"{words[:200]!r} is neither a file nor a pull request's address, owner/name#N or number."
+        )
+    name = found["repository"] or repository or ""
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
+        raise InputError("Say which repository the pull request is in, with --repository owner/name.")
+    return name, int(found["number"])
+
+
+def _from_github(
+    settings: Settings,
+    name: str,
+    number: int,
+    config_file: Path | None,
+    runtime: str | None,
+    build: ReproOptions,
+) -> Iterator[Subject | Checked]:
+    account = Account(settings)
+    reader = RepositoryReader.find(account.client(account.installation_of(name)), name)
+    if config_file:
+        config, profile = read_config(config_file, runtime, settings.runtimes)
+    else:  # the default branch's, and not the pull request's
+        config = load_with_source(reader.text(CONFIG_PATH), CONFIG_PATH, settings.runtimes, runtime).config
+        profile = load_profile(config.runtime, settings.runtimes)
+    numbers = issues_fixed_by(reader, number)
+    forms = reader.read_files().forms if numbers else ()
+    for issue in numbers:
+        if report := read_issue(reader, issue, forms, config, profile, settings):
+            yield Subject(f"#{issue}", report, profile, _limited(build, config))
+        else:
+            yield Checked(f"#{issue}", "not-judged", "There is no such issue.")
