@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from bot.cli._output import JsonFlag, out, print_json, printable
+from bot.cli._output import JsonFlag, err, out, print_json, printable
 from bot.config.layers import read_text
 from bot.errors import InputError
 from bot.settings import Settings, load_settings
-from bot.triage.config_check import check_config
+from bot.triage.config_check import check_config, config_warnings
 
 
 def command(
@@ -25,12 +25,17 @@ def command(
         from bot.github.survey import survey_repository  # PyGithub is slow to import
 
         repository = survey_repository(settings, repo)
+    warnings = []
     try:
-        faults = check_config(read_text(file), str(file), repository, settings.runtimes)
+        text = read_text(file)
+        faults = check_config(text, str(file), repository, settings.runtimes)
+        warnings = config_warnings(text, str(file), settings.runtimes)
     except InputError as error:
         faults = str(error).split("\n")
     if as_json:
-        print_json({"file": str(file), "ok": not faults, "faults": faults})
+        print_json({"file": str(file), "ok": not faults, "faults": faults, "warnings": warnings})
+    for warning in () if as_json else warnings:
+        err.print(printable(f"reprobot: warning: {warning}"))
     if faults:
         raise InputError(printable("\n".join(faults)))
     if not as_json:

@@ -1,3 +1,6 @@
+"""`reprobot init`: a starter config and issue form."""
+
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -6,12 +9,14 @@ from jinja2 import Template
 
 from bot import resources
 from bot.cli._output import out
+from bot.config.layers import read_text
 from bot.config.load import load_config
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.settings import Settings, load_settings
 
 _FORM_PATH = ".github/ISSUE_TEMPLATE/bug_report.yml"
+_BUG = re.compile(r"(?im)^(?:name|about|description|labels|type):.*\bbugs?\b|^\s*- \W?bug\W*$")
 
 
 def command(
@@ -39,9 +44,21 @@ def command(
         if path.exists():
             out.print(f"Kept {path}, which is already there.")
             continue
+        if name == _FORM_PATH and (other := _bug_form_in(path.parent)):
+            out.print(f"Wrote no form, since {other} already takes bug reports. Reprobot reads that one.")
+            continue
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
         out.print(f"Wrote {path}.")
+
+
+def _bug_form_in(folder: Path) -> Path | None:
+    """A form or Markdown template whose file name, title, description, labels or choices speak of a bug."""
+    for path in sorted(folder.glob("*")):
+        is_template = path.suffix.lower() in {".yml", ".yaml", ".md"} and path.stem.lower() != "config"
+        if is_template and path.is_file() and ("bug" in path.stem.lower() or _BUG.search(read_text(path))):
+            return path
+    return None

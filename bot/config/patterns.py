@@ -11,6 +11,7 @@ MAX_PATTERN_LENGTH = 2000
 _GLOBS_IN_A_SET = 100  # keeps each automaton inside RE2's memory budget
 _SMALL_PATTERN_BYTES = 200_000  # what one pattern of a config may compile to: a few milliseconds' work
 _GLOB_PARTS = re.compile(r"\\.|\*+|.", re.DOTALL)
+_CONFIG_GLOB_PARTS = re.compile(r"(?<![^/{,])\*\*/|\[[!^]?+[^]/]+\]|\*+|.", re.DOTALL)
 
 
 def utf8(text: str) -> bytes:
@@ -68,7 +69,7 @@ def _boundary(character: str) -> str:
 
 
 def glob_source(glob: str, *, anchored: bool = True, below: bool = True) -> str:
-    """Whole segments: `*` and `?` stay inside one, and `**` is any number of them."""
+    """A pattern of CODEOWNERS. Whole segments: `*` and `?` stay inside one, and `**` is any number of them."""
     segments = glob.strip("/").split("/")
     source = "" if anchored else "(?:.*/)?"
     for segment in segments[:-1]:
@@ -84,6 +85,26 @@ def glob_source(glob: str, *, anchored: bool = True, below: bool = True) -> str:
 def _segment_source(segment: str) -> str:
     wildcards = {"*": "[^/]*", "?": "[^/]"}
     return "".join(wildcards.get(part[0]) or re2.escape(part[-1]) for part in _GLOB_PARTS.findall(segment))
+
+
+def config_glob_source(glob: str) -> str:
+    """A config's path, which also knows `{a,b}` and `[ch]`. A file that has such a name itself matches too."""
+    if "{" not in glob and "[" not in glob:
+        return glob_source(glob)
+    source, depth = "", 0
+    for part in _CONFIG_GLOB_PARTS.findall(glob):
+        if part == "{" or (depth and part in {",", "}"}):
+            source += {"{": "(?:", ",": "|", "}": ")"}[part]
+            depth += (part == "{") - (part == "}")
+        elif part.startswith("[") and len(part) > 1:
+            negated, members = part[1] in "!^", part[1:-1]
+            ranges = "-".join(map(re2.escape, members[negated:].split("-")))
+            source += f"[^{ranges}/]" if negated else f"[{ranges}]"
+        else:
+            source += "(?:.*/)?" if part == "**/" else _segment_source(part)
+    if depth:
+        raise ValueError(f"{glob!r} has a '{{' that is never closed")
+    return f"{glob_source(glob)}|{source}(?:/.*)?"
 
 
 class PathPatterns:
@@ -117,4 +138,4 @@ class PathPatterns:
 @lru_cache(maxsize=1024)
 def compile_paths(globs: tuple[str, ...]) -> PathPatterns:
     """A config's paths: each starts at the repository's root, and covers all below it."""
-    return PathPatterns([glob_source(glob) for glob in globs])
+    return PathPatterns([config_glob_source(glob) for glob in globs])

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from bot.config.base import Section
-from bot.config.patterns import MAX_PATTERN_LENGTH, Pattern
+from bot.config.patterns import MAX_PATTERN_LENGTH, Pattern, config_glob_source
 
 Claim = Literal[
     "crash", "leak", "hang", "out-of-memory", "exception", "wrong-result", "missing-error", "warning"
@@ -60,6 +60,8 @@ def _path(text: str) -> str:
         raise ValueError("a path cannot be excluded with '!'")
     if not path or {"", ".", ".."} & set(path.split("/")):
         raise ValueError(f"{text!r} is not a path from the repository's root. For every path, write '**'")
+    if {"{", "["} & set(path):
+        Pattern(config_glob_source(path))  # refuses a range such as [z-a]
     return path
 
 

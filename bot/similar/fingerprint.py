@@ -1,4 +1,4 @@
-"""What is compared of a report: the reporter's own words, the title and the error line."""
+"""What is compared of a report: the reporter's words, the title, the error, the calls, and where a run failed."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
+from bot.findings import Run
 from bot.reports.model import Report
 
 TERMS = 2**18  # words are hashed into so many terms; stored fingerprints depend on it
@@ -22,6 +23,8 @@ _ADDRESS = re.compile(r"0x[0-9a-f]+|\d{9,}|(?=.*\d)[0-9a-f]{12,}")
 _PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{3,}")
 _ERROR = re.compile(r"\b(?:\w{0,60}(?:Error|Exception)|[Ee]rror|Check failed|Assertion failed): \S.*")
+_CALL = re.compile(r"\.(\w+)\(")
+_LAST_CALLS = 3
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+|\S*[/\\]\S*|\{\{.*?\}\}")
 
 
@@ -30,9 +33,10 @@ class Wording:
     title: str
     text: str
     error: str  # without the numbers and paths that differ between machines
+    place: str = ""  # what the script calls last, and the signature of a run's failure
 
     @classmethod
-    def of(cls, report: Report) -> Self:
+    def of(cls, report: Report, failure: Run | None = None) -> Self:
         """`lines` is already without headings, dropdowns, dumps and the template's own words."""
         room, kept = dict(_ROOM), []
         for line in report.lines:
@@ -42,8 +46,18 @@ class Wording:
         title = report.title[:_LONGEST_LINE]
         log = (line.text[:_LONGEST_LINE] for line in reversed(report.lines) if line.part == "log")
         error = next(filter(None, map(_ERROR.search, log)), None) or _ERROR.search(title)
+        if failure and not error:
+            error = _ERROR.search(f"{failure.failed_check or ''}\n{failure.output[-_LONGEST_LINE:]}")
         words = _WORD.findall(_VARYING.sub(" ", error[0].lower())) if error else []
-        return cls(title, "\n".join(kept), " ".join(islice(words, 20)))
+        return cls(title, "\n".join(kept), " ".join(islice(words, 20)), _place(report, failure))
+
+
+def _place(report: Report, failure: Run | None) -> str:
+    """Sibling ops share parts of their names and of their frames, even where the reports share few words."""
+    failing_line = failure.python_code if failure else None
+    code = failing_line or (report.script.source if report.script else "")
+    calls = _CALL.findall(code[-_LONGEST_LINE:])[-_LAST_CALLS:]
+    return " ".join([*calls, (failure and failure.signature) or ""]).strip()
 
 
 @dataclass(frozen=True)
@@ -67,12 +81,14 @@ def _words(text: str) -> Iterator[str]:
 
 
 def count_terms(wording: Wording) -> tuple[Counts, Counts]:
-    """Of the whole text, in which the title and the error line count twice, and of the title alone."""
+    """Of the whole text, in which the title, the error and the place count twice, and of the title alone."""
     from sklearn.feature_extraction import FeatureHasher
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     stemmer = Stemmer("english")
-    whole = "\n".join([wording.title, wording.title, wording.error, wording.text])
+    whole = "\n".join(
+        [wording.title, wording.title, wording.error, wording.place, wording.place, wording.text]
+    )
     stems = [
         stemmer.stemWords([word for word in _words(one) if word not in ENGLISH_STOP_WORDS])
         for one in (whole, wording.title)

@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.config.layers import suggestion
 from bot.config.load import load_with_source
 from bot.config.patterns import compile_paths
+from bot.config.profile import load_profile
 from bot.config.schema import Config
 from bot.config.yaml_text import Document, Key
 from bot.triage.facts import Repository
@@ -16,7 +17,7 @@ MAX_LOOKUPS = 200  # each may cost a request, and anyone can open a pull request
 
 _PEOPLE = {"assignees", "reviewers", "owners", "compiler_assignees", "filesystem_security_assignee"}
 _CREATED_LABELS = {"awaiting_response", "stale_exempt"}
-_WILDCARD_ONWARDS = re.compile(r"(?:^|/)[^/*?]*[*?].*")
+_WILDCARD_ONWARDS = re.compile(r"(?:^|/)[^/*?{[]*[*?{[].*")
 
 Fault = tuple[Sequence[Key], str]
 
@@ -36,6 +37,21 @@ def check_config(
         faults += _missing_labels(config, document, repository)
         faults += _missing_people_and_paths(config, document, repository, new_paths)
     return [*loaded.ignored, *(f"{document.find(path)[1]}: {message}" for path, message in faults)]
+
+
+def config_warnings(text: str, name: str, runtimes: Path | None = None) -> list[str]:
+    """What is allowed, and may not be what was meant. The config must load."""
+    loaded = load_with_source(text, name, runtimes)
+    problems = load_profile(loaded.config.runtime, runtimes).reading.problems
+    replaced: dict[str, dict[str, None]] = {}
+    for problem in problems:
+        if problem.override_key and getattr(loaded.config, problem.override_key):
+            replaced.setdefault(problem.override_key, {})[problem.id] = None
+    return [
+        f"{loaded.document.find([key])[1]}: {key} replaces Reprobot's own advice for {', '.join(ids)}. "
+        "Every such report gets all of this text, whatever its cause. Remove the key to get advice that fits."
+        for key, ids in replaced.items()
+    ]
 
 
 def _is_written(document: Document, path: Sequence[Key]) -> bool:

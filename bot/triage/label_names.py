@@ -19,6 +19,9 @@ class LabelNames:
         self._exact = {label.lower(): label for label in existing or ()}
         self._plain = {plain(label): label for label in reversed(existing or ())}
 
+    def has(self, label: str) -> bool:
+        return label.lower() in self._exact
+
     def find(self, spellings: Iterable[str]) -> str | None:
         """The first that exists. Where the repository's labels are unknown, the first of all."""
         for spelling in spellings:

@@ -64,7 +64,7 @@ def test_a_gpu_run_waits_in_its_view_until_it_is_approved(site, issue):
 
 
 def test_a_bad_value_is_explained_and_orders_nothing(site, repo, issue):
-    repo.labels.append("wontfix, security")
+    repo.labels.append("+1")
     other = repo.open_issue(*samples.vague_report())
     repo.push("README.md", "")
     site.bot.settle()
@@ -78,7 +78,7 @@ def test_a_bad_value_is_explained_and_orders_nothing(site, repo, issue):
         (issue, "assign", {"value": "ana @ben"}, "Name one person"),
         (issue, "assign", {"value": "nobody"}, "does not let nobody be assigned"),
         (issue, "label", {"value": "wontfix\n/quiet"}, "no such label"),
-        (issue, "label", {"value": "wontfix, security"}, "cannot spell"),
+        (issue, "label", {"value": "+1"}, "cannot spell"),
         (issue, "duplicate", {"value": "1"}, "another issue"),
         (issue, "approve", {"value": run.id}, "no such run"),
         (other, "cancel", {"value": run.id}, "no such run"),

@@ -117,6 +117,15 @@ def test_advice(answers, wanted, advised):
         },
         {"tf_version": "2.17", "python": "3.11", "log": NO_WHEEL},
         {"tf_version": "2.17", "python": "3.13", "log": f"{NO_WHEEL}-addons"},
+        {
+            "tf_version": "2.17",
+            "log": IN_KERAS.format("layers/input_spec") + " is incompatible with the layer",
+        },
+        {"tf_version": "2.17", "log": "keras==2.15.0\nValueError: Could not locate class 'Mine'"},
+        {
+            "tf_version": "2.17",
+            "log": "WARNING:absl:`lr` is deprecated in Keras 3.\nOSError: the disk is full",
+        },
         {"tf_version": "2.15", "log": IN_KERAS.format("layers/layer")},
         {"tf_version": "2.17", "log": IN_KERAS.format("backend/tensorflow/nn")},
         {**ILLEGAL, "code": "import tensorflow as tf\ntf.ones(1)"},

@@ -84,6 +84,22 @@ def test_setup_refuses_an_address_that_cannot_work(url, tmp_path):
     assert reprobot("setup", "--url", url, "--env-file", tmp_path / ".env") == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_written"),
+    [
+        ("bug-report.md", "", False),
+        ("issue.yaml", "options:\n  - Bug\n", False),
+        ("idea.yml", "name: Idea", True),
+    ],
+)
+def test_init_adds_no_second_bug_form(tmp_path, capsys, name, text, is_written):
+    folder = tmp_path / ".github/ISSUE_TEMPLATE"
+    folder.mkdir(parents=True)
+    (folder / name).write_text(text)
+    assert reprobot("init", tmp_path) == 0
+    assert (folder / "bug_report.yml").exists() == is_written == (name not in capsys.readouterr().out)
+
+
 def test_init_writes_a_config_and_a_form_that_load_and_keeps_what_is_there(tmp_path):
     config = tmp_path / ".github/bot_config.yml"
     assert reprobot("init", tmp_path, "--assignee", "not a login") == 2

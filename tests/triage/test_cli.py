@@ -58,3 +58,11 @@ def test_triage_warns_of_an_unknown_key_and_check_config_refuses_it(run):
     assert code == 2 and "Did you mean 'assignees'?" in err
     assert run("check-config", "config.yml")[:2] == (0, "config.yml: no faults\n")
     assert json.loads(run("check-config", "absent.yml", "--json")[1])["ok"] is False
+
+
+def test_check_config_warns_of_a_comment_that_replaces_the_advice(run, tmp_path):
+    (tmp_path / "own.yml").write_text("assignees: [ana]\ncuda_comment: Your CPU lacks AVX.\n")
+    code, out, err = run("check-config", "own.yml")
+    assert (code, out) == (0, "own.yml: no faults\n")
+    assert "own.yml:2:" in err and "cuda_comment replaces" in err and "dll-load-failed" in err
+    assert len(json.loads(run("check-config", "own.yml", "--json")[1])["warnings"]) == 1

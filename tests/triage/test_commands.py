@@ -172,3 +172,10 @@ def test_old_commands_are_not_carried_out(thread):
 def test_a_reply_repeats_typed_text_only_as_code(thread):
     reply = thread.command("/label @org/all #1 [x](http://e.test)")
     assert reply == "This repository has no label `@org/all #1 [x](http://e.test)`."
+
+
+@pytest.mark.parametrize("typed", ["slow, sometimes, bug", '"slow, sometimes", bug', "bug, +Slow, sometimes"])
+def test_label_spells_a_name_with_a_comma(typed):
+    thread = Thread(title="It happens", repository={"labels": ("slow, sometimes", "slow", "bug")})
+    thread.command(f"/label {typed}")
+    assert set(thread.issue.labels) == {"slow, sometimes", "bug"}

@@ -53,3 +53,11 @@ def test_memory_corruption_goes_to_the_owners_with_nothing_telltale_in_public():
     assert not any(
         word in corrupting.comment.lower() for word in ("exploit", "security", "corrupt", "private")
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "is_security"),
+    [("Typo in the advisory for CVE-2024-12345", False), ("The fix for CVE-2024-12345 is incomplete", True)],
+)
+def test_a_slip_in_a_published_advisory_is_no_security_report(title, is_security):
+    assert Thread(title=title, body="It describes the vulnerability.").plan().security == is_security

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bot.errors import InputError
+from bot.findings import Run
 from bot.jobs.context import Context
 from bot.logs import log
 from bot.reports.model import Report
@@ -57,11 +58,11 @@ def likely_duplicate(context: Context, issue: IssueRow, title: str, signature: s
     return None
 
 
-def take_in(context: Context, issue: IssueRow, report: Report) -> None:
+def take_in(context: Context, issue: IssueRow, report: Report, failure: Run | None = None) -> None:
     """Indexes the report and ranks the earlier ones, unless its wording is as it was."""
     if issue.is_pull_request:
         return
-    wording, embedder = Wording.of(report), _working_embedder(context.limits.embedding_model)
+    wording, embedder = Wording.of(report, failure), _working_embedder(context.limits.embedding_model)
     made_from = digest(wording, embedder and embedder.name)
     with context.database.reading() as session:
         if made_from == fingerprints.digest_of(session, issue):

@@ -1,11 +1,13 @@
 """Reads what follows a command's name."""
 
 import re
+from collections.abc import Iterator
 
 from bot.config.values import LOGIN
 from bot.triage.label_names import LabelNames
 
 _WORD = re.compile(r"[^\s,`]+")
+_PIECE = re.compile(r'\s*[+-]?(?:"[^"]*"|`[^`]*`)\s*(?=,|$)|[^,]+')
 _ISSUE = re.compile(r"(?:of )?(?:#|(\S+)/(?:issues|pull)/)?([1-9][0-9]{0,8})\.?", re.IGNORECASE)
 
 
@@ -24,11 +26,26 @@ def logins(argument: str, speaker: str) -> list[str] | None:
 def labels(argument: str, names: LabelNames) -> list[tuple[str, bool]]:
     """Each label as typed, and whether to add it. Commas part them, and so do spaces between known ones."""
     found = []
-    for part in filter(None, (part.strip() for part in argument.split(","))):
+    for part in _parts(argument, names):
         pieces = [_signed(piece) for piece in part.split()]
         several = not names.find([_signed(part)[0]]) and all(names.find([name]) for name, _ in pieces)
         found += pieces if several else [_signed(part)]
     return [(name, add) for name, add in found if name]
+
+
+def _parts(argument: str, names: LabelNames) -> Iterator[str]:
+    """A comma within quotes, or within the name of a known label, parts nothing."""
+    pieces = _PIECE.findall(argument)
+    while pieces:
+        whole = (
+            count
+            for count in range(len(pieces), 1, -1)
+            if names.has(_signed(",".join(pieces[:count]).strip())[0])
+        )
+        count = next(whole, 1)
+        if part := ",".join(pieces[:count]).strip():
+            yield part
+        del pieces[:count]
 
 
 def _signed(text: str) -> tuple[str, bool]:

@@ -1,5 +1,7 @@
 """The security route: a reporter's claim of a vulnerability, its paths, or memory corruption in a run."""
 
+import re
+
 from bot.comments.render import render
 from bot.config.patterns import compile_paths
 from bot.reports.keywords import lines_in
@@ -9,6 +11,8 @@ from bot.triage.draft import Claim, Draft, Message, Why
 ROUTE = "security"
 _MARK = "<!-- for private reporting -->\n"
 _BY_EDIT = "<!-- since an edit -->\n"
+_ADVISORY = re.compile(r"(?i)\badvisor(y|ies)\b|\b(CVE|GHSA)-")
+_SLIP = re.compile(r"(?i)\b(typos?|misspel\w+|spelling|(broken|dead|wrong) links?)\b")
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -48,6 +52,9 @@ def _by_path(case: Case) -> str | None:
 
 def _by_words(case: Case) -> str | None:
     """Logs are full of others' warnings, and a dependency update's text of others' advisories."""
+    title = case.report.title
+    if _ADVISORY.search(title) and (case.report.kind == "docs" or _SLIP.search(title)):
+        return None  # it is about the text of an advisory that is already public
     parts = {"title"} if case.issue.is_pull_request or case.is_wish else {"title", "prose"}
     found = lines_in(case.report.lines, parts).find(case.config.security)
     return f"line {found[0].line.number} matches {found[0].item!r}" if found else None

@@ -275,19 +275,23 @@ reading:
       signs:
         - 'Unrecognized keyword arguments passed to \w+|Argument\(s\) not recognized: '
         - 'A KerasTensor (cannot be used as input to a TensorFlow function|is symbolic)'
-        - '(not supported|not available|deprecated|only supported) (in|with|by) Keras 3|Keras 3 only supports'
-        - 'Invalid filepath extension for saving|The filename must end in .\.weights\.h5|filepath provided must end in'
+        - '(not supported|not available|only supported) (in|with|by) Keras 3|Keras 3 only supports'
+        - 'Error: Invalid filepath extension for saving|The filename must end in .\.weights\.h5|filepath provided must end in'
         - 'Only instances of .keras\.Layer. can be added|Only input tensors may be passed as positional arguments'
         - 'module .keras\.(_tf_keras|api|backend|src)[\w.]*. has no attribute|from .(tensorflow\.)?keras\.(_tf_keras|api)'
         - 'No module named .(tensorflow\.)?keras\.(engine|wrappers|layers\.experimental)'
         - 'has never been called and thus has no defined|Could not (locate (class|function)|deserialize) .'
-        - 'Trainer\.(fit|compile|evaluate|predict)\(\) got an unexpected keyword|The .save_format. argument is deprecated'
+        - 'Trainer\.(fit|compile|evaluate|predict)\(\) got an unexpected keyword'
         - 'cannot import name .\w+. from .(tensorflow\.)?keras\.|Could not interpret optimizer identifier: <'
         - 'Cannot convert .* to a shape\b|Unable to automatically build the model'
       since: "2.16"
       unless: &not_keras_3
         - 'TF_USE_LEGACY_KERAS|import tf_keras|tf_keras[\\/]|TFLiteConverter|keras-team/keras/issues'
         - 'Segmentation fault|Check failed|Aborted \(core|Graph execution error'
+        # Keras 2 is what ran.
+        - '[\\/]keras[\\/]+(src[\\/]+)?engine[\\/]|\bkeras ?(==|version:?) ?2\.'
+        # Keras 2 refuses these mistakes too.
+        - 'is incompatible with the layer|Data cardinality is ambiguous|must have the same (shape|rank)|Dimensions must be equal'
       advice: &keras_advice >-
         Since 2.16, `tf.keras` is Keras 3, and this error comes from it. For code written for Keras 2, follow the
         [migration guide](https://keras.io/guides/migrating_to_keras_3/), or run `pip install tf_keras` and set

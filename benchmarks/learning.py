@@ -1,0 +1,91 @@
+"""The time and memory of training on 10,000 issues, and triage's rate with that model.
+
+    python benchmarks/learning.py [--issues N] [EXPORT.jsonl]
+
+The history is made of real reports, each with words of its own from a large vocabulary, under 200 labels in
+three families and 40 owners. Times are CPU time. Exits 1 if a target is missed.
+"""
+
+import argparse
+import random
+import resource
+import string
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from triage import real_issues, seconds
+
+from bot.config.load import load_config
+from bot.config.profile import load_profile
+from bot.learning.model import Model
+from bot.triage.decide import triage
+from bot.triage.facts import Facts, Issue, Repository
+from bot.triage.history import PastIssue, learn
+
+MOST_MEGABYTES = 1000
+MOST_TRAINING = 2.5  # times as long as triaging the same issues
+MOST_SLOWDOWN = 1.5  # of triage, with a model
+FAMILIES = {"module": 150, "type": 10, "topic": 40}
+OWNERS = 40
+
+
+def made_up(reports: Sequence[tuple[str, str]], count: int) -> Iterator[PastIssue]:
+    chance = random.Random(0)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(50_000)]
+    zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    for number in range(count):
+        title, body = reports[number % len(reports)]
+        chosen = {family: chance.randrange(size) for family, size in FAMILIES.items()}
+        if number % 3:
+            del chosen["topic"]
+        telling = [words[-1 - 200 * place - index] for place, index in enumerate(chosen.values())]
+        own = " ".join(telling + chance.choices(words, cum_weights=zipf, k=80))
+        labels = tuple(f"{family}: {words[index]}" for family, index in chosen.items())
+        owner = f"person{chosen['module'] % OWNERS}"
+        yield PastIssue(
+            Issue(f"{title} {telling[0]}", f"{own}\n\n{body}", number, labels=labels, assignees=(owner,))
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument(
+        "export", nargs="?", type=Path, help="REST issues, one a line (default: the tests' samples)"
+    )
+    parser.add_argument("--issues", type=int, default=10_000)
+    options = parser.parse_args()
+    config = load_config(None, "defaults")
+    profile = load_profile(config.runtime)
+    reports = real_issues(options.export)
+    past = list(made_up(reports, options.issues))
+
+    start = time.process_time()
+    learned = learn(past, Repository(), config, profile)
+    training = time.process_time() - start
+    if learned is None:
+        sys.exit("That is too few issues to learn from.")
+    stored = learned.to_bytes()
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    print(f"training on {len(past):,}: {training:.0f} s, and {megabytes:.0f} MB at most")
+    print(f"the model takes {len(stored) / 1e6:.0f} MB")
+
+    def rate(model: Model | None) -> float:
+        def work(title: str, body: str) -> object:
+            return triage(Facts(Issue(title, body), model=model), config, profile)
+
+        return len(reports) / seconds(work, reports, 5)
+
+    without, with_model = rate(None), rate(Model.from_bytes(stored))
+    slowdown, cost = without / with_model, training * without / len(past)
+    print(
+        f"triage: {without:.0f} issues a second without a model, {with_model:.0f} with it ({slowdown:.2f}x the time)"
+    )
+    print(f"training takes {cost:.1f}x as long as triaging as many issues")
+    sys.exit(megabytes > MOST_MEGABYTES or slowdown > MOST_SLOWDOWN or cost > MOST_TRAINING)
+
+
+if __name__ == "__main__":
+    main()
