@@ -51,7 +51,7 @@ claims:
   exception:
     patterns:
       raises: '\b(raises?|raised|throws?|thrown|errors? out)\b|\b(an?|this|following|the) (\w+ )?(error|exception)\b|^(\S+ ){0,8}error\b'
-      fails: '\b(fails?|failed|failing|broken|breaks|rejects?|rejected|unsupported|unable to|cannot)\b|\b(not|n.t) (work(s|ing)?|support(ed)?|possible|recogni[sz]ed|accepted|allow)\b'
+      fails: '\b(fails?|failed|failing|broken|breaks|rejects?|rejected|unsupported|unable to|cannot)\b|(\bnot|n.t) (work(s|ing)?|support(ed)?|possible|recogni[sz]ed|accepted|allow)\b'
   wrong-result:
     patterns:
       wrong: '\b(wrong(ly)?|incorrect(ly)?|unexpected(ly)?|erroneous|garbage|invalid (results?|outputs?|values?)|miscompil\w+|not (correct|right))\b'
@@ -60,13 +60,13 @@ claims:
       lost: '\b(loses?|drops?|ignores?|skips?|clobbers?|overwrites?|repeated|overflows?|truncates?)\b'
   disagreement:
     patterns:
-      differ: '\binconsisten\w+|\bdiffer(s|ent(ly)?|ences?|ing)?\b|\bdiscrepanc\w+|\bmismatch\w*|\bdisagree\w*|\bdiverge\w*|\bunlike\b|\bchanges the (value|result|output)|\b(not|n.t) (match|equal|the same|consistent|agree)\b|\b(same|identical|equal) (\w+ ){0,2}(results?|outputs?|values?|shapes?)\b'
+      differ: '\binconsisten\w+|\bdiffer(s|ent(ly)?|ences?|ing)?\b|\bdiscrepanc\w+|\bmismatch\w*|\bdisagree\w*|\bdiverge\w*|\bunlike\b|\bchanges the (value|result|output)|(\bnot|n.t) (match|equal|the same|consistent|agree)\b|\b(same|identical|equal) (\w+ ){0,2}(results?|outputs?|values?|shapes?)\b'
   precision:
     patterns:
       digits: '\b(im)?precis(e|ion)\b|\b(in)?accura(te|cy)\b|\bdigits\b|\bround(s|ing|-?off)\b|\bulps?\b|\bbit-?(for-bit|wise (equal|identical)|exact)\b|\bnumerical(ly)? (error|differen|unstable|instab)\w*'
   missing-error:
     patterns:
-      does not raise: '\b(not|n.t|never|fails to) (raise|throw|rais|report|give|cause|trigger)\w* (\S+ ){0,6}\S*(error|exception)|\b(not|n.t|never|fails to) (raise|throw|reject|validate)\w*(\s*([.,]|$)| (in|on|for|when|under|with|if)\b)'
+      does not raise: '(\bnot|n.t|\bnever|\bfails to) (raise|throw|rais|report|give|cause|trigger)\w* (\S+ ){0,6}\S*(error|exception)|(\bnot|n.t|\bnever|\bfails to) (raise|throw|reject|validate)\w*(\s*([.,]|$)| (in|on|for|when|under|with|if)\b)'
       should raise: '\b(should|ought to|must|better to|supposed to|expected to|expect \S+( \S+)? to) (also |instead |be )?(raised?|thrown?|error|rejected|reject|fail|asserted|validated?)\b|\b(error|exception) (is|was|should be) (expected|raised)\b'
       accepts: '\bsilently (accept|succeed|pass|allow)\w*|\b(missing|lacks?|lack of) (\S+ ){0,3}(validation|checks?|checking)\b|\baccepts? (\S+ ){0,2}(invalid|illegal|negative|out-of-\w+)\b'
   warning:

@@ -21,7 +21,10 @@ def output_diffs(verdict: Verdict) -> list[tuple[list[Run], str]]:
 
 
 def _diff(quoted: list[Printed], prints: list[Printed]) -> str:
-    keys, our_keys = [[(one.label, one.values, one.shapes) for one in side] for side in (quoted, prints)]
+    keys, our_keys = [
+        [(one.values, one.shapes) if one.has_values else one.label for one in side]
+        for side in (quoted, prints)
+    ]
     lines = []
     for change, start, end, our_start, our_end in SequenceMatcher(
         None, keys, our_keys, autojunk=False

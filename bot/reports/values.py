@@ -18,6 +18,7 @@ _VALUE = re.compile(
 )
 _NO_VALUES = re.compile(
     r"\b0x[0-9a-f]+|\bv?\d+\.\d+\.\d[\w.+-]*|(?<=[A-Za-z]):\d+(?=['\"/])|\b\d\d?:\d\d:\d\d[.\d]*|\bOut ?\[\d+\]:"
+    r"|\x1b\[\d*m|\b(?:epoch|step) \d+/\d+"
     r"|(?:dtype|device|grad_fn|requires_grad|weak_type|name)=[^,)]*|\b\w+\.(?=[\w.]{1,40}[(:])(?<!\d\.)",
     re.IGNORECASE,
 )

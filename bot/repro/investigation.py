@@ -92,7 +92,8 @@ class Investigation:
             matrix.not_run(build, error)
         # A warm process gives its outcome in a moment, so those builds go first.
         builds = sorted(planned, key=lambda build: not self._pool.is_warm(self._observers.spec(build)))
-        if planned and not any(check.claim == "leak" for check in self._observers.checks.claimed):
+        is_cold = planned and not self._pool.is_warm(self._observers.spec(planned[-1]))
+        if is_cold and not any(check.claim == "leak" for check in self._observers.checks.claimed):
             matrix.start_fresh_process(planned[-1])
         for build in builds[1:]:
             matrix.in_background(partial(self._install, build))

@@ -69,7 +69,7 @@ class Matrix:
         return any(seen.failure and not seen.failure.repeatable for seen in self.seen.values())
 
     def start_fresh_process(self, build: Build) -> None:
-        """Beside the forks, for the build whose result will most likely have to be confirmed."""
+        """Beside the import for the forks, on the build whose result will most likely have to be confirmed."""
 
         def stopped() -> bool:
             return self._not_needed.is_set() or self._cancelled()
@@ -118,8 +118,10 @@ class Matrix:
                 self._try_variant(build, self._fallback)
 
     def confirm(self) -> None:
-        """Confirms the failure that would be published, and the all-clear. One surprise, and no fork is trusted."""
+        """Confirms the failure that would be published, or else the all-clear. One surprise, and no fork is trusted."""
         trusted = True
+        if self._next_to_confirm(trusted) not in self._ahead:
+            self._not_needed.set()
         while self._in_time() and (build := self._next_to_confirm(trusted)):
             before = self.seen[build].run
             try:
@@ -180,8 +182,13 @@ class Matrix:
         builds, runs = self.builds(), self.runs()
         judged = [build for build, run in zip(builds, runs, strict=True) if not run.reason]
         failing = self.newest_failing()
-        # With no failure at all, the reported release may be the one that crashes only as it exits.
-        deciding = [*judged[-1:], *([failing] if failing else judged[:1])] if trusted else judged[::-1]
+        failure = self.seen[failing].failure if failing else None
+        if not trusted:
+            deciding = judged[::-1]
+        elif failing and failure and failure.repeatable:  # it shows that forks tell the truth of this script
+            deciding = [failing]
+        else:  # with no failure at all, the reported release may be the one that crashes only as it exits
+            deciding = [*judged[-1:], *([failing] if failing else judged[:1])]
         return next((build for build in deciding if not self.seen[build].is_confirmed), None)
 
     def _take_ahead(self, build: Build) -> Sample | None:

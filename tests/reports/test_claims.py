@@ -74,6 +74,7 @@ def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
         ({"prose": "It crashes."}, ("crash",)),
         ({"prose": "It crashes.", "log": "ValueError: the rank is unknown"}, ("exception",)),
         ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error",)),
+        ({"prose": "It doesn't raise an error."}, ("missing-error",)),
         ({"prose": "The result is wrong."}, ("wrong-result",)),
         ({"prose": "Look at this.", "log": "tf.Tensor([0 0], shape=(2,), dtype=int32)"}, ("wrong-result",)),
         ({"prose": "I get a warning.", "log": "a.py:3: UserWarning: the mask was lost"}, ("warning",)),

@@ -19,6 +19,7 @@ _RAISED = re.compile(
 _ENDS_A_MESSAGE = re.compile(
     r"Traceback \(|^During handling|^The above exception|^\d{4}-\d\d-\d\d |^\s*(>>>|\$) "
 )
+_AFTER_A_SPAN = re.compile(r"(?<=\S)`(?: [^`]*)?$")
 WARNING = re.compile(
     r"(?:\b\w{0,30}Warning: |\bWARNING:(?:[\w.]{1,30}:)?"
     r"|(?:: [WE] |\b[WE]\d{4} [\d:. ]{1,40})[\w./-]{1,200}:\d+\] )(?P<text>.+)"
@@ -55,6 +56,6 @@ def warnings_in(blocks: Sequence[Block], clauses: Sequence[Clause], profile: Pro
     """Without the lines that the runtime prints for everyone."""
     noise = (*profile.running.noise, *profile.judging.setup_warnings)
     lines = [line for block in blocks if not block.wished for line in block.lines]
-    lines += [clause.text for clause in clauses if clause.part == "prose"]
+    lines += [_AFTER_A_SPAN.sub("", clause.text) for clause in clauses if clause.part == "prose"]
     found = (WARNING.search(line) for line in lines if not any(pattern.search(line) for pattern in noise))
-    return tuple(dict.fromkeys(match["text"].partition("` ")[0].strip() for match in found if match))[:_MOST]
+    return tuple(dict.fromkeys(match["text"].strip() for match in found if match))[:_MOST]

@@ -29,6 +29,7 @@ _CONTROL = re.compile(
     r"|(?<!not )(?<!n't )\b(?:works|worked|working|is (?:correct|right|fine))\b",
     re.IGNORECASE,
 )
+_MESSAGE = re.compile(r"(?:Error|Exception|Warning)`?: ")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+(?=[A-Z`])")
 
 
@@ -50,19 +51,20 @@ class Clause:
 
 def blocks_of(report: Report) -> list[Block]:
     blocks: list[Block] = []
-    body = report.body.splitlines()
-    introduction, previous = "", Line(0, "", "title")
+    body, told = report.body.splitlines(), set(report.prose.splitlines())
+    introduction, previous, in_block = "", Line(0, "", "title"), False
     for line in report.lines:
-        between = body[previous.number : max(line.number - 1, 0)]
-        headings = [text for text in between if text.startswith(("#", "**"))]
-        introduction = headings[-1] if headings else introduction
-        if _is_output(line):
-            if not _is_output(previous) or headings or any("```" in text for text in between):
+        if line.heading != previous.heading:
+            introduction, in_block = line.heading, False
+        # A form's short answer, such as a version, is no output.
+        if line.part == "log" or (line.text in told and _is_output(line)):
+            between = body[previous.number : max(line.number - 1, 0)]
+            if not in_block or any("```" in text for text in between):
                 blocks.append(Block([], _introduces_a_wish(introduction)))
-                introduction = ""
             blocks[-1].lines.append(line.text[:LONGEST_LINE])
+            introduction, in_block = "", True
         else:
-            introduction = line.text if line.part == "prose" else ""
+            introduction, in_block = line.text if line.part == "prose" else "", False
         previous = line
     return blocks + list(_lone_strings(report))
 
@@ -87,7 +89,8 @@ def _is_output(line: Line) -> bool:
 
 def _split(sentence: str) -> Iterator[tuple[str, bool]]:
     start, wished = 0, bool(_CONTROL.search(sentence)) and not _TURN.search(sentence)
-    for turn in _TURN.finditer(sentence):
+    message = _MESSAGE.search(sentence)  # in which "must" and "expected" are the runtime's words
+    for turn in _TURN.finditer(sentence, 0, message.start() if message else len(sentence)):
         yield sentence[start : turn.start()], wished
         start, wished = turn.start(), bool(turn["wished"])
     yield sentence[start:], wished

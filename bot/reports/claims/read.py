@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.config.values import Claim
-from bot.reports.claims.errors import errors_in, warnings_in
+from bot.reports.claims.errors import WARNING, errors_in, warnings_in
 from bot.reports.claims.model import ChecklistHit, Claims
 from bot.reports.claims.outputs import outputs_in
 from bot.reports.claims.passages import blocks_of, clauses_of
@@ -89,6 +89,8 @@ def _with_quotes(
         errors, wished = (), (*wished, *errors)
     found["exception"] = errors
     found["warning"] = named or (warnings and (in_title("warning") or (said["warning"] and not errors)))
+    if found["warning"]:  # what was printed around it was healthy
+        blocks = [block for block in blocks if not any(map(WARNING.search, block.lines))]
     outputs = outputs_in(blocks, clauses, profile, after_errors=bool(errors))
     is_wrong = said["wrong-result"] + said["disagreement"] + said["precision"]
     is_other = any(found.values()) or (in_title("exception") and not said["disagreement"])

@@ -63,37 +63,43 @@ def compare(sample: Sample, claims: Claims, profile: Profile) -> Comparison:
             return gap == 0
         return all(apart(mine, other) >= gap for other in every)
 
-    found = Comparison()
-    for quote in claims.outputs:
-        if quote.pasted and not quote.wished:
-            _add_block(found, printed_in(quote.text)[-_MOST_PRINTS:], ours, sample, is_same)
+    found, is_random = Comparison(), random_in(sample)
+    blocks = [
+        _compare_block(printed_in(quote.text)[-_MOST_PRINTS:], ours, sample, is_same)
+        for quote in claims.outputs
+        if quote.pasted and not quote.wished
+    ]
+    for block in blocks:
+        found.same += block.same
+        found.changed += block.changed
+        found.missing += block.missing
     if not (found.same or found.changed):
         found.same = _mentioned(claims, ours, sample, profile, is_same)
         found.shows_it = bool(found.same) and sample.trial.outcome == "ok"
         return found
-    is_random = random_in(sample)
-    random = [(mine, quoted) for mine, quoted in found.changed if is_random(mine)]
-    found.changed = [pair for pair in found.changed if pair not in random]
-    if random:  # then a shape or an input that agrees is no evidence
-        telling = [
-            one for one in found.same if _is_special(one) or sample.script.prints_on_a_condition(one.label)
-        ]
-        telling += [mine for mine, quoted in random if _is_special(quoted) and _is_special(mine)]
-    else:
-        telling = [
-            one for one in found.same if one.has_values or sample.script.prints_on_a_condition(one.label)
-        ]
-    found.shows_it = bool(telling) and not (found.changed or found.missing)
+    found.changed = [(mine, quoted) for mine, quoted in found.changed if not is_random(mine)]
+    is_telling = any(_is_telling(block, sample) for block in blocks)
+    found.shows_it = is_telling and not (found.changed or found.missing)
     return found
 
 
-def _add_block(
-    found: Comparison,
+def _is_telling(block: Comparison, sample: Sample) -> bool:
+    """Where some values are random, a shape or an input that agrees is no evidence, but a `nan` or a `False` is."""
+    if any(sample.script.prints_on_a_condition(one.label) for one in block.same):
+        return True
+    if not block.changed:
+        return any(one.has_values for one in block.same)
+    return any(map(_is_special, block.same)) or any(all(map(_is_special, pair)) for pair in block.changed)
+
+
+def _compare_block(
     quoted: list[Printed],
     ours: list[Printed],
     sample: Sample,
     is_same: Callable[[Printed, Printed], bool],
-) -> None:
+) -> Comparison:
+    found = Comparison()
+
     def score(theirs: Printed, mine: Printed) -> float:
         similarity = _similarity(theirs.label, mine.label)
         if not (theirs.has_values and mine.has_values):
@@ -106,7 +112,7 @@ def _add_block(
             mine = ours[pairs[at]]
             found.same.append(mine) if is_same(mine, theirs) else found.changed.append((mine, theirs))
     if not pairs and sample.trial.outcome == "ok":  # the output of another script
-        return
+        return found
     seen = {(quoted[at].label, quoted[at].values) for at in pairs}  # a run may be pasted twice
     for theirs in quoted:
         is_own = (
@@ -114,6 +120,7 @@ def _add_block(
         )
         if is_own and (theirs.label, theirs.values) not in seen:
             found.missing.append(theirs)
+    return found
 
 
 def _align(scores: Sequence[Sequence[float]]) -> dict[int, int]:

@@ -7,8 +7,8 @@ from itertools import pairwise
 _SAME = 0.75  # the share of a quoted message's weight that must be found
 _WEIGHT_OF_A_NAME = 3  # in "'tuple' object has no attribute 'shape'", the names are what identifies it
 _LONGEST = 4000
-_NO_WORDS = re.compile(r"<[^<>]{0,200} at 0x\w+>|0x\w+|\S{0,200}[/\\]\S{0,200}|(?<=[a-z])_\d+")
-_WORD = re.compile(r"""(['"`]?)([A-Za-z_][A-Za-z_]+)""")
+_NO_WORDS = re.compile(r"\x1b\[\d*m|<[^<>]{0,200} at 0x\w+>|0x\w+|\S{0,200}[/\\]\S{0,200}|(?<=[a-z])_\d+")
+_WORD = re.compile(r"""(['"`]?)([A-Za-z_]\w+)""")
 _NAME = re.compile(r"_|[a-z][A-Z]")
 
 Words = dict[str, int]  # in lower case, each with its weight
@@ -36,7 +36,12 @@ def share_found(quoted: Words, lines: Sequence[Words]) -> float:
 
 
 def is_among(quoted: Words, lines: Sequence[Words]) -> bool:
-    return share_found(quoted, lines) >= _SAME
+    """Most words must be there, and half in their order. A word or two must be the whole line."""
+    if len(quoted) <= 2:
+        return any(line.keys() == quoted.keys() for line in lines)
+    neighbours = {pair for line, after in pairwise([*lines, {}]) for pair in pairwise(line | after)}
+    in_order = sum(pair in neighbours for pair in pairwise(quoted))
+    return share_found(quoted, lines) >= _SAME and 2 * in_order >= len(quoted) - 1
 
 
 def names_in(lines: Sequence[Words]) -> set[str]:
