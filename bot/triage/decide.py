@@ -93,4 +93,7 @@ def plan_for(case: Case) -> Plan:
         suggested_owners=tuple(draft.suggested_owners.values()),
         withheld_labels=draft.withheld_labels,
         belongs_in=draft.belongs_in,
+        likely_duplicate_of=case.facts.likely_duplicate_of,
+        questions=tuple(question for question in draft.questions if question in (comment or "")),
+        verdict_outdated=findings.is_of_an_earlier_script(case),
     )

@@ -45,6 +45,7 @@ class Draft:
     reviewers: dict[str, Why] = field(default_factory=dict)
     diagnosis: str | None = None
     asks_reporter: bool = False
+    questions: list[str] = field(default_factory=list)  # to the reporter, as `sections` has them
     awaiting_reporter: bool = False
     runs: list[RunRequest] = field(default_factory=list)
     approved_runs: list[str] = field(default_factory=list)

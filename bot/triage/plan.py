@@ -71,6 +71,9 @@ class Plan:
         default_factory=dict
     )  # that a rule would add, and why it does not
     belongs_in: str | None = None  # another repository
+    likely_duplicate_of: int | None = None
+    questions: tuple[str, ...] = ()  # the parts of the comment that ask something of the reporter
+    verdict_outdated: bool = False  # the script or its version has been edited since the verdict's run
 
     def to_json(self) -> dict[str, Any]:
         result: dict[str, Any] = _PLAN.dump_python(self, mode="json")

@@ -22,6 +22,7 @@ def apply(case: Case, draft: Draft) -> None:
             # A person can open the link, so the issue does not wait for its reporter, or go stale.
             draft.asks_reporter |= diagnosis.id != UNREADABLE_LINK
             draft.sections.append(diagnosis.advice)
+            draft.questions.append(diagnosis.advice)
     elif diagnosis:
         own_wording = getattr(case.config, diagnosis.override_key or "", "")
         advice = own_wording or diagnosis.advice

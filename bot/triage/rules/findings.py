@@ -70,11 +70,12 @@ def _is_worth_saying(record: RunRecord | None) -> bool:
 def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> str:
     """What the reporter can do next."""
     draft.asks_reporter |= verdict.reason == "needs-file"
-    outdated = not under_way and _is_of_an_earlier_script(case)
+    draft.questions += filter(None, [render("follow_up.md", reason=verdict.reason, outdated=False)])
+    outdated = not under_way and is_of_an_earlier_script(case)
     return render("follow_up.md", reason=verdict.reason, outdated=outdated)
 
 
-def _is_of_an_earlier_script(case: Case) -> bool:
+def is_of_an_earlier_script(case: Case) -> bool:
     script = case.results.standing.request.script if case.results.standing else None
     return bool(case.report.script and script) and script != script_key(case.report)
 
