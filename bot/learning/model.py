@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from bot.learning.families import bare_name, prefix_of
 from bot.learning.features import Features, Floats, Vocabulary, keys_of, places_in, words_in
 
-FORMAT = 1  # a model of another format is passed over, and learned again
+FORMAT = 2  # a model of another format is passed over, and learned again
+WEIGHT_STEP = 2**-13  # whole numbers are as small as half-precision floats, and far quicker to convert
 _BENEFIT_OF_DOUBT = 2  # issues
 _MOST_WORDS = 5
 _LEAST_RARITY = 2.2  # a word in more than three reports in ten explains nothing
@@ -114,13 +115,13 @@ def confidences(found: Floats, calibration: Sequence[float]) -> NDArray[np.float
 class Model:
     summary: Summary
     vocabulary: Vocabulary
-    weights: NDArray[np.float16]  # terms by targets, in the order of the groups
+    weights: NDArray[np.int16]  # terms by targets, in the order of the groups, in units of WEIGHT_STEP
     intercepts: Floats
 
     def guess(self, features: Features, least: float) -> tuple[list[Guess], list[Guess]]:
         """The labels and the owners of at least that confidence, and each usual family's best. Best first."""
         columns, values = self.vocabulary.vector(features)
-        scores = values @ self.weights[columns].astype(np.float32) + self.intercepts
+        scores = values @ self.weights[columns].astype(np.float32) * WEIGHT_STEP + self.intercepts
         labels: list[Guess] = []
         owners: list[Guess] = []
         start = 0

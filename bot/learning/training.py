@@ -13,7 +13,7 @@ from bot.learning import ridge
 from bot.learning.examples import LEAST_ISSUES, Example
 from bot.learning.families import find_families, is_left_to_people
 from bot.learning.features import PARTS, Floats, Vocabulary, parts_of
-from bot.learning.model import Group, Model, Names, Summary, Target, Trial, confidences, evidence
+from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Target, Trial, confidences, evidence
 
 _MOST_ISSUES = 8000  # for one family: memory grows with the square of this
 _MOST_TESTED = 1500
@@ -56,7 +56,7 @@ def train(examples: Sequence[Example], ignored: Collection[str] = ()) -> Model:
         routes=_routes(examples, learnable),
         nightly_habit=_nightly_habit(examples),
     )
-    weights = [np.zeros((len(vocabulary.keys), 0), np.float16), *(weights for _, weights, _ in learned)]
+    weights = [np.zeros((len(vocabulary.keys), 0), np.int16), *(weights for _, weights, _ in learned)]
     intercepts = [np.zeros(0, np.float32), *(intercepts for _, _, intercepts in learned)]
     return Model(summary, vocabulary, np.concatenate(weights, axis=1), np.concatenate(intercepts))
 
@@ -114,7 +114,7 @@ def _vectors(examples: Sequence[Example], vocabulary: Vocabulary) -> sparse.csr_
 
 def _learn(
     task: _Task, examples: Sequence[Example], vectors: sparse.csr_array
-) -> tuple[Group, NDArray[np.float16], Floats] | None:
+) -> tuple[Group, NDArray[np.int16], Floats] | None:
     names, rows = list(task.families), list(task.taught)[-_MOST_ISSUES:]
     if not names or len(rows) < LEAST_ISSUES:
         return None
@@ -154,7 +154,8 @@ def _learn(
         first_right=int(truth[np.arange(len(truth)), sure.argmax(axis=1)].sum()),
         calibration=calibration,
     )
-    return group, fit.weights.astype(np.float16), fit.intercepts
+    steps = np.rint(fit.weights / WEIGHT_STEP).clip(-(2**15), 2**15 - 1)
+    return group, steps.astype(np.int16), fit.intercepts
 
 
 def _steps(sure: NDArray[np.float64], truth: Floats) -> Iterator[tuple[float, Trial]]:

@@ -1,7 +1,6 @@
 """The service's learning: when a repository is new to it, and then regularly."""
 
 import multiprocessing
-import os
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -99,7 +98,6 @@ def _train(
     config_text: str | None,
     runtimes: Path | None,
 ) -> None:
-    os.nice(10)
     config = load_config(config_text, CONFIG_PATH, runtimes=runtimes)
     model = learn(past, facts_for_learning(files), config, load_profile(config.runtime, runtimes))
     sender.send_bytes(model.to_bytes() if model else b"")
