@@ -117,7 +117,7 @@ def test_any_other_change_is_no_fix(check, source, says, output):
             "RuntimeError: ASSERT FAILED at src/sort.cc:12: index < size",
             "other-error",
         ),
-        ("toy.reshape(toy.join(1))", "It throws KeyError: kernel must be there.", "", "other-error"),
+        ("toy.join(1)", "It throws KeyError: kernel must be there.", "", "other-error"),
         ("toy.join(1)", "It fails.", "KeyError: join_strings for registered is kernel no", "other-error"),
         ("toy.always()", "There is no segfault.", "ValueError: a size cannot be negative", "other-error"),
         (
