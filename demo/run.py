@@ -140,6 +140,8 @@ def show_others(service: Service, reports: list[Path]) -> None:
         repro = result["repro"] or {}
         finding = repro.get("reason") or repro.get("verdict") or result["diagnosis"]
         out.print(f"  #{number}  {finding:<16} {title}")
+        if repro.get("switch"):
+            out.print(f"{'':<23}It goes away without {repro['switch_title']}.", style="dim")
 
 
 def main() -> None:
