@@ -110,6 +110,7 @@ labels:
   size: ["size:{size}"]
   size_from: {XS: 0, S: 10, M: 50, L: 250, XL: 1000}
   reproduced: [reproduced, "stat:reproduced", "status:reproduced"]
+  regression: [regression, "type:regression", regression issue, kind/regression]
   duplicate: [duplicate, "stat:duplicate", "type:duplicate", triage/duplicate]
   awaiting_response: ["stat:awaiting response", awaiting response, needs info, needs reproduction, waiting for response, more information needed]
   stale_exempt: [keep-open, no-stale, never-stale, stale-exempt, lifecycle/frozen]

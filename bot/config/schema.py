@@ -140,7 +140,7 @@ class Labels(ConfigSection):
     """The number of changed lines at which each size begins."""
     reproduced: Many[Label] = ()
     """Spellings of the label for a reproduced crash."""
-    regression: Many[Label] = ("regression", "type:regression", "regression issue", "kind/regression")
+    regression: Many[Label] = ()
     """Spellings of the label for a failure that an older build lacks."""
     duplicate: Many[Label] = ()
     """Spellings of the label that `/duplicate` adds."""

@@ -10,7 +10,7 @@ from bot.callbacks import IsCancelled, Progress
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled
-from bot.findings import Change, Verdict
+from bot.findings import Change, RegressionTest, Verdict
 from bot.reports.claims.model import Claims
 from bot.reports.model import Report
 from bot.repro.bisect import bisect, release_order
@@ -20,9 +20,11 @@ from bot.repro.checks.quoted_output import pasted_output
 from bot.repro.judging import Judge
 from bot.repro.matrix import Matrix
 from bot.repro.minimize.shrinker import minimize
+from bot.repro.nightlies import Narrower
 from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
 from bot.repro.planning import plan_builds
+from bot.repro.regression_test import make_test
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
@@ -58,6 +60,7 @@ class Investigation:
             "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
             "minimising": (options.minimize, self._minimize),
             "bisecting": (options.bisect, self._bisect),
+            "checking a regression test": (options.regression_test, self._make_test),
         }
         self._steps_left = {name: step for name, (wanted, step) in steps.items() if wanted}
         self._repairs, self._notes = list(report.script.repairs), list(self._plan.notes)
@@ -65,6 +68,7 @@ class Investigation:
             self._notes.append(f"The report has {counted(report.script.left_out, 'other script')}, not run.")
         self._minimized: str | None = None
         self._switch: str | None = None
+        self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
     def run(self) -> Verdict:
@@ -161,6 +165,19 @@ class Investigation:
             return
         self._changes = bisect(releases, self._matrix.runs, run_build)
         self._matrix.confirm()  # the newest failure may now be another
+        options, profile = self._options, self._profile
+        nightlies = self._pool.index(profile, options.device).nightlies() if options.bisect_nightlies else []
+        narrower = Narrower(
+            self._observers, self._matrix, profile, self._in_time, self._on_progress, self._cancelled
+        )
+        introduced, fixed = (change and narrower.narrow(change, nightlies) for change in self._changes)
+        self._changes = introduced, fixed
+
+    def _make_test(self) -> None:
+        switch = self._profile.judging.switches.get(self._switch or "")
+        self._test = make_test(self._observers, self._matrix, self._minimized, switch, self._cancelled)
+        if self._test is None:
+            self._notes.append("No regression test was found that tells this fault from its absence.")
 
     def _verdict(self, pending: list[str]) -> Verdict:
         runs, claims = self._matrix.runs(), self._judge.claims
@@ -183,6 +200,7 @@ class Investigation:
             notes=[*self._notes, *(caveats(self._report, runs) if name == "not-reproduced" else ())],
             pending=[*pending, *(self._steps_left if failing else ())],
             claim=claim,
+            test=self._test,
             switch=self._switch,
             switch_title=switch and switch.title,
             switch_path=switch and switch.path,

@@ -13,13 +13,7 @@ from bot.builds.pythons import site_packages
 from bot.reports.closing import closed_by
 from tests.repro import toy
 from tests.repro.toy import CRASHES, REFUSES
-from tests.support.github_routes import PULL, paged, route
 from tests.sweep.backlogs import toy_crash
-
-
-@route("GET", PULL + "/commits")
-def commits(request, repo, issue):
-    return paged(request, [{"commit": {"message": text}} for text in getattr(issue, "commits", ())])
 
 
 @pytest.fixture

@@ -1,0 +1,45 @@
+"""From a range of releases to two nightlies, and with `git bisect` to one commit."""
+
+import json
+import subprocess
+import sys
+
+from bot.builds.pythons import site_packages
+from tests.repro import toy
+from tests.repro.toy import CRASHES, REFUSES
+
+
+def test_a_range_is_narrowed_to_two_nightlies_whose_commits_are_linked(project, reprobot, tmp_path):
+    project.publish("1.3.0", REFUSES)
+    for day, source in enumerate([REFUSES, REFUSES, "raise OSError", REFUSES, CRASHES], 11):
+        project.publish(f"1.4.0.dev202001{day}", source)
+    (tmp_path / "crash.py").write_text("import toy\ntoy.reshape(-1)\n")
+    words = ["repro", tmp_path / "crash.py", "--runtime", "toy", "--versions", "1.4.0", "--json"]
+    coarse, fine = (json.loads(reprobot(*words, flag).out) for flag in ("--bisect", "--nightlies"))
+    assert coarse["introduced"]["commits"] == "https://example.com/compare/abcde30...abcde40"
+    assert fine["introduced"]["narrowed"] == ["1.4.0.dev20200114", "1.4.0.dev20200115"]
+    assert "https://example.com/compare/abcde14...abcde15" in fine["comment"]
+    assert [run["version"] for run in fine["runs"]] == ["1.3.0", "1.4.0"]
+
+
+def test_git_bisect_finds_the_commit_and_skips_one_that_cannot_be_judged(project, tmp_path):
+    checkout, environment = tmp_path / "checkout", tmp_path / "venv"
+    (checkout / "toy").mkdir(parents=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    (site_packages(environment) / "toy.pth").write_text(f"{checkout}\n")
+    (tmp_path / "crash.py").write_text("import toy\ntoy.reshape(-1)\n")
+
+    def git(*words):
+        command = ["git", "-C", checkout, "-c", "user.name=Test", "-c", "user.email=test@example.com", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    git("init")
+    for number, source in enumerate([REFUSES, REFUSES, "raise OSError\n", REFUSES, CRASHES, CRASHES]):
+        (checkout / "toy/__init__.py").write_text(f"{toy.COMMON}{source}# {number}\n")
+        git("add", ".")
+        git("commit", "-m", f"Change {number}")
+    git("bisect", "start", "HEAD", "HEAD~5")
+    repro = [sys.executable, "-m", "bot", "repro", tmp_path / "crash.py", "--runtime", "toy"]
+    git("bisect", "run", *repro, "--python", environment, "--exit-code")
+    assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "Change 4\n"
+    assert "# skip: " in git("bisect", "log")
