@@ -24,6 +24,7 @@ _ACTIONS = {
     "remove-label": ("label to remove", "labels to remove"),
     "assign": ("assignee to add", "assignees to add"),
     "unassign": ("assignee to remove", "assignees to remove"),
+    "close": ("issue to close", "issues to close"),
     "comment": ("comment", "comments"),
 }
 

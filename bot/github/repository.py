@@ -79,6 +79,7 @@ class RepositoryReader:
             private_reporting=files.private_reporting,
             role_of=cache(lambda login: role_of(self.client, self.data.full_name, login)),
             is_assignable=cache(self._is_assignable),
+            has_issue=cache(self._has_issue),
             path_exists=cache(lambda path: self._contents(path) is not None),
             recent_authors=cache(self._recent_authors),
         )
@@ -139,6 +140,13 @@ class RepositoryReader:
     def _is_assignable(self, login: str) -> bool:
         # A server without this API, such as an emulator, says 404 of everyone. The write's answer then decides.
         return self._has(f"assignees/{quote(login, safe='')}") or not self._has("assignees")
+
+    def _has_issue(self, number: int) -> bool:
+        try:
+            found = self.client.get(f"{self.path}/issues/{number}")
+        except Missing:
+            return False
+        return "pull_request" not in found
 
     def _has(self, path: str) -> bool:
         try:

@@ -12,6 +12,7 @@ from bot.github.shapes import CommentData, EventData, IssueData, login_of
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
 
 CHANGE_KINDS = frozenset(get_args(ChangeKind))
+_USUAL_STATE_REASONS = {"closed": "completed", "reopened": "reopened"}  # which an event may leave out
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def _change_of(raw: dict[str, Any], full_name: str, our_login: str) -> Change | 
         return None
     event = EventData.model_validate(raw)
     subject = event.subject(full_name.partition("/")[0])
+    if event.event in _USUAL_STATE_REASONS:
+        subject = raw.get("state_reason") or _USUAL_STATE_REASONS[event.event]
     # In this list, an assignment's `actor` can be the assignee.
     actor = login_of(event.assigner or event.actor)
     if subject is None:

@@ -24,6 +24,7 @@ def batches(actions: Sequence[Action]) -> list[list[Action]]:
 class IssueWriter:
     def __init__(self, repository: RepositoryReader, thread: Thread) -> None:
         self._send, self._repository = repository.client.send, repository.path
+        self._get = repository.client.get
         self._number = thread.issue.number
         self._issue = f"{repository.path}/issues/{self._number}"
         self._comment_ids = {comment.key: comment.id for comment in reversed(thread.comments) if comment.key}
@@ -43,6 +44,8 @@ class IssueWriter:
                 self._send("DELETE", f"{self._issue}/assignees", {"assignees": values})
             case "request-review":
                 return self._request_review(first.value)
+            case "close":
+                self._close(first.value, first.original)
             case "comment":
                 self._comment(first.value, first.body or "")
         return set()
@@ -63,6 +66,12 @@ class IssueWriter:
                 raise
             return {reviewer}
         return set()
+
+    def _close(self, reason: str, original: int | None) -> None:
+        change = {"state": "closed", "state_reason": reason}
+        if original:  # GitHub wants its id, and not its number
+            change["duplicate_issue_id"] = self._get(f"{self._repository}/issues/{original}")["id"]
+        self._send("PATCH", self._issue, change)
 
     def _comment(self, key: str, body: str) -> None:
         content = {"body": mark(key, body)}

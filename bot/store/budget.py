@@ -10,6 +10,9 @@ from bot import clock
 from bot.store.database import insert_into
 from bot.store.tables import QuotaRow, WriteRow
 
+SHARE = 30  # writes an hour that each person can count on: those of about ten reports
+_HOUR = timedelta(hours=1)
+
 
 def paused_until(session: Session, account: str) -> datetime | None:
     until = session.scalar(select(QuotaRow.paused_until).filter_by(account=account))
@@ -18,18 +21,39 @@ def paused_until(session: Session, account: str) -> datetime | None:
 
 def writable_at(session: Session, account: str, per_minute: int, per_hour: int) -> datetime | None:
     """None if a write may be sent now."""
-    newest_first = select(WriteRow.at).filter_by(account=account).order_by(WriteRow.at.desc())
-    waits = [paused_until(session, account)]
-    for allowed, window in ((per_minute, timedelta(minutes=1)), (per_hour, timedelta(hours=1))):
-        oldest = session.scalar(
-            newest_first.where(WriteRow.at > clock.now() - window).offset(allowed - 1).limit(1)
-        )
-        waits.append(oldest and oldest + window)
+    waits = (
+        paused_until(session, account),
+        _full_until(session, account, per_minute, timedelta(minutes=1)),
+        _full_until(session, account, per_hour, _HOUR),
+    )
     return max(filter(None, waits), default=None)
 
 
-def count_write(session: Session, account: str) -> None:
-    session.add(WriteRow(account=account, at=clock.now()))
+def share_free_at(session: Session, account: str, person: str, per_hour: int) -> datetime | None:
+    """When a write for this person would be fair to the others. None if it is now.
+
+    Beyond their `SHARE`, a person gets only the first half of the hour's budget. So however many accounts
+    flood, the other half is left to those who need little.
+    """
+    share = _full_until(session, _share_name(account, person), SHARE, _HOUR)
+    half = share and _full_until(session, account, max(per_hour // 2, 1), _HOUR)
+    return min(share, half) if share and half else None
+
+
+def count_write(session: Session, account: str, person: str | None = None) -> None:
+    """Counts it against the account's budget, and against the share of the person whom it is for."""
+    names = [account, _share_name(account, person)] if person else [account]
+    session.add_all(WriteRow(account=name, at=clock.now()) for name in names)
+
+
+def _share_name(account: str, person: str) -> str:
+    return f"{account} for {person.lower()}"
+
+
+def _full_until(session: Session, name: str, allowed: int, window: timedelta) -> datetime | None:
+    recent = select(WriteRow.at).filter_by(account=name).where(WriteRow.at > clock.now() - window)
+    oldest = session.scalar(recent.order_by(WriteRow.at.desc()).offset(allowed - 1).limit(1))
+    return oldest and oldest + window
 
 
 def quotas(session: Session) -> Sequence[QuotaRow]:

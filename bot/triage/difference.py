@@ -40,7 +40,8 @@ def main_comment(case: Case, draft: Draft) -> str | None:
 
 def actions(case: Case, draft: Draft, comment: str | None) -> tuple[Action, ...]:
     """Replies come last: a command that has one is never carried out again."""
-    return (*_labels(case, draft), *_people(case, draft), *_comments(case, draft, comment))
+    closing = [draft.closing] if draft.closing and case.issue.open else []
+    return (*_labels(case, draft), *_people(case, draft), *closing, *_comments(case, draft, comment))
 
 
 def _is_silenced(case: Case) -> bool:

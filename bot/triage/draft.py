@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.triage.facts import RunRequest
-from bot.triage.plan import ChecklistHit, SuggestedLabel, SuggestedOwner
+from bot.triage.plan import Action, ChecklistHit, SuggestedLabel, SuggestedOwner
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Draft:
     notices: list[Message] = field(
         default_factory=list
     )  # about the repository, so posted even on a quiet issue
+    closing: Action | None = None  # only ever by a maintainer's command
     replies: list[Message] = field(default_factory=list)
     firm_labels: set[str] = field(default_factory=set)  # by a run or the repository's own config: no guesses
     likely_labels: list[str] = field(default_factory=list)  # sure enough to route by, if not to add

@@ -12,7 +12,14 @@ from bot.reports.model import Linked
 
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 ChangeKind = Literal[
-    "labeled", "unlabeled", "assigned", "unassigned", "review_requested", "review_request_removed"
+    "labeled",
+    "unlabeled",
+    "assigned",
+    "unassigned",
+    "review_requested",
+    "review_request_removed",
+    "closed",
+    "reopened",
 ]
 Origin = Literal["triage", "command", "watch", "sweep"]  # what asked for a run
 RunState = Literal["awaiting-approval", "queued", "running", "done", "cancelled", "failed"]
@@ -65,6 +72,7 @@ class Repository:
     load: Mapping[str, int] = field(default_factory=dict)  # open items for each lower-case login
     role_of: Callable[[str], Role] = lambda login: "none"
     is_assignable: Callable[[str], bool] = lambda login: True
+    has_issue: Callable[[int], bool] = lambda number: True  # by that number, and no pull request
     path_exists: Callable[[str], bool | None] = lambda path: None  # a file or folder of the default branch
     recent_authors: Callable[[str], tuple[str, ...]] = lambda path: ()  # a login for each change to the path
     labels_in_use: tuple[str, ...] = ()  # those that people have put on past issues
@@ -75,7 +83,7 @@ class Change:
     """One entry of the issue's history."""
 
     kind: ChangeKind
-    value: str
+    value: str  # a label, a login, or GitHub's state reason
     actor: str
     ours: bool
     at: datetime
@@ -126,6 +134,7 @@ class RunRequest:
     origin: Origin | None = None  # if not given, it and the next two are read from the key
     script: str | None = None  # the `script_key` of the report that is run
     command: str | None = None  # the key of the comment or order that asked for it
+    supplied: str | None = None  # somebody else's script, run in place of the report's
 
     def __post_init__(self) -> None:
         if self.origin is None:
@@ -135,7 +144,7 @@ class RunRequest:
     @property
     def is_usual(self) -> bool:
         """It runs the script on a CPU, on the reported, latest and nightly builds."""
-        return self.kind == "repro" and self.device == "cpu" and not self.versions
+        return self.kind == "repro" and self.device == "cpu" and not (self.versions or self.supplied)
 
     @property
     def is_automatic(self) -> bool:

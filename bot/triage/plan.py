@@ -10,7 +10,7 @@ from bot.reports.claims.model import ChecklistHit as ChecklistHit
 from bot.reports.model import Environment
 from bot.triage.facts import Commanded, RunRequest
 
-ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "comment"]
+ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "close", "comment"]
 MAIN_COMMENT = "main"
 COMMAND_RULE = "command"  # the rule of every action that a person asked for
 
@@ -24,6 +24,7 @@ class Action:
     reason: str
     rule: str
     body: str | None = None  # a comment's Markdown, without its marker
+    original: int | None = None  # of a `close`, whose `value` is GitHub's state reason, as a duplicate
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:
         records[later] = [record for record in records[later] if not record.request.is_automatic]
     results = Results()
     for record in records:
-        if results.standing is None or _replaces(record, results.standing):
+        may_stand = not record.request.supplied  # somebody else's script says nothing sure of the report
+        if may_stand and (results.standing is None or _replaces(record, results.standing)):
             results = Results(record, results.standing)
         elif record.request.requested_by:
             results = Results(results.standing, results.before, record)

@@ -206,6 +206,23 @@ def pull_files(request, repo, issue):
     return paged(request, files[:3000])
 
 
+@route("PATCH", ISSUE)
+def change_state(request, repo, issue):
+    """As on GitHub, the reason counts only if the state changes, and the original is named by its id."""
+    state, reason = request.body.get("state"), request.body.get("state_reason")
+    original_id = request.body.get("duplicate_issue_id")
+    original = next((one for one in repo.issues.values() if one.json()["id"] == original_id), None)
+    reasons = {None, "completed", "not_planned", "duplicate", "reopened"}
+    if state not in {"open", "closed"} or reason not in reasons or (original_id and not original):
+        return Answer(422, "Validation Failed")
+    if state == "open":
+        issue.reopen(request.login)
+    elif issue.state == "open":
+        issue.duplicate_of = original if reason == "duplicate" else None
+        issue.close(request.login, reason or "completed")
+    return issue.json()
+
+
 @route("POST", ISSUE + "/labels")
 def add_labels(request, repo, issue):
     names = request.body["labels"]

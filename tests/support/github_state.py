@@ -93,6 +93,7 @@ class Issue:
     state: str = "open"
     state_reason: str | None = None
     closed_at: str | None = None
+    duplicate_of: "Issue | None" = None
     locked: bool = False
     deleted: bool = False
     moved_to: "Issue | None" = None
@@ -159,6 +160,16 @@ class Issue:
     def edit(self, by=None, action="edited", **values):
         vars(self).update(values)
         self.emit(action, by or self.author)
+
+    def close(self, by, reason="completed"):
+        if self.state == "open":
+            self.state, self.state_reason, self.closed_at = "closed", reason, timestamp()
+            self._record("closed", by, state_reason=None if reason == "completed" else reason)
+
+    def reopen(self, by):
+        if self.state == "closed":
+            self.state, self.state_reason, self.closed_at, self.duplicate_of = "open", "reopened", None, None
+            self._record("reopened", by)
 
     def label(self, name, by):
         known = next((label for label in self.repo.labels if label.lower() == name.lower()), None)

@@ -10,11 +10,11 @@ from bot.github.writer import IssueWriter, batches
 from bot.jobs.context import Context
 from bot.jobs.issue.facts import CHANGE_BY_ACTION
 from bot.store import actions as action_log
-from bot.store import budget
+from bot.store import budget, orders
 from bot.store.database import Session
 from bot.store.tables import ActionRow, ActionState, IssueRow
 from bot.triage.facts import Facts
-from bot.triage.plan import COMMAND_RULE, Action
+from bot.triage.plan import COMMAND_RULE, Action, Plan
 
 _UNDOING = {"add-label": "unlabeled", "assign": "unassigned", "request-review": "review_request_removed"}
 
@@ -27,10 +27,28 @@ class NotYet(Exception):
         self.until = until
 
 
-def wait_for_budget(context: Context, session: Session, account: str) -> None:
+def wait_for_budget(context: Context, session: Session, account: str, person: str | None = None) -> None:
     limits = context.limits
     if until := budget.writable_at(session, account, limits.writes_per_minute, limits.writes_per_hour):
         raise NotYet("Waiting for room under GitHub's write limits.", until)
+    if person and (until := budget.share_free_at(session, account, person, limits.writes_per_hour)):
+        raise NotYet(f"Waiting, so that the writes for {person} leave room for other people's.", until)
+
+
+def person_served(context: Context, session: Session, issue_id: int) -> str | None:
+    """Whose share an issue's writes count against: the maintainer who asked for them, or else its author.
+
+    Nobody's for a command such as `sweep`, which takes one issue at a time and would only stand still.
+    """
+    if context.standalone:
+        return None
+    issue = session.get_one(IssueRow, issue_id)
+    plan = Plan.from_json(issue.plan) if issue.plan else None
+    if waiting := orders.open_orders(session, issue_id):
+        return waiting[-1].by
+    if plan and plan.commanded and any(action.rule == COMMAND_RULE for action in plan.actions):
+        return plan.commanded[-1].by
+    return issue.author
 
 
 def apply(
@@ -86,8 +104,9 @@ def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Ac
         # A worker that was taken for dead may still be running.
         if action_log.holder(session, issue.id) != issue.holder:
             raise NotYet("Another job has taken over this issue.", clock.now())
-        wait_for_budget(context, session, account)
-        budget.count_write(session, account)
+        person = person_served(context, session, issue.id)
+        wait_for_budget(context, session, account, person)
+        budget.count_write(session, account, person)
         return action_log.record(session, issue.id, batch)
 
 

@@ -22,10 +22,11 @@ from bot.store import actions as action_log
 from bot.store import budget, inbox, issues, runs
 from bot.store.database import Session
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
-from bot.triage.case import open_case
+from bot.triage.case import Case, open_case
 from bot.triage.decide import plan_for
 from bot.triage.facts import LONG_AGO, Facts, RunRecord
 from bot.triage.plan import COMMAND_RULE, Action, Plan
+from bot.triage.supplied_script import with_script
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def _converge_on_github(
             row = session.get_one(IssueRow, issue.id)
             row.labels = _after(row.labels, taken, "add-label", "remove-label")
             row.assignees = _after(row.assignees, taken, "assign", "unassign")
+            row.open &= not any(action.kind == "close" for action in taken)
             pending = len(allowed) < len(plan.actions)
             # An edit that came in meanwhile may have hidden it.
             issues.save_plan(session, row, replace(plan, security=row.security), standing, pending=pending)
@@ -135,7 +137,7 @@ def _decide(
         known_signature = issue.signature
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
         if facts.can_run and (plan.runs or plan.approved_runs):
-            _queue_runs(session, issue, plan, Work.of(report, config))
+            _queue_runs(session, issue, plan, case)
         if context.standalone:
             return plan, standing
         if issue.signature and issue.signature != known_signature:
@@ -146,10 +148,11 @@ def _decide(
     return plan, standing
 
 
-def _queue_runs(session: Session, issue: IssueRow, plan: Plan, work: Work) -> None:
+def _queue_runs(session: Session, issue: IssueRow, plan: Plan, case: Case) -> None:
     for request in plan.runs:
         if issue.adopted or request.requested_by:
-            runs.ask(session, issue, request, work.model_dump(mode="json"))
+            report = with_script(case.report, request.supplied, case.config, case.profile)
+            runs.ask(session, issue, request, Work.of(report, case.config).model_dump(mode="json"))
     for run in runs.of_issue(session, issue.id) if plan.approved_runs else ():
         if run.key in plan.approved_runs:
             runs.approve(run, None)

@@ -24,6 +24,7 @@ CHANGE_BY_ACTION = {
     "assign": "assigned",
     "unassign": "unassigned",
     "request-review": "review_requested",
+    "close": "closed",
 }
 _CLOCK_SKEW = timedelta(minutes=2)
 

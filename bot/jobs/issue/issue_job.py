@@ -8,7 +8,7 @@ from bot.errors import ReprobotError
 from bot.github.faults import AccessLost, RateLimited, Unavailable
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
-from bot.jobs.issue.apply import NotYet, wait_for_budget
+from bot.jobs.issue.apply import NotYet, person_served, wait_for_budget
 from bot.jobs.issue.converge import converge
 from bot.logs import log, logging_about
 from bot.store import budget, inbox, repositories
@@ -76,7 +76,7 @@ def _wait_for_limits(
             raise NotYet("Waiting for GitHub's rate limit to end.", until)
         # Reading GitHub again for a Plan that still cannot be written would only use up the read quota.
         if issue.plan_pending and all(delivery.error for delivery in deliveries):
-            wait_for_budget(context, session, account)
+            wait_for_budget(context, session, account, person_served(context, session, issue.id))
 
 
 def _is_echo(context: Context, delivery: DeliveryRow) -> bool:

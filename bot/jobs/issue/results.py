@@ -6,7 +6,7 @@ from bot.comments.verdict import render_verdict
 from bot.findings import Verdict
 from bot.store import inbox, runs
 from bot.store.database import Session
-from bot.store.tables import IssueRow
+from bot.store.tables import IssueRow, RunRow
 
 
 def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
@@ -25,9 +25,27 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
         **(issue.plan or {}),
         "pending": issue.plan_pending,
         "settled": not busy,
-        "repro": verdict and verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)},
-        "jobs": [
-            {name: getattr(job, name) for name in ("id", "kind", "device", "state", "progress", "error")}
-            for job in jobs
-        ],
+        "repro": verdict and _verdict_json(verdict),
+        "jobs": [_job_json(job) for job in jobs],
     }
+
+
+def run_result(run: RunRow, issue: IssueRow) -> dict[str, Any]:
+    record = runs.record_of(run)
+    script = run.work["report"].get("script") if run.kind == "repro" else None
+    return _job_json(run) | {
+        "repository": issue.repository.full_name,
+        "number": issue.number,
+        "requested_by": record.request.requested_by,
+        "script_origin": "supplied" if record.request.supplied else "report",
+        "script": script and script["source"],
+        "repro": record.final_verdict and _verdict_json(record.final_verdict),
+    }
+
+
+def _verdict_json(verdict: Verdict) -> dict[str, Any]:
+    return verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)}
+
+
+def _job_json(job: RunRow) -> dict[str, Any]:
+    return {name: getattr(job, name) for name in ("id", "kind", "device", "state", "progress", "error")}

@@ -6,7 +6,7 @@ from bot.comments.inert import code
 from bot.comments.render import render
 from bot.config.layers import suggestion
 from bot.triage.case import Case
-from bot.triage.commands import arguments, runs
+from bot.triage.commands import arguments, closing, runs
 from bot.triage.commands.requests import Request
 from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken
 from bot.triage.draft import Draft, Message, Why
@@ -137,6 +137,7 @@ _HANDLERS: dict[str, Handler] = {
     "unassign": _unassign,
     "label": _label,
     "duplicate": _duplicate,
+    "close": closing.close,
     "quiet": _quiet,
     "help": _help,
 }

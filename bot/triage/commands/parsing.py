@@ -7,7 +7,7 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-NAMES = ("repro", "test", "retriage", "assign", "unassign", "label", "duplicate", "quiet", "help")
+NAMES = ("repro", "test", "retriage", "assign", "unassign", "label", "duplicate", "close", "quiet", "help")
 MAX_COMMANDS = 10  # in one comment
 
 _COMMAND = re.compile(rf"^ {{0,3}}/({'|'.join(NAMES)})(?:[ \t]+(.*))?$", re.IGNORECASE | re.MULTILINE)
@@ -21,8 +21,22 @@ _INLINE = MarkdownIt("zero", {"html": True}).enable(["backticks", "newline", "ht
 
 def find_commands(body: str) -> tuple[tuple[str, str], ...]:
     """Each command's name and the rest of its line."""
-    text = body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
+    text = _tidied(body)
     return _parse(text) if _COMMAND.search(text) else ()
+
+
+def script_under_repro(body: str) -> str | None:
+    """The text of the fenced block that directly follows the paragraph with `/repro`."""
+    blocks = _BLOCKS.parse(_tidied(body))
+    for paragraph, fence in zip(blocks, blocks[2:], strict=False):
+        follows = fence.type == "fence" and fence.level == 0 and paragraph.type == "inline"
+        if follows and any(name == "repro" for name, _ in find_commands(paragraph.content)):
+            return fence.content if fence.content.strip() else None
+    return None
+
+
+def _tidied(body: str) -> str:
+    return body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
 
 
 @lru_cache(maxsize=256)

@@ -8,12 +8,14 @@ from bot.config.layers import suggestion
 from bot.findings import Device
 from bot.triage.case import Case
 from bot.triage.commands import arguments
+from bot.triage.commands.parsing import script_under_repro
 from bot.triage.commands.requests import Request
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest
 from bot.triage.results import script_key
 
 MAX_VERSIONS = 5
+MAX_SCRIPT_CHARACTERS = 65_536  # as many as a comment can hold
 _VERSION = re.compile(
     r"v?(\d{1,4}\.\d{1,4}(?:\.\d{1,4})?(?:(?:a|b|rc)\d{1,3}|\.dev\d{1,10})?)|(latest|nightly)", re.ASCII
 )
@@ -24,14 +26,23 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
     versions, device, others = _read(argument)
     if others or len(versions) > MAX_VERSIONS:
         return f"`/repro` takes up to {MAX_VERSIONS} versions and `gpu`, as in `/repro 1.2 nightly gpu`."
-    if not case.report.script or case.issue.is_pull_request:
+    supplied = _supplied_script(case, request)
+    if not (case.report.script or supplied) or case.issue.is_pull_request:
         return "There is no script here to run. The reporter can add one to the issue, in a code block."
     if refusal := _unavailable(case, device) or _refusal_to_reporter(case, draft, request, device):
         return refusal
-    run = RunRequest(
-        "", "repro", versions, device, reason=f"/repro by {request.by}", script=script_key(case.report)
-    )
-    return _start(case, draft, request, run, "the script")
+    run = RunRequest("", "repro", versions, device, reason=f"/repro by {request.by}")
+    if supplied:
+        return _start(case, draft, request, replace(run, supplied=supplied), "your script")
+    return _start(case, draft, request, replace(run, script=script_key(case.report)), "the script")
+
+
+def _supplied_script(case: Case, request: Request) -> str | None:
+    """A maintainer's script under the command. What a reporter posts is read as part of their report."""
+    comment = next((one for one in case.facts.comments if one.id == request.comment_id), None)
+    source = script_under_repro(comment.body) if comment and request.is_maintainer else None
+    is_the_reports = source and case.report.script and source.strip() == case.report.script.source.strip()
+    return None if is_the_reports else source
 
 
 def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -102,7 +113,8 @@ def _start(case: Case, draft: Draft, request: Request, run: RunRequest, what: st
 
 
 def _same_work(one: RunRequest, other: RunRequest) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in ("kind", "versions", "device", "areas"))
+    names = ("kind", "versions", "device", "areas", "supplied")
+    return all(getattr(one, name) == getattr(other, name) for name in names)
 
 
 def _key(request: Request, run: RunRequest, case: Case, draft: Draft) -> str:

@@ -41,6 +41,7 @@ def apply(case: Case, draft: Draft) -> None:
             render(
                 "aside.md",
                 by=aside.request.requested_by,
+                supplied=bool(aside.request.supplied),
                 findings=render_verdict(aside.verdict, private=private),
             )
         )

@@ -1,0 +1,88 @@
+"""Queues a run that a program asks for. It needs the run's id at once, so this does not wait for a triage."""
+
+import uuid
+
+from bot.config.schema import Config
+from bot.errors import InputError
+from bot.findings import Device
+from bot.jobs.context import Context
+from bot.jobs.issue import payload_facts
+from bot.jobs.issue.repository_state import config_in_force
+from bot.jobs.runs.work import Work
+from bot.reports.model import Report
+from bot.store import runs, workers
+from bot.store.tables import IssueRow
+from bot.triage.case import open_case
+from bot.triage.facts import RunRequest
+from bot.triage.results import script_key
+from bot.triage.supplied_script import with_script
+
+MAX_UNFINISHED = 10  # runs of one issue
+
+
+class TooManyRuns(InputError):
+    pass
+
+
+def require_runner(context: Context, config: Config, device: Device) -> None:
+    """Raises `InputError` if a run on this device would never be taken."""
+    if device == "gpu" and config.repro.gpu == "never":
+        raise InputError("This repository's config turns GPU runs off (repro.gpu).")
+    with context.database.reading() as session:
+        alive = workers.alive(session, context.limits.worker_timeout)
+    if any(one.fault for one in alive) and not any("cpu" in one.queues for one in alive):
+        raise InputError("No worker here can start a sandbox. `reprobot doctor` says why.")
+
+
+def request_run(
+    context: Context,
+    issue: IssueRow,
+    by: str,
+    versions: tuple[str, ...],
+    device: Device,
+    supplied: str | None,
+) -> int:
+    """Returns the run's id. The caller has checked the role. Raises `InputError`."""
+    if issue.is_pull_request:
+        raise InputError("This is a pull request. Run the issue that it fixes.")
+    if supplied is None and not (issue.plan or {}).get("script"):
+        raise InputError("This report has no script. Give one as `script`.")
+    config = config_in_force(context, issue.repository)
+    require_runner(context, config, device)
+    report = _stored_report(context, issue, config)
+    key = f"api:{uuid.uuid4().hex}"
+    request = RunRequest(
+        key,
+        versions=tuple(dict.fromkeys(versions)),
+        device=device,
+        requested_by=by,
+        reason=f"an API call by {by}",
+        origin="command",
+        script=None if supplied else script_key(report),
+        command=key,
+        supplied=supplied,
+    )
+    work = Work.of(with_script(report, supplied, config, context.profile(config.runtime)), config)
+    with context.database.writing(lock="runs") as session:
+        if sum(run.state in runs.UNFINISHED for run in runs.of_issue(session, issue.id)) >= MAX_UNFINISHED:
+            raise TooManyRuns(f"This issue has {MAX_UNFINISHED} unfinished runs. Wait for one to end.")
+        runs.ask(session, session.get_one(IssueRow, issue.id), request, work.model_dump(mode="json"))
+        return next(run.id for run in runs.of_issue(session, issue.id) if run.key == key)
+
+
+def _stored_report(context: Context, issue: IssueRow, config: Config) -> Report:
+    """The report as it was last triaged. Replies are not stored, but an earlier run has what they said."""
+    source = (issue.plan or {}).get("script")
+
+    def is_current(report: Report) -> bool:
+        return report.body == issue.body and (report.script.source if report.script else None) == source
+
+    with context.database.reading() as session:
+        earlier = [run for run in runs.of_issue(session, issue.id) if not run.request.get("supplied")]
+    if report := next(
+        filter(is_current, (Work.model_validate(run.work).report for run in earlier[::-1])), None
+    ):
+        return report
+    profile = context.profile(config.runtime)
+    report = open_case(payload_facts.facts_of(issue), config, profile).report
+    return report if is_current(report) else with_script(report, source, config, profile)

@@ -1,0 +1,125 @@
+"""`/close`: closes an issue as fixed or as a duplicate, and says on what evidence.
+
+/close                 as the duplicate that it is marked as, or else as fixed
+/close fixed 2.22.0    only if that is the build that the verdict names
+/close duplicate #12
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from bot.comments.closing import duplicate_note, fixed_note
+from bot.comments.inert import code
+from bot.comments.verdict import label
+from bot.findings import Verdict
+from bot.triage.case import Case
+from bot.triage.commands.requests import Request
+from bot.triage.decisions import original
+from bot.triage.draft import Draft, Message, Why
+from bot.triage.facts import RunRecord
+from bot.triage.plan import COMMAND_RULE, Action
+from bot.triage.results import digest, script_key
+
+_FIXED = re.compile(r"(?:as )?(?:fixed|completed)(?: in)?(?: `?v?(\S+?)`?)?\.?", re.IGNORECASE)
+_DUPLICATE = re.compile(r"^(?:as )?(?:an? )?duplicate ", re.IGNORECASE)
+_USAGE = "Write `/close`, `/close fixed VERSION`, or `/close duplicate #123` for another issue here."
+OUTDATED = "the script has been edited since it was run"
+
+
+class _Refusal(Exception):
+    """Why nothing is closed, as the answer to the command."""
+
+
+@dataclass(frozen=True)
+class _Grounds:
+    state_reason: str
+    note: str
+    original: int | None = None
+
+
+def obstacle(*, is_pull_request: bool, is_open: bool, is_locked: bool) -> str | None:
+    """Why an issue cannot be closed on any grounds."""
+    if is_pull_request:
+        return "it is a pull request"
+    if not is_open:
+        return "it is closed already"
+    return "it is locked, so the evidence cannot be posted" if is_locked else None
+
+
+def why_not_fixed(verdict: Verdict | None, later: Sequence[RunRecord]) -> str | None:
+    """None if the verdict shows a fix, and no `later` run of the report's script has failed on a mended build."""
+    if verdict is None or verdict.fixing_run is None:
+        fails = verdict is not None and verdict.verdict == "reproduced"
+        return "it still fails" if fails else "no run shows that it is fixed"
+    reruns = (record.final_verdict for record in later if not record.request.supplied)
+    for failure in (rerun.newest_failure for rerun in reruns if rerun):
+        if failure and Version(failure.version) >= Version(verdict.fixing_run.version):
+            return f"a later run fails on {label(failure)}"
+    return None
+
+
+def close(case: Case, draft: Draft, request: Request, argument: str) -> str:
+    try:
+        _check_state(case, draft, request)
+        grounds = _grounds(case, draft, request, argument)
+    except _Refusal as refusal:
+        return str(refusal)
+    why = Why(COMMAND_RULE, f"/close by {request.by}")
+    draft.closing = Action("close", grounds.state_reason, why.reason, why.rule, original=grounds.original)
+    if not request.reply_key:
+        draft.replies.append(Message(f"closed:{digest(request.key)}", grounds.note, why))
+    return grounds.note
+
+
+def _not_closed(clause: str, advice: str = "") -> _Refusal:
+    return _Refusal(f"Nothing was closed, since {clause}. {advice}".strip())
+
+
+def _check_state(case: Case, draft: Draft, request: Request) -> None:
+    """An issue that we have closed for this request still passes: the job may have stopped before the note."""
+    issue, history = case.issue, case.facts.history
+    asked_at = request.at.replace(microsecond=0)  # GitHub's times have whole seconds
+    closed_by_us = any(one.kind == "closed" and one.ours and one.at >= asked_at for one in history)
+    if issue.open and (
+        closed_by_us or any(one.kind == "reopened" and one.at > request.at for one in history)
+    ):
+        raise _Refusal("This has been reopened since, and stays open.")
+    is_open = (issue.open or closed_by_us) and draft.closing is None
+    if clause := obstacle(is_pull_request=issue.is_pull_request, is_open=is_open, is_locked=issue.locked):
+        raise _not_closed(clause)
+
+
+def _grounds(case: Case, draft: Draft, request: Request, argument: str) -> _Grounds:
+    private = draft.is_security_report or draft.is_memory_corruption
+    if fixed := _FIXED.fullmatch(argument):
+        return _as_fixed(case, request, fixed[1], private)
+    number = original(_DUPLICATE.sub("", argument), case.facts) if argument else case.decisions.duplicate_of
+    if number is None:
+        if argument:
+            raise _Refusal(_USAGE)
+        return _as_fixed(case, request, None, private)
+    if not case.facts.repository.has_issue(number):
+        raise _not_closed(f"this repository has no issue {code(number)}")
+    same_crash = number in case.facts.same_crash_as and not private
+    return _Grounds("duplicate", duplicate_note(number, request.by, same_crash=same_crash), number)
+
+
+def _as_fixed(case: Case, request: Request, named: str | None, private: bool) -> _Grounds:
+    standing, verdict = case.results.standing, case.results.verdict
+    runs = case.facts.runs
+    clause = why_not_fixed(verdict, runs[runs.index(standing) + 1 :] if standing else ())
+    if standing and verdict and verdict.fixing_run and not clause:
+        build = verdict.fixing_run
+        names = {build.version, build.version.rpartition(".")[0], "nightly" if build.nightly else ""}
+        if standing.request.script not in {None, script_key(case.report)}:
+            clause = OUTDATED
+        elif named and named.lower() not in names:
+            clause = f"the runs show the fix in {code(build.version)}, and not in {code(named)}"
+        else:
+            return _Grounds("completed", fixed_note(verdict, request.by, private=private))
+    if private or not clause:  # the reply is public, and its findings are not
+        raise _not_closed("the dashboard does not show that fix")
+    raise _not_closed(clause, "`/repro` runs it again, and `/close duplicate #123` closes a duplicate.")
