@@ -4,6 +4,7 @@ import gc
 import importlib
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,11 +16,27 @@ def _command_modules() -> dict[str, str]:
     return {name.replace("_", "-"): f"{__name__}.{name}" for name in names if not name.startswith("_")}
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version  # slow to import, and no other command needs it
+
+        print(f"reprobot {version('reprobot')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Triage GitHub issues, and reproduce crashes on real releases."""
+
+
 def build_app(only: str | None = None) -> typer.Typer:
     """Loading just the command asked for keeps the service's libraries out of a quick command's start."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="Triage GitHub issues, and reproduce crashes on real releases.")(lambda: None)
-    modules = _command_modules()
+    app.callback()(_options)
+    modules = {} if only == "--version" else _command_modules()
     for name in [only] if only in modules else modules:
         app.command(name)(importlib.import_module(modules[name]).command)
     return app

@@ -10,7 +10,7 @@ from bot.jobs.context import Context
 from bot.web import api, health, sign_in
 from bot.web.errors import handle_errors
 from bot.web.group_commit import GroupCommit
-from bot.web.pages import crashes, inbox, issue, operations, orders, runtime, trends
+from bot.web.pages import batches, bulk, crashes, digest, inbox, issue, operations, orders, runtime, trends
 from bot.web.protection import Protection
 from bot.web.rendering import FOLDER
 from bot.web.webhook import Webhook
@@ -36,7 +36,8 @@ def create_app(context: Context, webhook_secret: str, nudge: Callable[[], None] 
     """`nudge` tells this process's worker that there is something new in the inbox."""
     app = _Application(Webhook(webhook_secret, GroupCommit(context.database, nudge)))
     app.state.context, app.state.nudge = context, nudge
-    for part in (health, api, sign_in, inbox, issue, orders, crashes, runtime, trends, operations):
+    pages = (inbox, issue, orders, bulk, batches, crashes, runtime, trends, digest, operations)
+    for part in (health, api, sign_in, *pages):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
     app.add_middleware(Protection)

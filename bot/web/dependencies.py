@@ -69,6 +69,20 @@ def require_own_form(request: Request, context: AppContext, token: Annotated[str
 
 
 def _acting(request: Request, context: AppContext, _: Annotated[None, Depends(require_own_form)]) -> Viewer:
+    return _identify_afresh(request, context)
+
+
+def _calling(request: Request, context: AppContext) -> Viewer:
+    """For an API call that changes something. A browser sends JSON to another site only if that site agrees."""
+    viewer = _identify_afresh(request, context)
+    from_here = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    is_json = request.headers.get("content-type", "").lower().startswith("application/json")
+    if not (has_api_token(request, context) or (from_here and is_json)):
+        raise HTTPException(403, "With a session, send `Content-Type: application/json` from this site.")
+    return viewer
+
+
+def _identify_afresh(request: Request, context: Context) -> Viewer:
     """Asks GitHub again about the repository that the path names, or about all if it names none."""
     path = request.path_params
     name = f"{path['owner']}/{path['repo']}".lower() if "repo" in path else None
@@ -77,14 +91,18 @@ def _acting(request: Request, context: AppContext, _: Annotated[None, Depends(re
 
 Looking = Annotated[Viewer, Depends(_looking)]
 Acting = Annotated[Viewer, Depends(_acting)]
+Calling = Annotated[Viewer, Depends(_calling)]
+
+
+def is_visible(session: Session, viewer: Viewer, issue: IssueRow) -> bool:
+    # A run may have found memory corruption a moment before the Plan takes it in.
+    is_security = issue.security or runs.found_corruption(session, issue.id)
+    return issue.plan is not None and viewer.scope.allows(issue.repository_id, is_security)
 
 
 def visible_issue(session: Session, viewer: Viewer, owner: str, repo: str, number: int) -> IssueRow:
     """One that is hidden gets the same answer as one that is not there."""
     issue = issues.by_name(session, f"{owner}/{repo}", number)
-    if issue is not None and issue.plan is not None:
-        # A run may have found memory corruption a moment before the Plan takes it in.
-        is_security = issue.security or runs.found_corruption(session, issue.id)
-        if viewer.scope.allows(issue.repository_id, is_security):
-            return issue
+    if issue is not None and is_visible(session, viewer, issue):
+        return issue
     raise HTTPException(404, "No such issue has been triaged, or your role does not let you see it.")

@@ -41,9 +41,17 @@ OPEN = {
     "/auth/callback",
 }
 ISSUE = "/issues/{owner}/{repo}/{number}"
-PAGES = ("/", "/export.csv", "/crashes", "/runtime", "/trends", "/operations")
-OF_AN_ISSUE = (ISSUE, f"/api{ISSUE}", f"{ISSUE}/pulse", f"{ISSUE}/regression-test")
+PAGES = ("/", "/export.csv", "/api/issues", "/crashes", "/runtime", "/trends", "/operations")
+OF_AN_ISSUE = (
+    ISSUE,
+    f"/api{ISSUE}",
+    f"{ISSUE}/pulse",
+    f"{ISSUE}/regression-test",
+    f"/api{ISSUE}/regression-test",
+)
 JOB = "/operations/{kind}/{job_id}"
+# Those of the backlog and the API's runs have the same tests in test_backlog.py and test_api.py.
+ELSEWHERE = ("/bulk", "/bulk/progress", "/batches", "/digest", f"/api{ISSUE}/runs", "/api/runs/{id}")
 POSTS = (f"{ISSUE}/orders", f"{JOB}/retry", f"{JOB}/dismiss", "/operations/retry-all", "/sign-out")
 
 
@@ -95,7 +103,14 @@ def is_turned_away(response):
 
 def test_no_route_is_left_out_of_these_tests(world):
     documented = world.site.app.openapi()["paths"]
-    assert set(documented) | {"/webhook", "/static"} == {*OPEN, *PAGES, *OF_AN_ISSUE, *POSTS, "/metrics"}
+    assert set(documented) | {"/webhook", "/static"} == {
+        *OPEN,
+        *PAGES,
+        *OF_AN_ISSUE,
+        *POSTS,
+        *ELSEWHERE,
+        "/metrics",
+    }
 
 
 @pytest.mark.parametrize("who", SEES)

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from bot.store.dashboard import search
+from bot.store.dashboard import batches, search
 from bot.store.dashboard.listings import Attention
 from bot.store.dashboard.search import Entry
 from bot.store.dashboard.terms import Match
@@ -79,6 +79,7 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
         "inbox.html",
         query=query,
         page=page,
+        batches=batches.among(page.entries),
         views=views,
         counts=counts,
         passed=passed,

@@ -1,0 +1,1 @@
+"""Reprobot as a Model Context Protocol server, for coding agents."""

@@ -1,0 +1,54 @@
+"""Starts a run, and reads its result."""
+
+from fastapi import APIRouter, HTTPException, Request
+
+from bot.errors import InputError
+from bot.jobs.issue.requested_runs import TooManyRuns, request_run
+from bot.jobs.issue.results import run_result
+from bot.store.tables import IssueRow, RunRow
+from bot.triage.commands.requests import MAINTAINER
+from bot.web.api import shapes
+from bot.web.api.shapes import Json
+from bot.web.dependencies import AppContext, Calling, Looking, is_visible, visible_issue
+
+router = APIRouter()
+
+
+@router.post(
+    "/issues/{owner}/{repo}/{number}/runs",
+    status_code=202,
+    response_model=shapes.StartedRun,
+    operation_id="start_run",
+)
+def start_run(
+    request: Request,
+    context: AppContext,
+    viewer: Calling,
+    owner: str,
+    repo: str,
+    number: int,
+    run: shapes.NewRun | None = None,
+) -> Json:
+    """Queues a run of the report's script, or of the one given."""
+    run = run or shapes.NewRun(versions=None, script=None)
+    with context.database.reading() as session:
+        issue = visible_issue(session, viewer, owner, repo, number)
+    if not viewer.has(MAINTAINER, issue.repository_id):
+        raise HTTPException(403, f"That needs the {MAINTAINER} role in this repository, or a higher one.")
+    try:
+        run_id = request_run(context, issue, viewer.name, tuple(run.versions or ()), run.device, run.script)
+    except InputError as error:
+        raise HTTPException(429 if isinstance(error, TooManyRuns) else 409, str(error)) from None
+    request.app.state.nudge()
+    return Json({"id": run_id}, 202, {"Location": f"/api/runs/{run_id}"})
+
+
+@router.get("/runs/{id}", response_model=shapes.Run, operation_id="get_run")
+def get_run(id: int, context: AppContext, viewer: Looking) -> Json:
+    """A run's state and result. Poll until it is done, failed or cancelled."""
+    with context.database.reading() as session:
+        run = session.get(RunRow, id) if 0 <= id < 2**63 else None
+        issue = session.get(IssueRow, run.issue_id) if run and run.published else None
+        if run and issue and is_visible(session, viewer, issue):
+            return Json(run_result(run, issue))
+    raise HTTPException(404, "There is no such run, or your role does not let you see it.")
