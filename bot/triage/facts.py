@@ -72,10 +72,10 @@ class Repository:
     load: Mapping[str, int] = field(default_factory=dict)  # open items for each lower-case login
     role_of: Callable[[str], Role] = lambda login: "none"
     is_assignable: Callable[[str], bool] = lambda login: True
-    has_issue: Callable[[int], bool] = lambda number: True  # by that number, and no pull request
     path_exists: Callable[[str], bool | None] = lambda path: None  # a file or folder of the default branch
     recent_authors: Callable[[str], tuple[str, ...]] = lambda path: ()  # a login for each change to the path
     labels_in_use: tuple[str, ...] = ()  # those that people have put on past issues
+    has_issue: Callable[[int], bool] = lambda number: True  # by that number, and no pull request
 
 
 @dataclass(frozen=True)
