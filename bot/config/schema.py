@@ -101,7 +101,7 @@ class Learning(ConfigSection):
     precision: Annotated[float, Field(ge=0.5, le=1)] = 0.9
     """The share of held-out issues on which a label must be right to be applied. With 1, all are only suggested."""
     ignore: Many[Label] = ()
-    """Labels that are neither learned nor suggested."""
+    """Labels that are neither learned nor suggested, and whose rules stand whatever people did."""
 
 
 class Security(Signs):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from bot.learning.families import bare_name, prefix_of
 from bot.learning.features import Features, Floats, Vocabulary, keys_of, places_in, words_in
 
-FORMAT = 2  # a model of another format is passed over, and learned again
+FORMAT = 3  # a model of another format is passed over, and learned again
 WEIGHT_STEP = 2**-13  # whole numbers are as small as half-precision floats, and far quicker to convert
 _BENEFIT_OF_DOUBT = 2  # issues
 _MOST_WORDS = 5
@@ -71,6 +71,7 @@ class Summary(BaseModel):
     groups: list[Group]
     rules: dict[str, Trial]  # for each label that the rules guess
     routes: dict[str, list[str]]  # the people who take most of a label's issues
+    stop_words: tuple[str, ...]  # never shown as a reason
     nightly_habit: str | None  # how people name the version of a nightly
 
 
@@ -148,22 +149,23 @@ class Model:
         found = []
         for guess in guesses:
             weights = shares * self.weights[columns, guess.column]
-            best = (flat[place] for place in np.argsort(-weights)[: 3 * _MOST_WORDS] if weights[place] > 0)
+            best = (flat[place] for place in np.argsort(-weights)[: 4 * _MOST_WORDS] if weights[place] > 0)
             readable = (word.decode() for word in best if len(word) > 2 and not word.isdigit())
+            readable = (word for word in readable if word not in self._stop_words)
             found.append(tuple(dict.fromkeys(readable))[:_MOST_WORDS])
         return found
 
     def fails_rule(self, label: str, precision: float) -> bool:
         """Whether the rules should stop guessing this label.
 
-        Where the model chooses in its family, they must pass the model's test. Elsewhere they stand until
+        Where the model chooses in its family, they must be as precise as it. Elsewhere they stand until
         people clearly go without it more often than not.
         """
         trial = self.summary.rules.get(label)
         if trial is None:
             return False
         if label in self.usual_labels:
-            return not trial.shows(precision)
+            return trial.right < precision * trial.guessed
         return trial.right + _BENEFIT_OF_DOUBT < trial.guessed / 2
 
     def has_learned(self, label: str) -> bool:
@@ -183,6 +185,10 @@ class Model:
     def _families(self) -> dict[str, str]:
         groups = (group for group in self.summary.groups if not group.of_owners)
         return {target.name: target.family for group in groups for target in group.targets}
+
+    @cached_property
+    def _stop_words(self) -> frozenset[str]:
+        return frozenset(self.summary.stop_words)
 
     @cached_property
     def _names(self) -> list[Names]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.linear_model import LogisticRegression
 
 from bot.learning import ridge
@@ -52,8 +53,9 @@ def train(examples: Sequence[Example], ignored: Collection[str] = ()) -> Model:
         issues=len(examples),
         labels=tuple(sorted({label for one in examples for label in one.labels | one.kept})),
         groups=[group for group, _, _ in learned],
-        rules=_test_rules(examples, [task for task in tasks if task.is_usual]),
+        rules=_test_rules(examples, [task for task in tasks if task.is_usual], ignored),
         routes=_routes(examples, learnable),
+        stop_words=tuple(sorted(ENGLISH_STOP_WORDS)),
         nightly_habit=_nightly_habit(examples),
     )
     weights = [np.zeros((len(vocabulary.keys), 0), np.int16), *(weights for _, weights, _ in learned)]
@@ -169,14 +171,16 @@ def _nightly_habit(examples: Sequence[Example]) -> str | None:
     return next((habit for habit, count in habits.most_common(1) if count >= _LEAST_USES), None)
 
 
-def _test_rules(examples: Sequence[Example], usual: Sequence[_Task]) -> dict[str, Trial]:
+def _test_rules(
+    examples: Sequence[Example], usual: Sequence[_Task], ignored: Collection[str]
+) -> dict[str, Trial]:
     answered: dict[str, frozenset[int]] = {}
     for task in usual:
         answered |= dict.fromkeys(task.families, frozenset(task.taught | task.only_tested))
     trials: defaultdict[str, Trial] = defaultdict(Trial)
     for place, example in list(enumerate(examples))[-_MOST_TESTED:]:
         for label in example.features.guesses:
-            if label not in answered or place in answered[label]:
+            if label not in ignored and (label not in answered or place in answered[label]):
                 trials[label].guessed += 1
                 trials[label].right += label in example.labels | example.kept
     return dict(sorted(trials.items()))

@@ -46,7 +46,8 @@ def learn(
     status = (own.reproduced, own.duplicate, own.awaiting_response, own.stale_exempt)
     is_ignored = among([config.labels_never_guessed, *status])
     examples = [_example(one, repository, config, profile) for one in seen]
-    return train(examples, ignored={label for label in in_use if is_ignored(label)})
+    guessed = {label for example in examples for label in example.features.guesses}
+    return train(examples, ignored={label for label in {*in_use, *guessed} if is_ignored(label)})
 
 
 def _example(past: PastIssue, repository: Repository, config: Config, profile: Profile) -> Example:

@@ -89,10 +89,23 @@ def test_a_rule_that_people_do_not_follow_stops_and_says_so_but_takes_nothing_of
     model = history.learned(past)
     plan = thread(model, **INDUCTOR).settle()
     assert "linux" not in plan.labels and "3 of 70" in plan.withheld_labels["linux"]
+    assert "linux" in thread(model, "learning: {ignore: [linux]}", **INDUCTOR).plan().labels
     earlier = thread(None, **INDUCTOR)
     assert "linux" in earlier.settle().labels
     earlier.set(model=model)
     assert "linux" in earlier.settle().labels
+
+
+def test_in_a_learned_family_a_rule_stands_only_while_it_is_as_precise_as_the_model():
+    def labels_after(*given):
+        past = [replace(one, labels=(("comp:ops", "comp:data")[one.number % 2],)) for one in history.issues()]
+        past[: len(given)] = [
+            replace(one, title="XLA", labels=(label,)) for one, label in zip(past, given, strict=False)
+        ]
+        return thread(history.learned(past), POOL, ["comp:xla"], title="XLA").plan().labels
+
+    assert labels_after("comp:xla", "comp:xla") == ("comp:xla",)
+    assert labels_after("comp:xla", "comp:xla", "comp:ops") == ()
 
 
 def test_a_nightly_gets_the_label_that_people_give_nightlies():

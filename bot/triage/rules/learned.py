@@ -7,7 +7,7 @@ from bot.learning.model import Guess, Model
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
 from bot.triage.label_names import label_names, plain
-from bot.triage.labelling import want
+from bot.triage.labelling import among, want
 from bot.triage.plan import SuggestedLabel
 
 RULE = "learned"
@@ -75,6 +75,8 @@ def _sure_of(case: Case, guesses: Sequence[Guess], suggested: Sequence[Suggested
 
 
 def _why_withheld(case: Case, model: Model, label: str, sure: Sequence[str]) -> str | None:
+    if among([case.config.learning.ignore])(label):
+        return None
     if label in model.usual_labels:
         for rival in sure:
             if model.family_of(rival) == model.family_of(label):
