@@ -45,7 +45,6 @@ class Draft:
     reviewers: dict[str, Why] = field(default_factory=dict)
     diagnosis: str | None = None
     asks_reporter: bool = False
-    questions: list[str] = field(default_factory=list)  # to the reporter, as `sections` has them
     awaiting_reporter: bool = False
     runs: list[RunRequest] = field(default_factory=list)
     approved_runs: list[str] = field(default_factory=list)
@@ -55,7 +54,6 @@ class Draft:
     notices: list[Message] = field(
         default_factory=list
     )  # about the repository, so posted even on a quiet issue
-    closing: Action | None = None  # only ever by a maintainer's command
     replies: list[Message] = field(default_factory=list)
     firm_labels: set[str] = field(default_factory=set)  # by a run or the repository's own config: no guesses
     likely_labels: list[str] = field(default_factory=list)  # sure enough to route by, if not to add
@@ -64,6 +62,8 @@ class Draft:
     handled_similar: dict[str, float] = field(default_factory=dict)  # confidence by login, best first
     suggested_owners: dict[str, SuggestedOwner] = field(default_factory=dict)  # by lower-case login
     belongs_in: str | None = None
+    questions: list[str] = field(default_factory=list)  # to the reporter, as `sections` has them
+    closing: Action | None = None  # only ever by a maintainer's command
 
     @property
     def symptoms(self) -> tuple[str, ...]:
