@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, defer
 
-from bot.store.tables import GITHUB, RepositoryRow
+from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 
 _ALL = select(RepositoryRow).order_by(RepositoryRow.full_name)
 
@@ -25,3 +25,7 @@ def followed(session: Session) -> Sequence[RepositoryRow]:
 def set_active(session: Session, active: bool, **columns: int) -> None:
     """For the repositories whose `columns` have these values."""
     session.execute(update(RepositoryRow).filter_by(**columns).values(active=active))
+
+
+def highest_number(session: Session, repository_id: int) -> int:
+    return session.scalar(select(func.max(IssueRow.number)).filter_by(repository_id=repository_id)) or 0

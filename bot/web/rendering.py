@@ -28,6 +28,7 @@ _FILTERS = (
         formats.hue,
         formats.test_outcome,
         cards.result_of,
+        cards.brought_by,
     ),
     *(markup.markdown, markup.highlighted, markup.without_colours, markup.web_address),
 )

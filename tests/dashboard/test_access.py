@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import func, select
 
-from bot.findings import SuiteRun, TestResult
+from bot.findings import RegressionTest, SuiteRun, TestResult
 from bot.store.tables import OrderRow
 from tests.dashboard.site import Parsed, Site, path_of, settings
 from tests.support import samples
@@ -48,6 +48,7 @@ OF_AN_ISSUE = (
     f"{ISSUE}/pulse",
     f"{ISSUE}/regression-test",
     f"/api{ISSUE}/regression-test",
+    f"{ISSUE}/minimised-script",
 )
 JOB = "/operations/{kind}/{job_id}"
 # Those of the backlog and the API's runs have the same tests in test_backlog.py and test_api.py.
@@ -60,7 +61,14 @@ def plant(site, repo, word, title):
     issue = repo.open_issue(f"{title} in {word}", body, by=f"{word}-author")
     issue.assign(f"{word}-owner", "admin")
     site.bot.settle()
-    site.bot.finish_run(issue, samples.verdict(signature="Shared::Compute", minimized=f"{word}()\n"))
+    site.bot.finish_run(
+        issue,
+        samples.verdict(
+            signature="Shared::Compute",
+            minimized=f"{word}()\n",
+            test=RegressionTest(case={"script": word}, fails_on="2.22.0"),
+        ),
+    )
     site.bot.order(issue, "/test smoke")
     test = TestResult(id=word, area=word, device="cpu", outcome="failed", output=word)
     site.change_run(

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shutil
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.dashboard.github_oauth import at_browser
 from tests.dashboard.site import path_of, settings
@@ -14,27 +13,6 @@ from tests.support import samples
 from tests.support.processes import Service, wait_for
 
 QUICK = "repro: {nightly: false, bisect: false, minimize: false, automatic: nobody}\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "Chromium is not installed; script/test installs it"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    """A test closes it before its service stops, since a request cut short is a console error."""
-    page, complaints = browser.new_page(), []
-    page.on(
-        "console", lambda message: message.type in {"error", "warning"} and complaints.append(message.text)
-    )
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("dialog", lambda dialog: complaints.append(dialog.message))
-    yield page
-    assert complaints == []
 
 
 def test_from_a_webhook_to_a_rerun_and_its_result(tmp_path, github, page):

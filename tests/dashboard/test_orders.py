@@ -25,12 +25,13 @@ def test_assigning_labelling_and_marking_reach_github_and_say_who_asked(site, re
     carry_out(site, tia, issue, "assign", value=" @kim ")
     carry_out(site, tia, issue, "label", value="Stat: awaiting tensorflower")
     carry_out(site, tia, issue, "label", value="-type:bug")
-    page = carry_out(site, tia, issue, "duplicate", value="#7")
+    repo.open_issue("The original")
+    page = carry_out(site, tia, issue, "duplicate", value="#2")
     assert issue.assignees == ["kim"] and "type:bug" not in issue.labels
     assert {"stat:awaiting tensorflower", "duplicate"} <= set(issue.labels)
-    assert "tia asked for /assign @kim" in page and "Duplicate of #7" in page
+    assert "tia asked for /assign @kim" in page and "Duplicate of #2" in page
     carry_out(site, tia, issue, "unassign", value="kim")
-    assert (issue.assignees, tia.listed(view="unassigned")) == ([], [1])
+    assert (issue.assignees, tia.listed(view="unassigned", q="#1")) == ([], [1])
 
 
 def test_a_rerun_takes_its_versions_and_device_and_can_be_cancelled(site, issue):

@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from bot import clock
-from bot.findings import Frame, Leak, Run, SuiteRun, TestResult, Verdict
+from bot.findings import Frame, Leak, RegressionTest, Run, SuiteRun, TestResult, Verdict
 from bot.store.dashboard import search
 from bot.web import plots
 from bot.web.markup import markdown
@@ -135,8 +135,11 @@ def test_an_issue_shows_its_evidence_and_reports_of_one_crash_share_a_row(site, 
     first, second, mended, leaking = (repo.open_issue(*samples.crash_report()) for _ in range(4))
     site.bot.settle()
     kernel = "tensorflow/core/kernels/training_ops.cc"
+    test = RegressionTest(case={"script": "tf.shortest()"}, fails_on="2.22.0")
     for issue in (first, second):
-        site.bot.finish_run(issue, samples.verdict(source_path=kernel, minimized="tf.shortest()\n"))
+        site.bot.finish_run(
+            issue, samples.verdict(source_path=kernel, minimized="tf.shortest()\n", test=test)
+        )
     site.bot.finish_run(mended, samples.verdict("fixed", "Other::Compute"))
     leak = Leak(bytes_per_iteration=2000, samples=[(0, 5000), (10, 25_000), (20, 45_000)])
     run = Run(version="2.22.0", outcome="leak", failed=True, leak=leak)

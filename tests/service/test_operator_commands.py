@@ -14,7 +14,7 @@ import pytest
 from bot.cli import main
 from bot.github.check import check_credentials
 from bot.reports.forms import parse_form
-from bot.settings import Settings
+from bot.settings import Settings, load_settings
 from tests.support import samples
 from tests.support.github import app_key_pem
 from tests.support.github_routes import Answer, route
@@ -78,7 +78,11 @@ def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["http://localhost:8000", "http://127.0.0.1", "bot.example.com", "https://a.example/b"]
+    "url",
+    [
+        *("http://localhost:8000", "http://127.0.0.1", "bot.example.com", "https://a.example/b"),
+        *("https://my bot.example", "https://a.example:port", "https://bot", "https://me@a.example"),
+    ],
 )
 def test_setup_refuses_an_address_that_cannot_work(url, tmp_path):
     assert reprobot("setup", "--url", url, "--env-file", tmp_path / ".env") == 2
@@ -98,6 +102,13 @@ def test_init_adds_no_second_bug_form(tmp_path, capsys, name, text, is_written):
     (folder / name).write_text(text)
     assert reprobot("init", tmp_path) == 0
     assert (folder / "bug_report.yml").exists() == is_written == (name not in capsys.readouterr().out)
+
+
+def test_settings_are_read_from_the_file_that_setup_was_told_to_write(tmp_path, monkeypatch):
+    monkeypatch.setenv("REPROBOT_ENV_FILE", str(tmp_path / "app.env"))
+    assert reprobot("sign-in") == 2
+    (tmp_path / "app.env").write_text("REPROBOT_APP_ID=7\n")
+    assert load_settings(Settings).app_id == 7
 
 
 def test_init_writes_a_config_and_a_form_that_load_and_keeps_what_is_there(tmp_path):

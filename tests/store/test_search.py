@@ -111,5 +111,24 @@ def test_pages_both_ways_agree_with_filtering_and_sorting_by_hand(session, monke
                 for one in pages[1:]
             ]
             assert back == pages[:-1]
+            passed = [
+                search.count_before(session, match, "by_created", one, ascending=ascending) for one in pages
+            ]
+            assert passed == list(range(0, 4 * len(pages), 4))
     monkeypatch.setattr(search, "COUNT_LIMIT", 7)
     assert search.count(session, Match()) == 7
+
+
+def test_parts_of_identifiers_plurals_and_versions_are_found_and_a_forms_words_are_not(session):
+    repository = add_repository(session)
+    add_issue(session, repository, 1, body="conv3d_transpose, MaxPool2D, fallback_to_while_loop on v2.13.1")
+    asked = "### GPU model and memory\n\n_No response_\n- OS (e.g.: Linux): Plan9\n"
+    fields = {"gpu_model_and_memory": "", "os": "Plan9"}
+    body = f"{asked}The dependencies of 13.2 loop for a while"
+    add_issue(session, repository, 2, body=body, plan={"fields": fields, "routes": ("filesystem",)})
+    for expected, queries in [
+        ([1], ("conv3d", "MaxPool", "max_pool", "while_loop", "2.13", "2.13.1", "V2.13")),
+        ([2], ("dependency", "filesystem", "plan9", "13.2")),
+        ([], ("memory", "response", "linux", "2.1", "2.13.2", "conv2d")),
+    ]:
+        assert {query: found(session, query) for query in queries} == dict.fromkeys(queries, expected)

@@ -1,10 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import select
+
 from bot import clock
 from bot.findings import SuiteRun
 from bot.store import actions, inbox, runs, sign_ins
 from bot.store.dashboard import crashes, jobs_seen, trends
 from bot.store.dashboard.scope import Scope
+from bot.store.tables import IssueRow
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Action
 from tests.store.rows import START, add_issue, add_repository
@@ -49,6 +52,18 @@ def test_trends_and_jobs_count_only_what_is_in_scope(session):
     assert trends.undoings(session, scope, first) == [("labels", 2, 1)]
     assert jobs_seen.backlog(session, scope) == {("cpu", "failed"): 2, ("issues", "queued"): 2}
     assert [failure.number for failure in jobs_seen.failures(session, scope)] == [30, 1]
+    for issue in session.scalars(select(IssueRow).order_by(IssueRow.id)).all():
+        inbox.wake(session, issue, "order")
+        inbox.delay(session, [one.id for one in inbox.unfinished(session, issue.id)], "Down", issue.number)
+    assert [(job.number, job.events) for job in jobs_seen.being_retried(session, scope)] == [(30, 2)]
+    assert [(job.number, job.events) for job in jobs_seen.failures(session, scope) if job.kind != "runs"] == [
+        (1, 2)
+    ]
+    inbox.end_delay(session, issue.id)
+    inbox.note_start(session, issue.id)
+    counts = jobs_seen.backlog(session, Scope(everything=True))
+    assert [counts["issues", state] for state in ("queued", "running", "retrying", "failed")] == [0, 1, 1, 1]
+    assert trends.first_day(session, scope) == first
     assert [result.run.version for result in jobs_seen.suite_results(session, scope)] == ["30", "1"]
 
 

@@ -65,11 +65,16 @@ def brought_by(verdict: Verdict) -> str | None:
     return f"{series(verdict.regressed_in)} or earlier"
 
 
-def failing_rerun(verdict: Verdict | None, later: Sequence[RunRecord]) -> Verdict | None:
-    """What a run on hand-picked versions found against the verdict that stands. `later` follow its run."""
-    if verdict is None or verdict.verdict == "reproduced":
+def failing_rerun(records: Sequence[RunRecord], standing_key: str | None) -> Verdict | None:
+    """What a later run of the same script, on hand-picked versions, found against the verdict that stands."""
+    standing = next((record for record in records if record.request.key == standing_key), None)
+    if standing is None or standing.verdict is None or standing.verdict.verdict == "reproduced":
         return None
-    found = (record.final_verdict for record in reversed(later) if record.request.requested_by)
+    found = (
+        record.final_verdict
+        for record in reversed(records[records.index(standing) + 1 :])
+        if record.request.requested_by and record.request.script in {None, standing.request.script}
+    )
     return next((one for one in found if one and one.newest_failure), None)
 
 
@@ -87,7 +92,9 @@ def _reason(issue: IssueRow, plan: Plan, verdict: Verdict | None) -> str | None:
     return "no-script" if plan.symptoms and not plan.script and not issue.is_pull_request else None
 
 
-def _verdict_note(verdict: Verdict, rerun: Verdict | None) -> str | None:
+def _verdict_note(verdict: Verdict, rerun: Verdict | None, outdated: bool) -> str | None:
+    if outdated:
+        return "the verdict is for an earlier script"
     if rerun and rerun.newest_failure and not verdict.newest_failure:
         return f"a rerun fails on {label(rerun.newest_failure)}"
     if verdict.came_back:
@@ -120,7 +127,7 @@ def card_of(
     }
     notes = (
         plan.duplicate_of and f"duplicate of #{plan.duplicate_of}",
-        verdict and _verdict_note(verdict, rerun),
+        verdict and _verdict_note(verdict, rerun, plan.verdict_outdated),
         plan.awaiting_reporter and "awaiting the reporter",
         issue.draft and "draft",
         reason != "output-changed" and reason and reason.replace("-", " "),

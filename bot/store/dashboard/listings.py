@@ -22,13 +22,14 @@ from bot.store.run_records import record_of, unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.plan import Plan
 
-FORMAT = 1  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
+FORMAT = 2  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
 # A place is, from its top: 4 bits of attention, 32 of seconds, and 27 of the id to part equals.
 ATTENTION_SHIFT = 59
 _ID_BITS = 27
 _LONGEST_SIGNATURE = 500  # PostgreSQL cannot index a long one
 _REBUILD_BATCH = 50  # on SQLite the webhook waits while a batch is written
-_QUESTION = re.compile(r"^(?:[^:(\n]|\([^()\n]{0,200}\)){1,120}|_No response_", re.MULTILINE)
+_HINT = re.compile(r"\([^()\n]{0,200}\)")
+_QUESTION = re.compile(rf"^(?:[^:(\n]|{_HINT.pattern}){{1,120}}", re.MULTILINE)  # a line, up to a colon
 
 
 class Attention(IntEnum):
@@ -54,7 +55,7 @@ def _place(issue: IssueRow, at: datetime) -> int:
 
 
 def _attention(issue: IssueRow, plan: Plan, card: Card, runs: Sequence[RunRow]) -> Attention:
-    result = card.filters["result"]
+    result = [] if plan.verdict_outdated else card.filters["result"]
     reasons = (
         (not issue.open, Attention.CLOSED),
         (issue.security, Attention.SECURITY),
@@ -63,7 +64,7 @@ def _attention(issue: IssueRow, plan: Plan, card: Card, runs: Sequence[RunRow]) 
         (plan.duplicate_of or plan.awaiting_reporter or issue.draft, Attention.WAITING),
         (result == ["reproduced"], Attention.REPRODUCED),
         (result == ["fixed"], Attention.FIXED),
-        (issue.verdict == "fixed", Attention.WAITING),  # for a release
+        (result and issue.verdict == "fixed", Attention.WAITING),  # for a release
         (not card.filters["owner"], Attention.UNASSIGNED),
     )
     return next((attention for applies, attention in reasons if applies), Attention.OWNED)
@@ -73,7 +74,8 @@ def _answers(issue: IssueRow, plan: Plan) -> str:
     """The body without its form's own words, which every report has."""
 
     def unless_asked(found: re.Match[str]) -> str:
-        return "" if found[0] == "_No response_" or slug(found[0]) in plan.fields else found[0]
+        is_asked = slug(found[0]) in plan.fields or slug(_HINT.sub("", found[0])) in plan.fields
+        return "" if is_asked or found[0].strip() == "_No response_" else found[0]
 
     return _QUESTION.sub(unless_asked, issue.body)
 
@@ -82,9 +84,8 @@ def listing_of(
     issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[RunRow], like: int | None = None
 ) -> dict[str, Any]:
     """The columns of a `ListingRow`. `runs` are the published ones, and `like` a likely original's number."""
-    standing = next((run.id for run in runs if run.key == issue.verdict_key), None)
-    later = [record_of(run) for run in runs if standing is not None and run.id > standing]
-    card = card_of(issue, plan, verdict, failing_rerun(verdict, later), like)
+    rerun = failing_rerun([record_of(run) for run in runs], issue.verdict_key) if runs[1:] else None
+    card = card_of(issue, plan, verdict, rerun, like)
     flags = {
         "open" if issue.open else "closed": True,
         "pull" if issue.is_pull_request else "issue": True,
@@ -136,7 +137,7 @@ def save(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None)
     # The Plan may have been made just before a run stored this.
     issue.security |= any(run.verdict and run.verdict.get("memory_corruption") for run in runs)
     alike = _public_reports_of(session, issue)
-    like = alike[0] if alike and alike[0] < issue.number else None
+    like = alike[0] if alike and alike[0] < issue.number else plan.likely_duplicate_of
     values = listing_of(issue, plan, verdict, runs, like)
     row = session.get(ListingRow, issue.id) or ListingRow()
     before, has_new_signature = _choices(row) if row.card else set(), row.signature != values["signature"]

@@ -1,27 +1,27 @@
-"""An issue's page, its pulse for live progress, and its regression test."""
+"""An issue's page, its pulse for live progress, and its downloads."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from bot.findings import Run, Verdict
+from bot.findings import Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
 from bot.jobs.issue.similar import similar_reports
 from bot.store import actions, inbox, orders, runs, workers
 from bot.store.dashboard import crashes, search
 from bot.store.database import Session
+from bot.store.run_records import unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.suite.download import Download, regression_test
-from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 from bot.triage.results import digest
 from bot.web.dependencies import AppContext, Looking, visible_issue
-from bot.web.formats import natural
-from bot.web.pages.order_forms import FORMS, can_write, suite_areas
+from bot.web.pages.evidence import Job, evidence_of
+from bot.web.pages.next_steps import next_step, why_not_run
+from bot.web.pages.order_forms import FORMS, Filled, can_write, suite_areas
 from bot.web.rendering import render
 from bot.web.viewer import Viewer
 
@@ -29,12 +29,6 @@ router = APIRouter(prefix="/issues/{owner}/{repo}/{number}")
 
 _SUGGESTIONS = 5
 _EVENTS_SHOWN = 200
-
-
-@dataclass(frozen=True)
-class Job:
-    row: RunRow
-    record: RunRecord
 
 
 @dataclass(frozen=True)
@@ -53,7 +47,14 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
     jobs, looks = _published(session, issue), inbox.unfinished(session, issue.id)
     return {
         "stamp": digest(
-            *(issue.plan, issue.plan_pending, issue.updated_at, issue.labels, issue.assignees),
+            *(
+                issue.plan,
+                issue.plan_pending,
+                issue.security,
+                issue.updated_at,
+                issue.labels,
+                issue.assignees,
+            ),
             [(job.id, job.state, job.verdict, job.suite) for job in jobs],
             [(look.id, look.error) for look in looks],
         ),
@@ -63,22 +64,20 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
     }
 
 
-def _matrix(verdict: Verdict | None, jobs: Sequence[Job]) -> dict[str, dict[str, Run]]:
-    """Runs by version and device: those of the verdict that stands, and what other jobs add to them."""
-    verdicts = [verdict, *(job.record.verdict for job in reversed(jobs) if job.row.work == jobs[-1].row.work)]
-    cells: dict[str, dict[str, Run]] = {}
-    for run in (run for one in verdicts if one for run in one.runs):
-        cells.setdefault(run.version, {}).setdefault(run.device, run)
-    return dict(sorted(cells.items(), key=lambda item: natural(item[0])))
-
-
 def _download(issue: IssueRow, verdict: Verdict | None) -> Download | None:
     return regression_test(issue.repository.full_name, issue.number, verdict) if verdict else None
 
 
 def show(
-    request: Request, context: Context, viewer: Viewer, issue: IssueRow, status: int = 200, **said: str | None
+    request: Request,
+    context: Context,
+    viewer: Viewer,
+    issue: IssueRow,
+    *,
+    asked: str = "",
+    refused: tuple[Filled, str] | None = None,
 ) -> Response:
+    """`asked` names a form that was just sent. `refused` is one that was not taken, and why."""
     similar = [row.id for row in similar_reports(context, issue)]
     with context.database.reading() as session:
         served = {
@@ -88,9 +87,10 @@ def show(
             Job(run, runs.record_of(run, has_worker=run.device in served))
             for run in _published(session, issue)
         ]
+        placed = orders.of_issue(session, issue.id)
         events = [
             *(Event(row.at, "action", row) for row in actions.of_issue(session, issue.id)),
-            *(Event(row.at, "order", row) for row in orders.of_issue(session, issue.id)),
+            *(Event(row.at, "order", row) for row in placed),
             *(Event(job.row.created_at, "job", job) for job in jobs),
         ]
         alike = crashes.reports_of(session, viewer.scope, issue.signature) if issue.signature else []
@@ -98,24 +98,30 @@ def show(
         suggested = search.entries_among(session, viewer.scope, similar)
         looks, pulse = inbox.unfinished(session, issue.id), _pulse(session, issue)
         people = search.choices(session, viewer.scope.within(issue.repository_id)).get("owner", [])
-    verdict = next((job.record.verdict for job in jobs if job.row.key == issue.verdict_key), None)
+    plan = Plan.from_json(issue.plan or {})
+    evidence, failed = evidence_of(issue, plan, jobs), unresolved_failures([job.row for job in jobs])
+    is_waiting = any(look.event == "order" and not look.error for look in looks)
     suggested = sorted((one for one in suggested if one not in alike), key=lambda one: similar.index(one.id))
     return render(
         request,
         "issue.html",
-        status,
-        **{"notice": None, "fault": None} | said,
+        400 if refused else 200,
+        notice=FORMS[asked].notice(context, issue, is_waiting) if asked in FORMS else None,
+        refused=refused,
         issue=issue,
-        plan=Plan.from_json(issue.plan or {}),
-        verdict=verdict,
-        matrix=_matrix(verdict, jobs),
+        plan=plan,
+        evidence=evidence,
+        next_step=evidence.verdict and next_step(evidence.verdict),
+        not_run=why_not_run(context, issue, plan, jobs),
+        failed_jobs=[job for job in jobs if job.row in failed],
+        can_unmark=any(order.text.startswith("/duplicate ") and not order.done for order in placed),
         jobs=jobs,
         events=sorted(events, key=lambda event: event.at, reverse=True)[:_EVENTS_SHOWN],
         alike=alike,
         suggested=suggested[:_SUGGESTIONS],
         looks=looks,
         pulse=pulse,
-        download=_download(issue, verdict),
+        download=_download(issue, evidence.failing),
         can_write=can_write(context, issue),
         people=[login for login in people if "/" not in login],
         labels=RepositoryFiles.model_validate(issue.repository.files).labels or (),
@@ -135,8 +141,7 @@ def page(
 ) -> Response:
     with context.database.reading() as session:
         issue = visible_issue(session, viewer, owner, repo, number)
-    notice = FORMS[asked].promise(context, issue) if asked in FORMS else None
-    return show(request, context, viewer, issue, notice=notice)
+    return show(request, context, viewer, issue, asked=asked)
 
 
 @router.get("/pulse")
@@ -145,13 +150,32 @@ def pulse(context: AppContext, viewer: Looking, owner: str, repo: str, number: i
         return _pulse(session, visible_issue(session, viewer, owner, repo, number))
 
 
+def _failing(session: Session, issue: IssueRow) -> Verdict | None:
+    jobs = [Job(run, runs.record_of(run)) for run in _published(session, issue)]
+    return evidence_of(issue, Plan.from_json(issue.plan or {}), jobs).failing
+
+
+def _attachment(filename: str, text: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return Response(text.encode(errors="replace"), 200, headers, "text/plain; charset=utf-8")
+
+
 @router.get("/regression-test")
 def download(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
     with context.database.reading() as session:
         issue = visible_issue(session, viewer, owner, repo, number)
-        standing = runs.standing(session, issue)
-    test = _download(issue, runs.record_of(standing).verdict if standing else None)
+        test = _download(issue, _failing(session, issue))
     if test is None:
-        raise HTTPException(404, "This issue has no minimised crash to make a test of.")
-    attachment = {"Content-Disposition": f'attachment; filename="{test.filename}"'}
-    return Response(test.text.encode(errors="replace"), 200, attachment, "text/plain; charset=utf-8")
+        raise HTTPException(
+            404, "This issue has no regression test that Reprobot has run. A rerun makes one."
+        )
+    return _attachment(test.filename, test.text)
+
+
+@router.get("/minimised-script")
+def minimised(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
+    with context.database.reading() as session:
+        verdict = _failing(session, visible_issue(session, viewer, owner, repo, number))
+    if verdict is None or not verdict.minimized:
+        raise HTTPException(404, "This issue has no minimised script.")
+    return _attachment(f"issue_{number}_minimised.py", verdict.minimized)

@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field
 
 from bot.config.values import LOGIN
 from bot.errors import InputError
-from bot.github.faults import GitHubFault
+from bot.github.faults import GitHubFault, Missing
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.runs.suite_job import areas_of
-from bot.store import runs, workers
+from bot.store import repositories, runs, workers
 from bot.store.tables import GITHUB, IssueRow, RunRow
 from bot.triage.commands import arguments
 from bot.triage.commands.parsing import find_commands
@@ -25,6 +25,7 @@ from bot.triage.commands.runs import MAX_VERSIONS
 from bot.triage.decisions import MAX_LABEL_LENGTH
 from bot.triage.facts import Role
 from bot.triage.label_names import label_names
+from bot.triage.plan import Plan
 
 _VERSION = re.compile(
     r"v?\d{1,4}\.\d{1,4}(\.\d{1,4})?((a|b|rc)\d{1,3}|\.dev\d{1,10})?|latest|nightly", re.ASCII
@@ -32,7 +33,9 @@ _VERSION = re.compile(
 
 
 class Filled(BaseModel, str_strip_whitespace=True):
-    action: Literal["rerun", "test", "approve", "cancel", "assign", "unassign", "label", "duplicate", "apply"]
+    action: Literal[
+        "rerun", "test", "approve", "cancel", "assign", "unassign", "label", "duplicate", "unmark", "apply"
+    ]
     value: Annotated[str, Field(max_length=300)] = ""
     device: Literal["cpu", "gpu"] = "cpu"
     area: Annotated[str, Field(max_length=100)] = ""
@@ -43,6 +46,11 @@ class OrderForm:
     text: Callable[[Context, IssueRow, Filled], str]  # raises InputError
     promise: Callable[[Context, IssueRow], str]
     role: Role = MAINTAINER
+
+    def notice(self, context: Context, issue: IssueRow, is_waiting: bool) -> str | None:
+        """The promise, for as long as it is true. `is_waiting`: the issue's job has yet to take the order."""
+        stays_planned = self.promise is _will_write and (context.dry_run or not can_write(context, issue))
+        return self.promise(context, issue) if is_waiting or (stays_planned and issue.plan_pending) else None
 
 
 def can_write(context: Context, issue: IssueRow) -> bool:
@@ -118,7 +126,8 @@ def _label(context: Context, issue: IssueRow, form: Filled) -> str:
     """A leading minus removes the label, as in the command."""
     names = label_names(RepositoryFiles.model_validate(issue.repository.files).labels)
     sign, typed = ("-", form.value[1:]) if form.value.startswith("-") else ("", form.value)
-    label = typed and (label_names(tuple(issue.labels)).find([typed]) or names.find([typed]))
+    planned = Plan.from_json(issue.plan or {}).labels if sign else ()  # one may be yet to be created
+    label = typed and (label_names((*issue.labels, *planned)).find([typed]) or names.find([typed]))
     if not label or len(label) > MAX_LABEL_LENGTH:
         raise InputError("This repository has no such label. Create it on GitHub first.")
     argument = sign + label
@@ -130,9 +139,35 @@ def _label(context: Context, issue: IssueRow, form: Filled) -> str:
 
 def _duplicate(context: Context, issue: IssueRow, form: Filled) -> str:
     number = arguments.issue_number(form.value, issue.repository.url)
-    if number in {None, issue.number}:
+    if number is None or number == issue.number:
         raise InputError("Give the number of another issue of this repository, such as 123.")
+    if not _exists(context, issue, number):
+        raise InputError(f"This repository has no issue #{number}.")
     return f"/duplicate #{number}"
+
+
+def _exists(context: Context, issue: IssueRow, number: int) -> bool:
+    """Where GitHub cannot say, any number will do that is not above all that we have seen."""
+    repository = issue.repository
+    if context.account and can_write(context, issue):
+        try:
+            client = context.account.client(repository.installation_id)
+            client.get(f"/repos/{repository.full_name}/issues/{number}")
+        except GitHubFault as fault:
+            if isinstance(fault, Missing):
+                return False
+        else:
+            return True
+    with context.database.reading() as session:
+        return number <= repositories.highest_number(session, repository.id)
+
+
+def _unmark(context: Context, issue: IssueRow, form: Filled) -> str:
+    with context.database.reading() as session:
+        waiting = orders.open_orders(session, issue.id)
+    if not any(order.text.startswith("/duplicate ") for order in waiting):
+        raise InputError("No duplicate mark is waiting here. One that was posted is undone on GitHub.")
+    return orders.UNMARK
 
 
 def _apply(context: Context, issue: IssueRow, form: Filled) -> str:
@@ -166,5 +201,6 @@ FORMS = {
     "unassign": OrderForm(_unassign, _will_write),
     "label": OrderForm(_label, _will_write),
     "duplicate": OrderForm(_duplicate, _will_write),
+    "unmark": OrderForm(_unmark, lambda *_: "The mark is being taken out of the Plan."),
     "apply": OrderForm(_apply, lambda *_: "The issue's job now writes the Plan to GitHub.", "write"),
 }

@@ -43,7 +43,7 @@ def place(
     try:
         text = form.text(context, issue, filled)
     except InputError as error:
-        return show(request, context, viewer, issue, 400, fault=str(error))
+        return show(request, context, viewer, issue, refused=(filled, str(error)))
     with context.database.writing() as session:
         orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text)
     request.app.state.nudge()

@@ -69,7 +69,7 @@ sessionStorage.removeItem("focus");
 if (one("[data-list]")) sessionStorage.setItem("list", location.pathname + location.search);
 one(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 const { search } = location;
-if (one("[data-notice]")) history.replaceState(null, "", one("[data-page]")?.dataset.page ?? location.pathname);
+if (one("[data-notice], [data-page]")) history.replaceState(null, "", one("[data-page]")?.dataset.page ?? location.pathname);
 
 function step(by) {
   const rows = all("[data-row]");
