@@ -73,7 +73,9 @@ def failing_rerun(records: Sequence[RunRecord], standing_key: str | None) -> Ver
     found = (
         record.final_verdict
         for record in reversed(records[records.index(standing) + 1 :])
-        if record.request.requested_by and record.request.script in {None, standing.request.script}
+        if record.request.requested_by
+        and not record.request.supplied
+        and record.request.script in {None, standing.request.script}
     )
     return next((one for one in found if one and one.newest_failure), None)
 

@@ -25,10 +25,6 @@ class Job:
     row: RunRow
     record: RunRecord
 
-    @property
-    def script(self) -> str:
-        return _input_of(self.row)[0]
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -87,7 +83,11 @@ def evidence_of(issue: IssueRow, plan: Plan, jobs: Sequence[Job]) -> Evidence:
         return Evidence()
     ran = _input_of(standing.row)
     rerun = failing_rerun([job.record for job in jobs], issue.verdict_key)
-    others = (job.record.verdict for job in reversed(jobs) if _input_of(job.row) == ran)
+    others = (
+        job.record.verdict
+        for job in reversed(jobs)
+        if _input_of(job.row) == ran and not job.record.request.supplied
+    )
     cells: dict[str, dict[str, Run]] = {}
     for verdict in filter(None, (standing.record.verdict, *others)):
         for run in verdict.runs:

@@ -58,7 +58,7 @@ def next_step(verdict: Verdict) -> str | None:
 
 def why_not_run(context: Context, issue: IssueRow, plan: Plan, jobs: Sequence[Job]) -> tuple[str, str] | None:
     """The cause and the next step, for an issue with no verdict. None while a run's own notice says more."""
-    states = [job.row.state for job in jobs if job.row.kind == "repro"]
+    states = [job.row.state for job in jobs if job.row.kind == "repro" and not job.record.request.supplied]
     if issue.is_pull_request or issue.verdict or states[-1:] not in ([], ["cancelled"]):
         return None
     if not plan.script:

@@ -15,8 +15,9 @@ from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
 from bot.jobs.issue.repository_state import config_in_force
+from bot.jobs.issue.requested_runs import require_runner
 from bot.jobs.runs.suite_job import areas_of
-from bot.store import repositories, runs, workers
+from bot.store import repositories, runs
 from bot.store.tables import GITHUB, IssueRow, RunRow
 from bot.triage.commands import arguments
 from bot.triage.commands.parsing import find_commands
@@ -68,12 +69,7 @@ def _run_on(context: Context, issue: IssueRow, form: Filled) -> str:
     versions = arguments.words(form.value.lower())
     if len(versions) > MAX_VERSIONS or not all(map(_VERSION.fullmatch, versions)):
         raise InputError(f"Name up to {MAX_VERSIONS} versions, such as 2.17, 2.21.0, latest or nightly.")
-    if form.device == "gpu" and config_in_force(context, issue.repository).repro.gpu == "never":
-        raise InputError("This repository's config turns GPU runs off (repro.gpu).")
-    with context.database.reading() as session:
-        alive = workers.alive(session, context.limits.worker_timeout)
-    if any(one.fault for one in alive) and not any("cpu" in one.queues for one in alive):
-        raise InputError("No worker here can start a sandbox. `reprobot doctor` says why.")
+    require_runner(context, config_in_force(context, issue.repository), form.device)
     return " ".join([*versions, form.device])
 
 
