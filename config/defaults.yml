@@ -66,6 +66,7 @@ claims:
       digits: '\b(im)?precis(e|ion)\b|\b(in)?accura(te|cy)\b|\bdigits\b|\bround(s|ing|-?off)\b|\bulps?\b|\bbit-?(for-bit|wise (equal|identical)|exact)\b|\bnumerical(ly)? (error|differen|unstable|instab)\w*'
   missing-error:
     patterns:
+      # Often said beside a wrong result, so this one counts only in a title.
       does not raise: '(\bnot|n.t|\bnever|\bfails to) (raise|throw|rais|report|give|cause|trigger)\w* (\S+ ){0,6}\S*(error|exception)|(\bnot|n.t|\bnever|\bfails to) (raise|throw|reject|validate)\w*(\s*([.,]|$)| (in|on|for|when|under|with|if)\b)'
       should raise: '\b(should|ought to|must|better to|supposed to|expected to|expect \S+( \S+)? to) (also |instead |be )?(raised?|thrown?|error|rejected|reject|fail|asserted|validated?)\b|\b(error|exception) (is|was|should be) (expected|raised)\b'
       accepts: '\bsilently (accept|succeed|pass|allow)\w*|\b(missing|lacks?|lack of) (\S+ ){0,3}(validation|checks?|checking)\b|\baccepts? (\S+ ){0,2}(invalid|illegal|negative|out-of-\w+)\b'

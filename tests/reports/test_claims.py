@@ -74,7 +74,8 @@ def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
         ({"prose": "It crashes."}, ("crash",)),
         ({"prose": "It crashes.", "log": "ValueError: the rank is unknown"}, ("exception",)),
         ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error",)),
-        ({"prose": "It doesn't raise an error."}, ("missing-error",)),
+        ({"title": "ones doesn't raise an error"}, ("missing-error",)),
+        ({"prose": "It doesn't raise an error, but the result is wrong."}, ("wrong-result", "exception")),
         ({"prose": "The result is wrong."}, ("wrong-result",)),
         ({"prose": "Look at this.", "log": "tf.Tensor([0 0], shape=(2,), dtype=int32)"}, ("wrong-result",)),
         ({"prose": "I get a warning.", "log": "a.py:3: UserWarning: the mask was lost"}, ("warning",)),
@@ -112,10 +113,12 @@ def test_an_error_that_is_wished_for_is_not_one_that_was_met():
         ({"prose": "Wrong.", "script": "print(tf.ones(1))  # 3, should be 4"}, [("3", False), ("4", True)]),
         ({"prose": "Wrong. Expected output:\n\n```\n[4 5]\n```"}, [("[4 5]", True)]),
         ({"prose": "Wrong.", "log": "[1 2]\nValueError: too large"}, []),
+        ({"prose": "Wrong.", "script": "print(tf.ones(1))\n# [[1 2]\n#  [3 4]]"}, [("[[1 2] [3 4]]", False)]),
     ],
 )
 def test_wrong_and_wished_output_are_told_apart(parts, quotes):
-    assert [(quote.text.strip(), quote.wished) for quote in claims(**parts).outputs] == quotes
+    outputs = [quote for quote in claims(**parts).outputs if not quote.healthy]
+    assert [(quote.text.strip(), quote.wished) for quote in outputs] == quotes
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,21 @@ def check(toy_lab):
             "wrong-result",
             "equal values",
         ),
+        ("print('max diff:', toy.halve(8) - 4)", DIFFERS, "max diff: 0.83", "wrong-result", "equal values"),
+        (
+            "print('expected', 4)\nprint('toy', toy.halve(8))",
+            DIFFERS,
+            "expected 4\ntoy 5.01",
+            "wrong-result",
+            "equal",
+        ),
+        (
+            "try:\n    toy.join(1)\nexcept Exception as error:\n    print('Oops', error)",
+            "Look.",
+            "Oops \"no kernel is registered for 'join_strings'\"",
+            "exception",
+            "without the error",
+        ),
         ("toy.root(-1)", "It should raise ValueError.", "", "missing-error", "as the report asks"),
         (
             "toy.pad(1)",
@@ -77,7 +92,7 @@ def test_a_fault_is_seen_and_so_is_its_fix(check, source, says, output, claim, e
     ("source", "says", "output"),
     [
         ("print(toy.drift(1))", WRONG, "2"),
-        ("print('expected', 1)\nprint('toy', toy.drift(1))", DIFFERS, "expected 1\ntoy 2"),
+        ("print(toy.drift(1))", "It should raise an error, or give 3.", "2"),
         ("print(toy.root(-1))", "It returns `nan`, which is wrong.", ""),
     ],
 )

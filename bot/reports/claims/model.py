@@ -29,6 +29,7 @@ class Quote:
     text: str
     wished: bool = False  # what should be printed, or what a working variant prints
     pasted: bool = True  # whole lines of a run, and not a value inside a sentence or a comment
+    healthy: bool = False  # printed on the way to a quoted error, so that it shows no fault by itself
 
 
 @dataclass(frozen=True)

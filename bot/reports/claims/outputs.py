@@ -17,7 +17,7 @@ _RESULT_VERB = (
 )
 _MENTIONED = re.compile(
     rf"\b{_RESULT_VERB}\b[ :=]{{1,4}}(?:(?:an?|the|as|is|only|value|output|result|of)[ :]{{1,3}}){{0,3}}"
-    r"(?:`+(?P<quoted>[^`]{1,300})`|(?P<bare>\[[^\]]{1,300}\]+|[-+]?(?:nan|inf)\b|true\b|false\b|-?\d[\d.e+-]*"
+    r"(?:`+(?P<quoted>[^`]{1,300})`|(?P<bare>\[[^\]]{1,300}\]+|[-+]?(?:nan|inf)\b|true\b|false\b|(?-i:None)\b|-?\d[\d.e+-]*"
     r"(?=\s*(?:$|[,.;)]|on\b|for\b|when\b|instead\b|as\b))))",
     re.IGNORECASE,
 )
@@ -26,12 +26,14 @@ _MENTIONED = re.compile(
 def outputs_in(
     blocks: Sequence[Block], clauses: Sequence[Clause], profile: Profile, *, after_errors: bool
 ) -> tuple[Quote, ...]:
-    """With `after_errors`, what a run printed on its way to a quoted error is left out, since that was healthy."""
+    """With `after_errors`, only what follows a quoted error can be the wrong output."""
     pasted = []
     for block in blocks:
         errors = [at for at, line in enumerate(block.lines) if after_errors and is_error_line(line)]
-        if lines := block.lines[errors[-1] + 1 if errors else 0 :][-_MOST_LINES:]:
-            pasted.append(Quote("\n".join(lines), block.wished))
+        parts = [(block.lines[: errors[0]], True), (block.lines[errors[-1] + 1 :], False)] if errors else []
+        for lines, healthy in parts or [(block.lines, False)]:
+            if lines:
+                pasted.append(Quote("\n".join(lines[-_MOST_LINES:]), block.wished, healthy=healthy))
     return tuple(dict.fromkeys([*pasted, *_mentioned(clauses, profile)]))[:_MOST_QUOTES]
 
 

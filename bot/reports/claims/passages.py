@@ -14,6 +14,7 @@ from bot.reports.script.syntax import parse
 from bot.reports.values import is_only_values
 
 LONGEST_LINE = 1000
+_MOST_COMMENT_LINES = 20
 
 _WISH = (
     r"should|ought|must|supposed to|(?<!un)(?<!as )(?<!not )expect\w*|instead of|rather than|correct (?:\w+ )?\w+ is"
@@ -77,10 +78,20 @@ def clauses_of(report: Report) -> Iterator[Clause]:
     lines = report.script.source.splitlines() if report.script else []
     code = [(number, text.partition("#")[0].strip()) for number, text in enumerate(lines)]
     printing = {number for number, text in code if "print(" in text}
-    for number, line_text in enumerate(lines):
-        if comment := line_text.partition("#")[2][:LONGEST_LINE].strip():
-            near = {number} if code[number][1] else {number - 1, number + 1}
-            yield from (Clause(*part, "script", bool(near & printing)) for part in _split(comment))
+    comments = [text.partition("#")[2][:LONGEST_LINE].strip() for text in lines]
+    end = 0
+    for number, comment in enumerate(comments):
+        if not comment or number < end:
+            continue
+        end = number + 1
+        while end < min(len(lines), number + _MOST_COMMENT_LINES) and comments[end] and _is_open(comment):
+            comment, end = f"{comment} {comments[end]}", end + 1  # an array over several lines
+        near = {number} if code[number][1] else {number - 1, end}
+        yield from (Clause(*part, "script", bool(near & printing)) for part in _split(comment))
+
+
+def _is_open(text: str) -> bool:
+    return sum(map(text.count, "([")) > sum(map(text.count, ")]"))
 
 
 def _is_output(line: Line) -> bool:

@@ -19,6 +19,7 @@ from bot.reports.values import printed_in
 
 _LONGEST_QUOTE = 300
 _CORRUPT_HEAP = "heap corruption"  # an item of the default checklists
+_NO_ERROR = "does not raise"  # an item of the default claims
 _NAME = re.compile(r"\b[A-Za-z][a-z]+(?:[A-Z][a-z]+)+\b")  # such as AutoGraph
 
 
@@ -84,7 +85,8 @@ def _with_quotes(
     warnings = warnings_in(blocks, clauses, profile)
     named = [text for text in warnings if any(name in text for name in _NAME.findall(report.title))]
     found: dict[Claim, object] = {}
-    found["missing-error"] = in_title("missing-error") or (said["missing-error"] and not errors)
+    asks_for_one = any(sighting.item != _NO_ERROR for sighting in said["missing-error"])
+    found["missing-error"] = in_title("missing-error") or (asks_for_one and not errors)
     if found["missing-error"]:  # an error that it quotes is the one that is missing
         errors, wished = (), (*wished, *errors)
     found["exception"] = errors

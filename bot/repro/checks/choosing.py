@@ -58,6 +58,8 @@ def checks_for(claims: Claims, profile: Profile, memory_cap: int, *, on_gpu: boo
         unclaimed = ["wrong-result"] if claims.bare or not kinds else []
     if not (claims.errors or any(quote.pasted for quote in claims.outputs)):  # nothing says that it survives
         unclaimed.append("crash")
+    if "missing-error" not in claims.kinds and claims.outputs:
+        unclaimed.append("exception")
     if claims.bare or "out-of-memory" in kinds:
         unclaimed.append("leak")
     made = {check.claim: check(claims, profile, memory_cap) for check in _CHECKS}

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 from bot.reports.claims.model import QuotedError
 from bot.repro.checks import wording
 from bot.repro.checks.base import Check, Failure, Ruling, Sample
+from bot.repro.checks.quoted_output import compare
 from bot.repro.obstacles import lack, obstacle
 from bot.repro.reach import stopped_by, why_not_reached
 from bot.trials.trial import Raised
@@ -25,7 +26,10 @@ class ExceptionCheck(Check):
         for error in filter(None, [trial.exception, *trial.caught]):
             if lack(error, self.profile) or sample.script.is_own_check(error.site[0]):
                 continue
-            if evidence := self._evidence(error, sample):
+            # One that the script catches may be a control, beside output that is no longer as quoted.
+            if (evidence := self._evidence(error, sample)) and (
+                error is trial.exception or not compare(sample, self.claims, self.profile).changed
+            ):
                 caught = "" if error is trial.exception else " inside a `try`"
                 return Failure(self, sample, evidence + caught, self._signature(error, sample), error)
         return None
@@ -55,8 +59,10 @@ class ExceptionCheck(Check):
         return Ruling("output-changed" if failure else "other-error")
 
     def _evidence(self, error: Raised, sample: Sample) -> str | None:
-        if any(self._is_quoted(error, quoted) for quoted in self.claims.errors):
+        if any(self._is_quoted(error, quoted) for quoted in self.claims.errors) or self._is_pasted(error):
             return "raises the reported error"
+        if self.claim not in self.claims.kinds or self.claims.needs_for_certain:
+            return None  # what follows is too weak to tell our error from one of another device
         if self.claims.errors and any(self._words(quoted.message) for quoted in self.claims.errors):
             return None
         if error is not sample.trial.exception or not error.functions:  # no sign that it is the runtime's
@@ -83,6 +89,14 @@ class ExceptionCheck(Check):
             return same_type or _is_telling(theirs[0])
         # Another release may lead with what the reporter's said further down.
         return same_type and bool(ours) and _is_telling(ours[0]) and wording.is_among(ours[0], theirs)
+
+    def _is_pasted(self, error: Raised) -> bool:
+        """A script that catches an error often prints its message without its type."""
+        ours = self._words(error.message)
+        if not (ours and _is_telling(ours[0])) or self._place(error.message):
+            return False
+        pasted = (quote.text for quote in self.claims.outputs if quote.pasted and not quote.wished)
+        return any(wording.is_among(ours[0], self._words(text)) for text in pasted)
 
     def _says(self, error: Raised, quoted: QuotedError, least: float) -> bool:
         """One file can hold many assertions, and line numbers change between releases."""

@@ -13,10 +13,12 @@ class MissingErrorCheck(Check):
     def failure(self, sample: Sample) -> Failure | None:
         trial, call = sample.trial, sample.script.call_in_question
         signature = call and f"missing error in {call}"
-        if not (trial.caught or why_not_clean(sample, None, self.profile)):
+        quoted = compare(sample, self.claims, self.profile)
+        # Another result than the quoted one may be the fix that the reporter would accept too.
+        if not (trial.caught or quoted.differs or why_not_clean(sample, None, self.profile)):
             return Failure(self, sample, "runs to the end, where the report expects an error", signature)
         # A script often shows the error too, on a variant that works. Then only its output tells which raised.
-        if compare(sample, self.claims, self.profile).shows_it:
+        if quoted.shows_it:
             return Failure(
                 self, sample, "prints the quoted output, where the report expects an error", signature
             )

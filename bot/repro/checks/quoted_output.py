@@ -13,6 +13,8 @@ from bot.trials.trial import Trial
 
 _MOST_PRINTS = 150
 _LAST_DIGITS = 1e-5  # what another CPU or library changes in a 32-bit float
+_SAME_MAGNITUDE = 0.8  # one number is at least a fifth of the other
+_DIFFERENCE = frozenset({"diff", "difference", "max_diff", "error", "mae", "mse", "discrepancy"})
 _SIMILAR_LABELS = 0.5
 _NOT_FINITE = re.compile(r"(?i)\b(nan|inf)")
 
@@ -22,7 +24,12 @@ class Comparison:
     same: list[Printed] = field(default_factory=list)  # ours, as quoted
     changed: list[tuple[Printed, Printed]] = field(default_factory=list)  # ours, and the quoted one
     missing: list[Printed] = field(default_factory=list)  # quoted, the script's own, and not printed
+    unmentioned: bool = False  # the report mentions a wrong value, and others were printed
     shows_it: bool = False
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changed or self.missing or self.unmentioned)
 
 
 def prints_of(trial: Trial) -> list[Printed]:
@@ -50,6 +57,11 @@ def apart(one: Printed, other: Printed) -> float:
     return distance(one.values, other.values)
 
 
+def is_a_difference(printed: Printed) -> bool:
+    """Such as `max diff: 0.3`, whose size is the point, and whose digits change with the input."""
+    return len(printed.values) == 1 and "." in printed.values[0] and not _DIFFERENCE.isdisjoint(printed.label)
+
+
 def compare(sample: Sample, claims: Claims, profile: Profile) -> Comparison:
     if sample.trial.outcome not in {"ok", "exception"}:
         return Comparison()
@@ -59,26 +71,30 @@ def compare(sample: Sample, claims: Claims, profile: Profile) -> Comparison:
     def is_same(mine: Printed, quoted: Printed) -> bool:
         """The last digits may differ, unless they are the point, or another quoted value is nearer."""
         gap = apart(mine, quoted)
+        if is_a_difference(quoted) and gap < _SAME_MAGNITUDE:
+            return True
         if gap == 0 or gap > _LAST_DIGITS or claims.precision or "." not in "".join(quoted.values):
             return gap == 0
         return all(apart(mine, other) >= gap for other in every)
 
     found, is_random = Comparison(), random_in(sample)
-    blocks = [
-        _compare_block(printed_in(quote.text)[-_MOST_PRINTS:], ours, sample, is_same)
+    blocks = {
+        quote: _compare_block(printed_in(quote.text)[-_MOST_PRINTS:], ours, sample, is_same)
         for quote in claims.outputs
         if quote.pasted and not quote.wished
-    ]
-    for block in blocks:
+    }
+    for block in blocks.values():
         found.same += block.same
         found.changed += block.changed
         found.missing += block.missing
     if not (found.same or found.changed):
         found.same = _mentioned(claims, ours, sample, profile, is_same)
         found.shows_it = bool(found.same) and sample.trial.outcome == "ok"
+        mentions = any(not (quote.pasted or quote.wished) for quote in claims.outputs)
+        found.unmentioned = mentions and not found.same and any(one.has_values for one in ours)
         return found
     found.changed = [(mine, quoted) for mine, quoted in found.changed if not is_random(mine)]
-    is_telling = any(_is_telling(block, sample) for block in blocks)
+    is_telling = any(_is_telling(block, sample) for quote, block in blocks.items() if not quote.healthy)
     found.shows_it = is_telling and not (found.changed or found.missing)
     return found
 
@@ -175,6 +191,10 @@ def _mentioned(
 
 def pasted_output(claims: Claims) -> str | None:
     """The first output with values that the report pastes as wrong, without its log lines."""
-    blocks = (printed_in(quote.text) for quote in claims.outputs if quote.pasted and not quote.wished)
+    blocks = (
+        printed_in(quote.text)
+        for quote in claims.outputs
+        if quote.pasted and not (quote.wished or quote.healthy)
+    )
     prints = next((prints for prints in blocks if any(one.has_values for one in prints)), [])
     return "\n".join(one.text for one in prints)[:4000] or None

@@ -1,12 +1,12 @@
 """The runtime computes a wrong value."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from bot.reports.values import Printed, distance, printed_in
 from bot.repro.checks.base import Check, Failure, Ruling, Sample
-from bot.repro.checks.quoted_output import Comparison, apart, compare, prints_of, random_in
+from bot.repro.checks.quoted_output import Comparison, apart, compare, is_a_difference, prints_of, random_in
 from bot.repro.reach import why_not_clean, why_not_reached
 from bot.trials.trial import Raised
 
@@ -31,8 +31,12 @@ class WrongResultCheck(Check):
             return Failure(self, sample, "prints the output that the report quotes as wrong", signature)
         if "false" in self._printed_checks(sample, quoted):
             return Failure(self, sample, "prints `False` for its own comparison", signature)
-        pasted = quoted.same or quoted.changed  # then the report has said which difference it means
-        if not pasted and any(gap > _PLAINLY_DIFFERENT for gap in self._gaps(sample)):
+        # Where the report pastes its output, it has said which difference it means, and how large that is.
+        pasted = quoted.same or quoted.changed
+        reported = [one for quote in self.claims.outputs if quote.pasted for one in printed_in(quote.text)]
+        theirs = list(self._gaps(reported, lambda _: False)) if pasted else [0]
+        gaps = self._gaps(prints_of(sample.trial), random_in(sample))
+        if theirs and any(gap > _PLAINLY_DIFFERENT and gap >= max(theirs) / 2 for gap in gaps):
             return Failure(
                 self, sample, "prints different values for two results that should agree", signature
             )
@@ -79,10 +83,9 @@ class WrongResultCheck(Check):
             if sample.script.prints_comparison(printed.label)
         }
 
-    def _gaps(self, sample: Sample) -> Iterator[float]:
+    def _gaps(self, prints: list[Printed], is_random: Callable[[Printed], bool]) -> Iterator[float]:
         """Between prints in a row that are labelled as a reference and as its subject, such as `eager` and `jit`."""
-        judging, is_random = self.profile.judging, random_in(sample)
-        prints = [printed for printed in prints_of(sample.trial) if printed.values]
+        judging, prints = self.profile.judging, [printed for printed in prints if printed.values]
         taken = None
         for pair in pairwise(prints if self.claims.disagreement else ()):
             references = [not judging.all_references.isdisjoint(one.label) for one in pair]
@@ -118,6 +121,8 @@ class WrongResultCheck(Check):
             )
 
         def now_agrees(mine: Printed, old: Printed) -> bool:
+            if is_a_difference(old) and distance(mine.values, ("0",)) == 0:
+                return True
             at = prints.index(mine)
             partners = (one for one in prints[max(at - 1, 0) : at + 2] if one in steady)
             return references.isdisjoint(mine.label) and any(
