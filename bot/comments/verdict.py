@@ -71,8 +71,8 @@ def title_of(verdict: Verdict) -> str:
     names = {"reproduced": "Reproduced", "fixed": "Fixed", "not-reproduced": "Not reproduced"}
     if verdict.reason == "output-changed":
         return "Output changed"
-    if verdict.fixed_in == "nightly":
-        return "Fixed, but in no release yet"
+    if verdict.fixed_in == "nightly" and (run := verdict.fixing_run):
+        return "Fixed in the nightly" if run.nightly else "Fixed in a release candidate"
     return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
 
 

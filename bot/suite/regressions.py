@@ -1,6 +1,8 @@
 """Minimised crashes as tests. Each is a stranger's code, so each gets a sandbox that no other test shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from bot.callbacks import IsCancelled
 from bot.config.suite import REGRESSIONS
@@ -22,6 +24,7 @@ class Regression:
     source: str
     crash: Run
     is_open: bool  # the bug is not known to be fixed
+    call_lines: Sequence[int] = ()  # where the runtime may refuse, if its regression test says
 
     area = REGRESSIONS
 
@@ -35,7 +38,11 @@ def regression_of(issue: str, verdict: Verdict, *, issue_is_open: bool) -> Regre
     crash = next((run for run in reversed(verdict.runs) if run.signature), verdict.newest_failure)
     if not verdict.minimized or crash is None or crash.outcome not in CRASHES:
         return None
-    return Regression(issue, verdict.minimized, crash, issue_is_open and verdict.verdict == "reproduced")
+    case = verdict.test.case if verdict.test else {}
+    lines = cast(list[int], case["lines"]) if case.get("script") == verdict.minimized else []
+    return Regression(
+        issue, verdict.minimized, crash, issue_is_open and verdict.verdict == "reproduced", lines
+    )
 
 
 def run_regression(
@@ -61,7 +68,8 @@ def run_regression(
             id=regression.id, area=REGRESSIONS, device=device, outcome="failed", reason=str(error)
         )
     if trial.outcome == "exception" and trial.exception:
-        lack = obstacle(trial.exception, profile)
+        is_elsewhere = regression.call_lines and trial.exception.site[0] not in regression.call_lines
+        lack = obstacle(trial.exception, profile) or ("earlier-error" if is_elsewhere else None)
         reason = f"{lack}: {result.reason}" if lack else None
         result = result.model_copy(update={"outcome": "skipped" if lack else "passed", "reason": reason})
     is_expected = regression.is_open and result.outcome in {"crashed", "passed"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.findings import Run, Verdict
+from bot.findings import RegressionTest, Run, Verdict
 from bot.store.tables import IssueRow
 from tests.support import samples
 
@@ -34,7 +34,13 @@ def store(bot, repo, toy_runtime, monkeypatch):
 
 
 def test_open_bugs_are_expected_failures_and_a_closed_one_that_returns_fails(store, suite):
+    early = "import toy\nint('a')\ntoy.always()\n"
+    test = RegressionTest(case={"script": early, "lines": [3]}, fails_on="1.4.0")
     expected = {
+        store(minimised(early).model_copy(update={"test": test}), is_open=False): (
+            "skipped",
+            "earlier-error",
+        ),
         store(minimised(ALWAYS)): ("skipped", "expected failure (the issue is open): SIGSEGV"),
         store(minimised(RESHAPE)): ("passed", "passes, though it was expected to fail"),
         store(minimised(RESHAPE), is_open=False): ("passed", ""),

@@ -41,23 +41,23 @@ def check_build(lab: Lab, subject: Subject, on_progress: Progress) -> Checked:
         options = replace(subject.options, versions=versions, untrusted=True)
         return lab.reproduce(subject.report, subject.profile, options, on_progress=on_progress)
 
-    versions = _available(lab, subject, subject.options.versions)
+    versions = available(lab, subject.profile, subject.options.versions)
     verdict = run(versions)
     if verdict.runs and not verdict.newest_failure:
-        # The fault may be in the nightly alone, or only as far as the reported release.
-        others = [*["nightly"] * subject.options.nightly, subject.report.environment.version or ""]
-        for version in _available(lab, subject, others):
+        # The fault may be in the reported release alone, or in the nightly.
+        others = [subject.report.environment.version or "", *["nightly"] * subject.options.nightly]
+        for version in available(lab, subject.profile, others):
             if version not in versions and (again := run((*versions, version))).newest_failure:
                 return _checked(subject.name, again)
     return _checked(subject.name, verdict)
 
 
-def _available(lab: Lab, subject: Subject, words: Iterable[str]) -> tuple[str, ...]:
-    """A report may name a version that never was, and an old nightly may have left the index."""
+def available(lab: Lab, profile: Profile, words: Iterable[str]) -> tuple[str, ...]:
+    """The versions that can be had. A report may name one that never was, and nightlies leave the index."""
     found = []
     for word in words:
         with suppress(ReprobotError):
-            found.append(lab.pool.find(subject.profile, "cpu", word).version)
+            found.append(lab.pool.find(profile, "cpu", word).version)
     return tuple(found)
 
 

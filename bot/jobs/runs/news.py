@@ -18,7 +18,10 @@ def news_in(verdict: Verdict, before: Verdict | None, *, after_closing: bool) ->
         return "released" if verdict.fixed_in == "release" != before.fixed_in else None
     if verdict.verdict == "fixed" and _is_fixed_since(verdict, before):
         return "fixed"
-    if verdict.verdict == "not-reproduced":
+    failed = {run.version for run in before.runs if run.failed} if before else set()
+    if verdict.verdict == "not-reproduced" and any(
+        run.passed and run.version in failed for run in verdict.runs
+    ):
         return "not-reproduced"
     return "still-fails" if after_closing and verdict.runs and verdict.runs[-1].failed else None
 

@@ -9,6 +9,7 @@ from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.errors import ReprobotError
 from bot.findings import Verdict
 from bot.jobs.context import Context
+from bot.jobs.runs.build_check import available
 from bot.jobs.runs.news import news_in
 from bot.jobs.runs.suite_job import run_suite_request
 from bot.jobs.runs.work import Work
@@ -74,6 +75,8 @@ class RunJob:
         with self._context.database.reading() as session:
             standing = runs.standing(session, session.get_one(IssueRow, self._run.issue_id))
         before = Verdict.model_validate(standing.verdict) if standing else None
+        versions = available(self._lab, self._context.profile(work.runtime), options.versions)
+        options = replace(options, versions=versions or options.versions)
         quick = replace(options, minimize=False, bisect=False, switches=False, regression_test=False)
         verdict = self._reproduce(work, quick)
         news = news_in(verdict, before, after_closing=work.after_closing)
