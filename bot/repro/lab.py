@@ -74,14 +74,15 @@ class Lab:
         def stopped() -> bool:
             return self.pool.closed.is_set() or cancelled()
 
-        script, is_native = report.script, report.script.language != "python"
+        script = snippet = report.script
+        is_native = script.language != "python"
         claims = report.claims or read_claims(report, load_config(None, ""), profile)
         if is_native:
             script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
             options = replace(options, minimize=False, switches=False, regression_test=False)
 
         def shown(verdict: Verdict) -> Verdict:
-            return snippets.without_launcher(verdict) if is_native else verdict
+            return snippets.without_launcher(verdict, snippet) if is_native else verdict
 
         def publish(verdict: Verdict) -> None:
             on_verdict(shown(verdict))

@@ -89,3 +89,9 @@ def test_a_slow_build_is_not_the_hang_that_was_reported(judge):
 def test_without_a_compiler_it_says_so(judge, monkeypatch):
     monkeypatch.setattr(snippets, "find_compiler", lambda: None)
     assert judge("int main() {}").reason == "needs-compiler"
+
+
+@needs_compiler
+def test_a_snippet_that_may_have_passed_over_a_missing_file_is_no_all_clear(judge):
+    verdict = judge('#include <stdio.h>\nint main(void) { fopen("model.bin", "r"); return 0; }')
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "needs-file")
