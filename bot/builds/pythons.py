@@ -95,7 +95,8 @@ def _venv_settings(environment: Path) -> dict[str, str]:
 def _site_folders(prefixes: list[Path], version: str) -> list[Path]:
     """Debian's Python has folders of its own."""
     places = (f"lib*/python{version}", f"local/lib/python{version}", "lib/python3")
-    return [site for prefix in prefixes for place in places for site in prefix.glob(f"{place}/*-packages")]
+    found = (prefix.glob(f"{place}/*-packages") for prefix in prefixes for place in places)
+    return [site for sites in found for site in sorted(sites)]  # `lib` before its link `lib64`
 
 
 def _checkouts(site: Path) -> list[Path]:
