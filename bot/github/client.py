@@ -62,6 +62,15 @@ class Client:
     def send(self, verb: str, path: str, body: object = None, query: dict[str, Any] | None = None) -> Any:
         return self._exchange(verb, path, body, query)[1]
 
+    def graphql(self, query: str, **variables: object) -> Any:
+        """GraphQL answers 200 to what it refuses."""
+        url = self._transport.requester.graphql_url
+        answer = self.send("POST", url, {"query": query, "variables": variables})
+        if errors := answer.get("errors"):
+            status = 429 if errors[0].get("type") == "RATE_LIMITED" else 403
+            raise fault_of("POST /graphql", status, {}, str(errors[0].get("message"))[:300])
+        return answer["data"]
+
     def pages(self, path: str, **query: str | int) -> Iterator[Any]:
         """Every item of a list, read a page at a time as it is needed."""
         page: dict[str, Any] | None = {}

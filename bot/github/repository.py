@@ -81,6 +81,7 @@ class RepositoryReader:
             is_assignable=cache(self._is_assignable),
             has_issue=cache(self._has_issue),
             path_exists=cache(lambda path: self._contents(path) is not None),
+            sibling=cache(self._sibling),
             recent_authors=cache(self._recent_authors),
         )
 
@@ -103,6 +104,19 @@ class RepositoryReader:
             return self.client.count(f"{self.path}/issues", state="open", assignee=login)
         except Refused:  # 422 for a login that does not exist
             return 0
+
+    def _sibling(self, full_name: str) -> Repository | None:
+        def role_there(login: str) -> Role:
+            try:
+                return role_of(self.client, data.full_name, login)
+            except Refused:  # anyone can see a public repository, but not its roles
+                return "none"
+
+        try:
+            data = self.find(self.client, full_name).data
+        except Refused:
+            return None
+        return Repository(full_name=data.full_name, private=data.private, role_of=cache(role_there))
 
     def _recent_authors(self, path: str) -> tuple[str, ...]:
         since = f"{clock.ago(_RECENT_SECONDS):%Y-%m-%dT%H:%M:%SZ}"

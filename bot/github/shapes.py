@@ -45,6 +45,7 @@ class RepositoryData(BaseModel):
     html_url: str = ""
     private: bool = False
     archived: bool = False
+    node_id: str = ""
     default_branch: str = "main"
     pushed_at: str | int | None = None
 
@@ -53,6 +54,7 @@ class IssueData(BaseModel):
     """An issue, or a pull request in either of its two forms."""
 
     number: Id
+    node_id: str = ""
     title: str = ""
     body: str | None = None
     user: User | None = None

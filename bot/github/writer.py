@@ -11,6 +11,9 @@ from bot.github.thread import Thread
 from bot.triage.plan import Action
 
 _BATCHED = {"add-label", "assign", "unassign"}  # not reviews: one bad name would fail them all
+_TRANSFER = """mutation($issue: ID!, $repository: ID!) {
+  transferIssue(input: {issueId: $issue, repositoryId: $repository}) { issue { number } }
+}"""
 
 
 def batches(actions: Sequence[Action]) -> list[list[Action]]:
@@ -25,6 +28,7 @@ class IssueWriter:
     def __init__(self, repository: RepositoryReader, thread: Thread) -> None:
         self._send, self._repository = repository.client.send, repository.path
         self._get = repository.client.get
+        self._client, self._node_id = repository.client, thread.data.node_id
         self._number = thread.issue.number
         self._issue = f"{repository.path}/issues/{self._number}"
         self._comment_ids = {comment.key: comment.id for comment in reversed(thread.comments) if comment.key}
@@ -46,6 +50,8 @@ class IssueWriter:
                 return self._request_review(first.value)
             case "close":
                 self._close(first.value, first.original)
+            case "transfer":
+                return self._transfer(first.value)
             case "comment":
                 self._comment(first.value, first.body or "")
         return set()
@@ -72,6 +78,15 @@ class IssueWriter:
         if original:  # GitHub wants its id, and not its number
             change["duplicate_issue_id"] = self._get(f"{self._repository}/issues/{original}")["id"]
         self._send("PATCH", self._issue, change)
+
+    def _transfer(self, full_name: str) -> set[str]:
+        """Only GraphQL can do this."""
+        try:
+            target = RepositoryReader.find(self._client, full_name).data
+            self._client.graphql(_TRANSFER, issue=self._node_id, repository=target.node_id)
+        except Refused:
+            return {full_name}
+        return set()
 
     def _comment(self, key: str, body: str) -> None:
         content = {"body": mark(key, body)}

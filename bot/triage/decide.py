@@ -4,7 +4,7 @@ from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.triage import difference
 from bot.triage.case import Case, open_case
-from bot.triage.commands import handlers
+from bot.triage.commands import handlers, hints
 from bot.triage.commands.requests import to_remember
 from bot.triage.draft import Draft
 from bot.triage.facts import Facts
@@ -39,6 +39,7 @@ RULES = (
     learned.apply,
     routes.apply,
     handlers.apply,
+    hints.apply,
     assignee.apply,
     reviewers.apply,
     advice.apply,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.comments.render import render
 from bot.triage.case import Case
+from bot.triage.commands import transfer
 from bot.triage.draft import Draft
 from bot.triage.plan import COMMAND_RULE, MAIN_COMMENT, Action
 from bot.triage.rules.reviewers import reviewers_asked
@@ -39,9 +40,15 @@ def main_comment(case: Case, draft: Draft) -> str | None:
 
 
 def actions(case: Case, draft: Draft, comment: str | None) -> tuple[Action, ...]:
-    """Replies come last: a command that has one is never carried out again."""
+    """Replies come last: a command that has one is never carried out again. Only a transfer follows."""
     closing = [draft.closing] if draft.closing and case.issue.open else []
-    return (*_labels(case, draft), *_people(case, draft), *closing, *_comments(case, draft, comment))
+    return (
+        *_labels(case, draft),
+        *_people(case, draft),
+        *closing,
+        *_comments(case, draft, comment),
+        *transfer.actions(case),
+    )
 
 
 def _is_silenced(case: Case) -> bool:

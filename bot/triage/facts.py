@@ -74,6 +74,7 @@ class Repository:
     is_assignable: Callable[[str], bool] = lambda login: True
     path_exists: Callable[[str], bool | None] = lambda path: None  # a file or folder of the default branch
     recent_authors: Callable[[str], tuple[str, ...]] = lambda path: ()  # a login for each change to the path
+    sibling: Callable[[str], "Repository | None"] = lambda full_name: None  # another that Reprobot can reach
     labels_in_use: tuple[str, ...] = ()  # those that people have put on past issues
     has_issue: Callable[[int], bool] = lambda number: True  # by that number, and no pull request
 
@@ -209,6 +210,7 @@ class Facts:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`
+    refused_transfers: frozenset[str] = frozenset()  # repositories, in lower case
     model: Model | None = None  # learned from the repository's past issues
     fixes: tuple[
         tuple[int, Verdict], ...

@@ -10,7 +10,9 @@ from bot.reports.claims.model import ChecklistHit as ChecklistHit
 from bot.reports.model import Environment
 from bot.triage.facts import Commanded, RunRequest
 
-ActionKind = Literal["add-label", "remove-label", "assign", "unassign", "request-review", "close", "comment"]
+ActionKind = Literal[
+    "add-label", "remove-label", "assign", "unassign", "request-review", "close", "comment", "transfer"
+]
 MAIN_COMMENT = "main"
 COMMAND_RULE = "command"  # the rule of every action that a person asked for
 
@@ -20,7 +22,7 @@ class Action:
     """One difference between GitHub and what should be. Actions are applied in order."""
 
     kind: ActionKind
-    value: str  # a label, a login, or a comment's key: that comment is edited, or posted if it is not there
+    value: str  # a label, a login, a repository, or a comment's key: that comment is edited, or else posted
     reason: str
     rule: str
     body: str | None = None  # a comment's Markdown, without its marker

@@ -307,3 +307,16 @@ def gist(request, gist_id):
 def attachment(request, path):
     assert "Authorization" not in request.headers
     return found(request.github.attachments.get(path))
+
+
+@route("POST", "/graphql")
+def graphql(request):
+    assert "transferIssue" in request.body["query"]
+    asked, repos = request.body["variables"], request.github.repos
+    [target] = [repo for repo in repos if repo.json()["node_id"] == asked["repository"]]
+    [issue] = [
+        one for repo in repos for one in repo.issues.values() if one.json()["node_id"] == asked["issue"]
+    ]
+    if target.archived:
+        return {"data": {"transferIssue": None}, "errors": [{"type": "UNPROCESSABLE", "message": "Archived"}]}
+    return {"data": {"transferIssue": {"issue": {"number": issue.transfer(target, request.login).number}}}}

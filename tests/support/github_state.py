@@ -43,6 +43,7 @@ class Repo:
     def json(self):
         return {
             "id": self.id,
+            "node_id": f"R_{self.id}",
             "name": self.full_name.split("/")[1],
             "full_name": self.full_name,
             "html_url": f"https://github.com/{self.full_name}",
@@ -116,6 +117,7 @@ class Issue:
     def json(self):
         return {
             "id": self.repo.id * 100_000 + self.number,
+            "node_id": f"I_{self.repo.id}_{self.number}",
             "number": self.number,
             "title": self.title,
             "body": self.body or None,
@@ -209,6 +211,7 @@ class Issue:
 
     def transfer(self, repo, by):
         self.moved_to = repo.open_issue(self.title, self.body, self.author)
+        self.moved_to.comments = list(self.comments)
         self.emit("transferred", by)
         return self.moved_to
 

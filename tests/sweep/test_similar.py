@@ -53,16 +53,17 @@ def test_a_shared_error_line_beats_shared_words(swept):
 def test_one_fault_through_sibling_ops_meets_by_the_runs_signatures(bot, repo):
     opened = []
     for title, signature in [
-        ("Pooling dies", "MaxPoolingOp::ComputeWindow"),
-        ("Empty input segfaults", "DecodeWavOp::ReadHeader"),
-        ("Odd input segfaults", "MaxPoolingGradOp::ComputeWindow"),
+        ("Beta", "DecodeWavOp::ReadHeader"),
+        ("Alpha", "MaxPoolingOp::ComputeWindow"),
+        ("Gamma", "MaxPoolingGradOp::ComputeWindow"),
     ]:
         opened.append(repo.open_issue(title, samples.crash_report()[1]))
         bot.settle()
-        before = [row.number for row in similar_reports(bot.context, bot.row(opened[-1]))]
         bot.finish_run(opened[-1], samples.verdict(signature=signature))
-    assert before == [2, 1]
-    assert [row.number for row in similar_reports(bot.context, bot.row(opened[-1]))] == [1, 2]
+    assert [row.number for row in similar_reports(bot.context, bot.row(opened[-1]))] == [
+        2,
+        1,
+    ]  # a tie would put 1 first
 
 
 def test_earlier_issues_that_come_in_later_are_ranked_too(reprobot, export):

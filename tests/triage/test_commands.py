@@ -179,3 +179,16 @@ def test_label_spells_a_name_with_a_comma(typed):
     thread = Thread(title="It happens", repository={"labels": ("slow, sometimes", "slow", "bug")})
     thread.command(f"/label {typed}")
     assert set(thread.issue.labels) == {"slow, sometimes", "bug"}
+
+
+def test_a_maintainers_unknown_command_gets_a_hint_and_other_bots_commands_only_one():
+    thread = Thread(title="It happens")
+    thread.say("rita", "/asign me")
+    thread.say("mia", "/usr/bin/python is the wrong one\n\n```\n/lable bug\n```")
+    assert actions(thread.settle(), "comment") == []
+    slip = thread.say("mia", "/lable bug")
+    thread.say("mia", "/retest")
+    thread.settle()
+    assert "Did you mean `/label`?" in thread.comment(f"hint:{slip}") and "`/help`" in thread.comment("hint")
+    thread.say("mia", "/lgtm")
+    assert actions(thread.settle(), "comment") == []

@@ -87,6 +87,8 @@ def apply(
         raise refusals[0]
     if any(action.kind == "assign" and action not in taken for action in actions):
         raise NotYet("GitHub would not take the assignee, so another is chosen.", clock.now())
+    if any(action.kind == "transfer" for action in actions):
+        raise NotYet("The issue is read again, to forget it or to tell of a refusal.", clock.now())
     return taken
 
 
@@ -135,7 +137,7 @@ def reconcile(context: Context, log: Sequence[ActionRow], facts: Facts, read_at:
 def _shows(facts: Facts, row: ActionRow) -> bool:
     if row.kind == "comment":
         return any(comment.key == row.value for comment in facts.comments)
-    wanted = (CHANGE_BY_ACTION[row.kind], row.value.lower())
+    wanted = (CHANGE_BY_ACTION.get(row.kind), row.value.lower())
     return any(change.ours and (change.kind, change.value.lower()) == wanted for change in facts.history)
 
 

@@ -127,7 +127,8 @@ def _decide(
         case = open_case(facts, config, case.profile)
     report, standing = case.report, case.results.standing
     stored.on_report(report)
-    similar.take_in(context, stored.issue, report)
+    verdict = case.results.verdict
+    similar.take_in(context, stored.issue, report, verdict.newest_failure if verdict else None)
     plan = plan_for(replace(case, facts=with_relatives(context, facts, stored.issue, standing)))
     with context.database.writing() as session:
         issue = session.get_one(IssueRow, stored.issue.id)

@@ -74,6 +74,7 @@ def facts_from_github(
         ),
         history=(thread.history if own_account else _ours_by_log(thread.history, log)) + asked_in_vain,
         comments=thread.comments,
+        refused_transfers=frozenset(action.value.lower() for action in dropped if action.kind == "transfer"),
     )
 
 

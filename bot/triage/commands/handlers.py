@@ -6,7 +6,7 @@ from bot.comments.inert import code
 from bot.comments.render import render
 from bot.config.layers import suggestion
 from bot.triage.case import Case
-from bot.triage.commands import arguments, closing, runs
+from bot.triage.commands import arguments, closing, runs, transfer
 from bot.triage.commands.requests import Request
 from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken
 from bot.triage.draft import Draft, Message, Why
@@ -21,7 +21,7 @@ def apply(case: Case, draft: Draft) -> None:
     for request in case.requests:
         if request.pending:
             answers = [_answer(case, draft, request, name, argument) for name, argument in request.commands]
-            if request.reply_key:
+            if request.reply_key and all(answers):  # a transfer is answered where the issue arrives
                 why = Why(COMMAND_RULE, f"the answer to {request.by}")
                 draft.replies.append(Message(request.reply_key, "\n\n".join(dict.fromkeys(answers)), why))
 
@@ -138,6 +138,7 @@ _HANDLERS: dict[str, Handler] = {
     "label": _label,
     "duplicate": _duplicate,
     "close": closing.close,
+    "transfer": transfer.transfer,
     "quiet": _quiet,
     "help": _help,
 }

@@ -7,10 +7,23 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-NAMES = ("repro", "test", "retriage", "assign", "unassign", "label", "duplicate", "close", "quiet", "help")
+NAMES = (
+    "repro",
+    "test",
+    "retriage",
+    "assign",
+    "unassign",
+    "label",
+    "duplicate",
+    "close",
+    "transfer",
+    "quiet",
+    "help",
+)
 MAX_COMMANDS = 10  # in one comment
 
 _COMMAND = re.compile(rf"^ {{0,3}}/({'|'.join(NAMES)})(?:[ \t]+(.*))?$", re.IGNORECASE | re.MULTILINE)
+_ANY_COMMAND = re.compile(r"^ {0,3}/([a-z][a-z-]{1,30})(?:[ \t].*)?$", re.IGNORECASE | re.MULTILINE)
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)[\s>]", re.IGNORECASE)
 _LONGEST_ARGUMENT = 500
 _LONGEST_PARAGRAPH = 5000  # inline Markdown is not linear, and nobody buries a command in a longer one
@@ -23,6 +36,12 @@ def find_commands(body: str) -> tuple[tuple[str, str], ...]:
     """Each command's name and the rest of its line."""
     text = _tidied(body)
     return _parse(text) if _COMMAND.search(text) else ()
+
+
+def find_unknown_commands(body: str) -> list[str]:
+    text = _tidied(body)
+    found = map(_ANY_COMMAND.match, _plain_lines(text)) if _ANY_COMMAND.search(text) else ()
+    return [match[1].lower() for match in found if match and match[1].lower() not in NAMES]
 
 
 def script_under_repro(body: str) -> str | None:

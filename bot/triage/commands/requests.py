@@ -9,7 +9,7 @@ from bot.triage.facts import Commanded, Facts, Role, at_least
 
 MAINTAINER: Role = "triage"
 REPLY = "reply:"
-_EXPIRY = timedelta(days=7)  # longer than GitHub redelivers, so an outage loses no command
+EXPIRY = timedelta(days=7)  # longer than GitHub redelivers, so an outage loses no command
 _REPLIES_TO_OUTSIDERS = 10  # on one issue: each reply is mail to everyone who follows it
 
 
@@ -48,7 +48,7 @@ def requests_in(facts: Facts) -> tuple[Request, ...]:
             continue
         commands, reply_key = find_commands(comment.body), f"{REPLY}{comment.id}"
         pending = reply_key not in answered
-        if not commands or (pending and facts.now - comment.at > _EXPIRY):
+        if not commands or (pending and facts.now - comment.at > EXPIRY):
             continue
         login = comment.author.lower()
         is_reporter, seen_before = facts.issue.is_by(login), login in maintainers
