@@ -87,6 +87,12 @@ def test_a_whole_signature_is_labelled_assigned_rerun_marked_and_closed(site, re
     assert " ".join(later[0].bot_comments[-1].split("\n", 1)[1].split()) in text
 
 
+def test_a_number_never_names_the_original_in_two_repositories(github, site, repo):
+    issues = [judged(site, one, samples.verdict()) for one in (repo, samples.add_repo(github, "acme/other"))]
+    text, fields = preview(site, site.visitor("tia"), issues, action="duplicate", value="7")
+    assert fields["step"] == [] and "must all be of one repository" in text
+
+
 def test_roles_security_and_forged_forms(site, repo):
     secret = judged(site, repo, samples.verdict("fixed", memory_corruption=True), title="A secret crash")
     tia, ana = site.visitor("tia"), site.visitor("ana")

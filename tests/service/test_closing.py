@@ -28,14 +28,15 @@ def test_a_fixed_report_is_closed_as_completed_with_its_evidence(bot, repo, comm
     answer = answer_to(bot, issue, command)
     assert (issue.state, issue.state_reason, bot.row(issue).open) == ("closed", "completed", False)
     assert "Closed as fixed in 2.22.0, at the request of `tia`" in answer
-    assert "aborts on 2.17.0, but not on 2.22.0" in answer and "No release" not in answer
+    assert "aborts on 2.17.0, but not on 2.22.0" in answer and "no release" not in answer
+    assert bot.result(issue)["completed_at"]  # which keeps it in the release watch
 
 
 def test_a_fix_that_is_only_in_the_nightly_is_called_that(bot, repo):
     nightly = Run(version="2.23.0.dev20260101", outcome="ok", nightly=True)
     issue = reported(bot, repo, Verdict(verdict="fixed", runs=[*samples.verdict().runs, nightly]))
     answer = answer_to(bot, issue, "/close")
-    assert "fixed in nightly 2.23.0.dev20260101" in answer and "No release has been seen" in answer
+    assert "fixed in nightly 2.23.0.dev20260101" in answer and "in no release yet" in answer
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def preview(
     if "duplicate" in selection.action and not selection.value:
         public = (str(issue.number) for issue in selected if not issue.security)
         selection.value = next(public, "")  # the oldest is the original, unless another is named
-    steps = list(map(Planner(context, viewer, selection).step, selected))
+    steps = Planner(context, viewer, selection).steps(selected)
     return _show(request, context, selection, steps, is_cut=is_cut)
 
 
@@ -93,7 +93,7 @@ def carry_out(
         raise HTTPException(400, "No issue is ticked, so nothing was done.")
     with context.database.reading() as session:
         selected = _visible(session, viewer, [int(stamp.partition(":")[0]) for stamp in confirmed.step])
-    steps = list(map(Planner(context, viewer, confirmed).step, selected))
+    steps = Planner(context, viewer, confirmed).steps(selected)
     if {step.stamp for step in steps if step.order} != set(confirmed.step):
         return _show(request, context, confirmed, steps, 409, changed=True)
     with context.database.writing() as session:

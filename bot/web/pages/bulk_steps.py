@@ -1,6 +1,6 @@
 """What one action would do to each of many issues: the order that it gets, or why it is left out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -53,7 +53,12 @@ class Planner:
         self._context, self._viewer, self._choice = context, viewer, choice
         self._assignments: dict[int, str | InputError] = {}  # by repository, since each costs requests
 
-    def step(self, issue: IssueRow) -> Step:
+    def steps(self, selected: Sequence[IssueRow]) -> list[Step]:
+        if "duplicate" in self._choice.action and len({issue.repository_id for issue in selected}) > 1:
+            return [Step(issue, "Duplicates must all be of one repository.") for issue in selected]
+        return list(map(self._step, selected))
+
+    def _step(self, issue: IssueRow) -> Step:
         planners: dict[ActionName, Callable[[IssueRow], Step]] = {
             "close": self._close,
             "close-duplicate": self._close_duplicate,
