@@ -96,6 +96,7 @@ class Tools:
             timeout=self.config.repro.timeout,
             nightly=self.config.repro.nightly,
             minimize=minimize,
+            untrusted=True,  # an agent built it, and a reporter's words may have steered the agent
         )
         verdict = await self._reproduce(context, report, profile, options)
         origin = answers.of_origin("supplied" if script else "report") if issue else {}

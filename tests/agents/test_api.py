@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from bot.findings import Run, Verdict
+from bot.findings import RegressionTest, Run, Verdict
 from bot.web.api import issues as issues_api
 from tests.support import samples
 from tests.support.processes import API_TOKEN
@@ -19,7 +19,7 @@ CLEAN = Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="o
 def issue(site, repo):
     issue = repo.open_issue(*samples.crash_report())
     site.bot.settle()
-    site.bot.finish_run(issue, samples.verdict(minimized=samples.ABORTING_SCRIPT))
+    site.bot.finish_run(issue, samples.verdict(test=RegressionTest(case={}, fails_on="2.22.0")))
     return issue
 
 
@@ -122,4 +122,4 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(site, issu
             succeeded.add(case.operation.label)
 
     call()
-    assert len(operations) == 5 and (len(succeeded) >= 4 or mode is schemathesis.GenerationMode.NEGATIVE)
+    assert len(operations) == 5 and (len(succeeded) == 5 or mode is schemathesis.GenerationMode.NEGATIVE)

@@ -107,7 +107,9 @@ def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup
             assert (run["script_origin"], run["runs"][0]["failed"]) == (origin, script is None)
         assert "does not show that the bug is gone" in run["caveat"]
         wait_for(lambda: service.result("acme/tensors", 1)["settled"])
-        assert (await call("get_issue", issue="acme/tensors#1"))["repro"]["verdict"] == "reproduced"
+        evidence = await call("get_issue", issue="acme/tensors#1")
+        assert evidence["repro"]["verdict"] == "reproduced"
+        assert "toy.reshape(-1)" in evidence["regression_test"]["untrusted"]["text"]
 
     with Service(tmp_path / "service", index_url="", **github.app_settings(), **toy_setup) as service:
         service.deliver(github.take_outbox())
