@@ -18,7 +18,7 @@ from tests.support.processes import API_TOKEN, Service, wait_for
 
 CRASH = "import toy\n\ntoy.reshape(-1)\n"
 REPORT = ("reshape segfaults", f"A negative size segfaults.\n\n```python\n{CRASH}```")
-CONFIG = "runtime: toy\nrepro: {automatic: nobody, minimize: false, bisect: false, nightly: false}\n"
+CONFIG = "runtime: toy\nrepro: {automatic: nobody, bisect: false, nightly: false}\n"
 
 
 @pytest.fixture(scope="module")
