@@ -94,7 +94,10 @@ def _converge_on_github(
             row = session.get_one(IssueRow, issue.id)
             row.labels = _after(row.labels, taken, "add-label", "remove-label")
             row.assignees = _after(row.assignees, taken, "assign", "unassign")
-            row.open &= not any(action.kind == "close" for action in taken)
+            if any(action.kind == "close" for action in taken):
+                row.open = False
+                if not context.standalone:  # an App's own webhook starts no triage, and the watch needs one
+                    inbox.wake(session, row, "closed")
             pending = len(allowed) < len(plan.actions)
             # An edit that came in meanwhile may have hidden it.
             issues.save_plan(session, row, replace(plan, security=row.security), standing, pending=pending)
