@@ -128,7 +128,7 @@ def show_summary(console: Console, summary: Summary, name: str, *, ran: bool) ->
         _list(console, items, "    ")
     heading("Fixed, and ready to close", len(summary.fixed), always=ran)
     _list(console, summary.fixed)
-    heading("Fixed, but in no release yet", len(summary.fixed_unreleased), always=False)
+    heading("Fixed only in the nightly", len(summary.fixed_unreleased), always=False)
     _list(console, summary.fixed_unreleased)
     heading("Output changed", len(summary.output_changed), always=False)
     _list(console, summary.output_changed)

@@ -84,6 +84,18 @@ def test_a_failure_that_an_older_release_lacks_is_labelled(project, repo, servic
     assert service.bot.result(regression)["repro"]["regressed_in"] == "1.4.0"
 
 
+def test_a_pull_request_hears_of_a_later_verdict_and_of_no_security_report(repo, service):
+    secret = repo.open_issue(
+        "Security vulnerability: CVE-2026-1234", "```python\nimport toy\ntoy.always()\n```"
+    )
+    pull = repo.open_pull(
+        "Check sizes", ["toy.py"], body=f"Fixes #{secret.number}, and fixes #{secret.number + 2}"
+    )
+    issue = service.report()
+    assert service.bot.row(secret).security
+    assert f"**#{issue.number}**" in pull.bot_comments[0] and f"#{secret.number}" not in pull.bot_comments[0]
+
+
 def verdict_of(name, **results):
     def run(version, result):
         version = version[1:].replace("_", ".")

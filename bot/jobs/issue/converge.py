@@ -13,6 +13,7 @@ from bot.github.writer import IssueWriter
 from bot.jobs.context import Context
 from bot.jobs.issue import apply, orders, payload_facts, similar
 from bot.jobs.issue.facts import facts_from_github, with_relatives, with_stored
+from bot.jobs.issue.fixes import wake_fixing_pulls
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.linked import linked_scripts
 from bot.jobs.issue.repository_state import config_in_force, reach
@@ -138,7 +139,7 @@ def _decide(
         if thread is not None:
             remember_issue(session, issue.repository, thread.data, issue)
         issue.runtime = config.runtime
-        known_signature = issue.signature
+        known_signature, known = issue.signature, (issue.verdict_key, issue.security)
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
         if facts.can_run and (plan.runs or plan.approved_runs):
             _queue_runs(session, issue, plan, case)
@@ -147,6 +148,8 @@ def _decide(
         if issue.signature and issue.signature != known_signature:
             for later in issues.later_with_signature(session, issue, issue.signature):
                 inbox.wake(session, later, "same-crash")
+        if issue.verdict_key and (issue.verdict_key, issue.security) != known:
+            wake_fixing_pulls(session, issue)
         # An order for a run needs no write, so a dry run does not keep it open.
         orders.close(session, [one for one in stored.orders if not plan.actions or orders.is_for_a_run(one)])
     return plan, standing
