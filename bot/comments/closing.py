@@ -12,9 +12,10 @@ def fixed_note(verdict: Verdict, by: str, *, private: bool) -> str:
     paragraphs = [
         f"Closed as fixed in {label(verdict.fixing_run)}, at the request of {code(by)}.",
         headline(verdict),
+        "" if verdict.fixed_in == "release" else "The fix has been seen in no release yet.",
         "If it still fails for you on that build or a later one, please say so here.",
     ]
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def duplicate_note(original: int, by: str, *, same_crash: bool) -> str:

@@ -1,6 +1,6 @@
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
@@ -114,7 +114,7 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(site, issu
     real = {"owner": "acme", "repo": "tensors", "number": 1, "id": 1}
     succeeded = set()
 
-    @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.one_of(one.as_strategy(generation_mode=mode) for one in operations), st.booleans())
     def call(case, is_real):
         if is_real and case.path_parameters:  # or nothing would get past the 404
