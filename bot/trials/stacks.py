@@ -14,6 +14,7 @@ from bot.config.stacks import Stacks
 from bot.findings import Frame
 from bot.trials.elf_symbols import Library, open_library
 from bot.trials.guest.tracing import SCRIPT
+from bot.trials.guest import snippet
 from bot.trials.trial import Places, Trial
 
 _MOST_FRAMES = 40
@@ -192,7 +193,8 @@ class Symboliser:
             return True
         if _is_system(caller.path) and (sent or caller.frame.function.startswith("faulthandler_")):
             return False
-        libraries = [place for place in stack if not _is_system(place.path)]
+        own = PurePosixPath(snippet.LIBRARY).name  # a report's C or C++
+        libraries = [place for place in stack if not _is_system(place.path) and place.frame.library != own]
         if any(self._belongs_to_runtime(place.path) or not _PACKAGE.match(place.path) for place in libraries):
             return True
         return not libraries and not any(_FOREIGN_CALL.match(place.frame.library or "") for place in stack)

@@ -65,7 +65,7 @@ def judge(toy_runtime):
             None,
         ),
         ("struct A { int n = 0; };\nint main() { return A().n; }", "c", "not-reproduced", None),
-        ("int main() { throw 1; }", "c++", "reproduced", None),
+        ("int main() { throw 1; }", "c++", "cannot-run", "not-the-runtime"),
         ("int main() { return 3; }", "c", "cannot-run", "script-error"),
         ("#include <assert.h>\nint main() { assert(0); }", "c", "cannot-run", "script-error"),
         ("#include <stdlib.h>\nint main() { abort(); }", "c++", "cannot-run", "script-error"),

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-_LIBRARY = "./snippet.so"
+LIBRARY = "./snippet.so"
 # A snippet that gives up by itself has not crashed the runtime.
 _GIVING_UP = """\
 #include <stdio.h>
@@ -63,7 +63,7 @@ class Program:
         Path("giving_up.c").write_text(_GIVING_UP)
         before = [compiler, "-shared", "-fPIC", "-w"]
         before += [f"-I{root / folder}" for folder in includes]
-        after = ["snippet", "-x", "c", "giving_up.c", "-x", "none", "-o", _LIBRARY, "-pthread", "-lm"]
+        after = ["snippet", "-x", "c", "giving_up.c", "-x", "none", "-o", LIBRARY, "-pthread", "-lm"]
         after += ["-Wl,--require-defined=main,--wrap=abort,--wrap=__assert_fail"]
         deadline = time.monotonic() + seconds
         error = _compile([*before, "-x", language, *after], deadline, memory)
@@ -75,7 +75,7 @@ class Program:
             if path.exists():
                 ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
         try:
-            self._library = ctypes.CDLL(_LIBRARY)
+            self._library = ctypes.CDLL(LIBRARY)
         except OSError as unbound:
             raise CompileError(str(unbound)) from None
 
