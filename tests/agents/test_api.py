@@ -19,7 +19,9 @@ CLEAN = Verdict(verdict="not-reproduced", runs=[Run(version="2.22.0", outcome="o
 def issue(site, repo):
     issue = repo.open_issue(*samples.crash_report())
     site.bot.settle()
-    site.bot.finish_run(issue, samples.verdict(test=RegressionTest(case={}, fails_on="2.22.0")))
+    site.bot.finish_run(
+        issue, samples.verdict(test=RegressionTest(case={"script": SCRIPT}, fails_on="2.22.0"))
+    )
     return issue
 
 
@@ -105,7 +107,7 @@ def test_bad_requests_are_refused_with_their_cause(site, repo, issue):
 
 
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(site, issue):
-    """With values that fit the description. Generating those that do not takes minutes."""
+    """With values that fit the description. The test above sends bad ones."""
     schema = schemathesis.openapi.from_asgi("/api/openapi.json", site.app)
     operations = [found.ok() for found in schema.get_all_operations()]
     real = {"owner": "acme", "repo": "tensors", "number": 1, "id": 1}
