@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 from html import unescape
 from typing import Any
@@ -34,6 +35,7 @@ _CODE = re.compile(
 # An issue form's questions would otherwise push the report itself out of sight.
 _UNANSWERED = re.compile(r"<h3>[^<]*</h3>\n<p><em>No response</em></p>\n(?=<h3>|\Z)")
 _SHORT_ANSWER = re.compile(r"<h3>([^<]*)</h3>\n<p>([^<]{1,60})</p>\n(?=<h3>|\Z)")
+_TOKEN = re.compile(r"-?[\w.]+|\s+|.")
 _TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 
 
@@ -92,3 +94,25 @@ def highlighted(line: str) -> Markup:
 
 def without_colours(output: str) -> str:
     return _TERMINAL_STYLE.sub("", output)
+
+
+def with_code(sentence: str) -> Markup:
+    """One of our own sentences, whose only markup is backticks."""
+    parts = sentence.split("`")
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
+
+
+def marked_against(line: str, other: str | None) -> Markup:
+    """The line, with the words and numbers marked that `other` does not have in their place."""
+    ours, theirs = (_TOKEN.findall(without_colours(text or "")) for text in (line, other))
+    same = {
+        start + at
+        for start, _, size in SequenceMatcher(None, ours, theirs).get_matching_blocks()
+        for at in range(size)
+    }
+    return Markup().join(
+        token if at in same or token.isspace() or other is None else Markup("<mark>{}</mark>").format(token)
+        for at, token in enumerate(ours)
+    )

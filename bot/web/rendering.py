@@ -30,10 +30,19 @@ _FILTERS = (
         cards.result_of,
         cards.brought_by,
     ),
-    *(markup.markdown, markup.highlighted, markup.without_colours, markup.web_address),
+    *(
+        markup.markdown,
+        markup.highlighted,
+        markup.without_colours,
+        markup.web_address,
+        markup.with_code,
+        markup.marked_against,
+    ),
 )
 _TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
-_TEMPLATES.filters["pairs"] = lambda values: [(value, value) for value in values]
+_TEMPLATES.filters["pairs"] = lambda values, spaced=False: [
+    (value, value.replace("-", " ") if spaced else value) for value in values
+]
 _TEMPLATES.globals |= {
     "address": formats.address,
     "issue_path": formats.issue_path,

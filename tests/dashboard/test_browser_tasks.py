@@ -362,6 +362,8 @@ def test_a_wrong_result_is_shown_beside_the_reports_but_a_cpus_is_not_beside_a_g
     ):
         assert words in window.text()
     assert window.page.locator("#outputs :is(del, ins)").all_inner_texts() == ["sum 3.0", "sum 4.0"]
+    assert window.page.locator("#outputs mark").all_inner_texts() == ["3.0", "4.0"]
+    assert window.open("/?q=%231") == 200 and window.text(".tags") == "wrong result"
     window.open(on_gpu)
     assert window.page.locator("#outputs").count() == 0 and "sum 4.0" not in window.text()
     window.page.get_by_text("2.20.0, CPU").click()

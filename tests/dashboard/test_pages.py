@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from datetime import timedelta
 from html import unescape
 
 import pytest
@@ -86,8 +87,11 @@ def test_hostile_text_stays_text_on_every_page(site, repo):
     site.bot.settle()
     frames = [Frame(function=HOSTILE, file=HOSTILE)]
     texts = dict.fromkeys(("version", "output", "signature", "source_path", "failed_check", "build"), HOSTILE)
-    run = Run(outcome="abort", failed=True, frames=frames, **texts)
-    site.bot.finish_run(issue, Verdict(verdict="reproduced", runs=[run], minimized=HOSTILE, hardware=HOSTILE))
+    run = Run(outcome="abort", failed=True, frames=frames, variant=f"`{HOSTILE}`{HOSTILE}", **texts)
+    told = dict.fromkeys(("minimized", "hardware", "evidence", "switch_title"), HOSTILE)
+    site.bot.finish_run(
+        issue, Verdict(verdict="reproduced", runs=[run], quoted_output=f"{HOSTILE} 2", **told)
+    )
     site.bot.order(issue, "/test smoke")
     test = TestResult(id=HOSTILE, area="smoke", device="cpu", outcome="crashed", output=f"{HOSTILE}\ud800")
     site.change_run(
@@ -183,6 +187,15 @@ def test_trends_count_verdicts_waits_and_what_people_undid(site, repo, advance):
     assert "Undone by admin" in text(site.operator(), path_of(issue))
     advance(8 * 86_400)
     assert "Nothing was opened" in text(site.operator(), "/trends?days=7")
+
+
+def test_the_median_wait_lies_between_the_two_middle_ones(site, repo):
+    for seconds in (120, 480):
+        issue = repo.open_issue(*samples.crash_report())
+        site.bot.settle()
+        site.change_run(issue, verdict_at=site.bot.runs(issue)[0].created_at + timedelta(seconds=seconds))
+        site.bot.finish_run(issue, samples.verdict())
+    assert "verdict5 min" in text(site.operator(), "/trends")
 
 
 def test_columns_stack_to_a_round_scale():

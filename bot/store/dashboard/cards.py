@@ -40,6 +40,7 @@ class Card:
     failing: list[str] = field(default_factory=list)  # versions
     passing: list[str] = field(default_factory=list)
     like: int | None = None  # an earlier issue of which it is likely a duplicate
+    claim: str | None = None  # the one that a run showed
 
 
 def series(version: str) -> str:
@@ -94,6 +95,11 @@ def _reason(issue: IssueRow, plan: Plan, verdict: Verdict | None) -> str | None:
     return "no-script" if plan.symptoms and not plan.script and not issue.is_pull_request else None
 
 
+def _only_old_judged(verdict: Verdict) -> bool:
+    releases = [run for run in verdict.runs if not run.nightly]
+    return bool(releases and releases[-1].reason) and not verdict.runs[-1].failed
+
+
 def _verdict_note(verdict: Verdict, rerun: Verdict | None, outdated: bool) -> str | None:
     if outdated:
         return "the verdict is for an earlier script"
@@ -103,7 +109,9 @@ def _verdict_note(verdict: Verdict, rerun: Verdict | None, outdated: bool) -> st
         return "failing again after a fix"
     if verdict.verdict == "reproduced" and (release := brought_by(verdict)):
         return f"a regression of {release}"
-    return f"fixed by {label(verdict.fixing_run)}" if verdict.fixing_run else None
+    if verdict.verdict == "reproduced" and _only_old_judged(verdict):
+        return "only old releases could be judged"
+    return f"passes on {label(verdict.fixing_run)}" if verdict.fixing_run else None
 
 
 def card_of(
@@ -147,5 +155,6 @@ def card_of(
         source_path=failure.source_path if failure else None,
         failing=["nightly" if run.nightly else run.version for run in judged if run.failed],
         passing=["nightly" if run.nightly else run.version for run in judged if not run.failed],
+        claim=failure.claim if failure else None,
         like=None if plan.duplicate_of else like,
     )

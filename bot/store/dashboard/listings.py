@@ -22,7 +22,7 @@ from bot.store.run_records import record_of, unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.plan import Plan
 
-FORMAT = 2  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
+FORMAT = 3  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
 # A place is, from its top: 4 bits of attention, 32 of seconds, and 27 of the id to part equals.
 ATTENTION_SHIFT = 59
 _ID_BITS = 27
@@ -106,7 +106,7 @@ def listing_of(
     texts = (
         *(issue.title, str(issue.number), issue.author, signature, card.source_path, card.version, card.note),
         *(value for name in ("symptom", "route", "gpu", "owner") for value in card.filters[name]),
-        *(*issue.labels, *plan.labels, "security" * issue.security),
+        *(*issue.labels, *plan.labels, "security" * issue.security, card.claim),
         _answers(issue, plan),
     )
     waits = (run.verdict_at - run.created_at for run in runs if run.verdict_at)

@@ -14,15 +14,8 @@ from bot.web.rendering import render
 router = APIRouter()
 
 _PAGE_SIZE = 40
-_KINDS = {
-    "segfault": "Segfault",
-    "abort": "Abort",
-    "fpe": "Arithmetic fault",
-    "signal": "Signal",
-    "timeout": "Hang",
-    "oom": "Out of memory",
-    "leak": "Leak",
-}
+# Every other kind of failure is named by its signature.
+_KINDS = {"segfault": "Segfault", "abort": "Abort", "fpe": "Arithmetic fault", "signal": "Signal"}
 
 
 def _result(crash: Crash) -> str:

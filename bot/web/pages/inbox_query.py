@@ -33,7 +33,7 @@ VIEWS = {
     ),
     "duplicates": View("Likely duplicates", ("is", "duplicate"), "No open report looks like an earlier one."),
     "security": View("Security", ("is", "security"), "There is no open security report that you may see."),
-    "approval": View("Awaiting approval", ("is", "approval"), "No run is waiting for approval."),
+    "approval": View("To approve", ("is", "approval"), "No run is waiting for approval."),
     "reporter": View("Awaiting reporter", ("is", "reporter"), "No question to a reporter is unanswered."),
 }
 FILTERS = {
