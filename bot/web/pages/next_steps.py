@@ -67,8 +67,8 @@ def why_not_run(context: Context, issue: IssueRow, plan: Plan, jobs: Sequence[Jo
                 "Its script is behind a link that Reprobot cannot read.",
                 "Paste the script into the report.",
             )
-        needs_one = plan.symptoms or plan.kind in {"bug", None}
-        return "The report has no script.", _STEPS["no-script"] if needs_one else ""
+        should_ask = (plan.symptoms or plan.kind in {"bug", None}) and not plan.questions
+        return "The report has no script.", _STEPS["no-script"] if should_ask else ""
     if states:
         return "Its run was cancelled.", _RERUN
     try:
