@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -46,6 +47,15 @@ def choose_python(supported: Iterable[int], installed: Iterable[int]) -> int:
     """The one nearest to our own, so that a matrix differs in the runtime alone. Downloading comes last."""
     present = set(installed)
     return min(supported, key=lambda minor: (minor not in present, abs(minor - sys.version_info.minor)))
+
+
+def behind_wrapper(python: Path) -> Path:
+    """The interpreter that a wrapper script, such as pyenv's shim, starts. It runs the script, so trust it first."""
+    with suppress(OSError, subprocess.SubprocessError), python.open("rb") as file:
+        if file.read(2) == b"#!":
+            asking = [python.absolute(), "-I", "-c", "import sys; print(sys.executable)"]
+            return Path(subprocess.check_output(asking, text=True, timeout=60, env={}).strip())
+    return python
 
 
 def inspect_python(python: Path, module: str) -> Interpreter:

@@ -22,6 +22,7 @@ _NO_VALUES = re.compile(
     r"|(?:dtype|device|grad_fn|requires_grad|weak_type|name)=[^,)]*|\b\w+\.(?=[\w.]{1,40}[(:])(?<!\d\.)",
     re.IGNORECASE,
 )
+_MAY_HOLD_A_VALUE = re.compile(r"(?i)[\d\[(]|nan|inf|true|false|none")  # a quick sieve
 _SHAPE = re.compile(r"\bshape ?= ?\(([^()]{0,100})\)")
 _WORD = re.compile(r"[^\W\d_][\w]*")
 _CONTAINERS = frozenset({"tensor", "eagertensor", "array", "devicearray", "j", "b", "size", "tensorshape"})
@@ -60,6 +61,8 @@ def values_in(text: str) -> tuple[str, ...]:
 def is_only_values(text: str, *, labelled: bool = False) -> bool:
     """Whether a line is output and no sentence. `labelled` allows one word beside the values."""
     if len(text) > 1000 or (len(text.split(None, 3)) > 3 and not re.search(r"[\[(]", text)):
+        return False
+    if not _MAY_HOLD_A_VALUE.search(text):
         return False
     printed = read_printed(text)
     return printed.has_values and len(printed.label) <= labelled

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.builds.cache import Environments, Installed, own_build
 from bot.builds.index import Build, Index
+from bot.builds.pythons import behind_wrapper
 from bot.builds.uv import Uv
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
@@ -116,7 +117,8 @@ class Pool:
         """Raises `BuildUnavailable`. The build is not evicted until the block ends."""
         named = gpu.with_cuda_versions if spec.device == "gpu" else lambda installed: installed
         if spec.python:
-            yield named(own_build(spec.python, spec.profile, self.uv.cache / "symbols"))
+            python = spec.python if spec.untrusted else behind_wrapper(spec.python)
+            yield named(own_build(python, spec.profile, self.uv.cache / "symbols"))
             return
         with self.environments.lease(
             spec.build,

@@ -13,8 +13,8 @@ from bot.builds.cache import Installed
 from bot.config.stacks import Stacks
 from bot.findings import Frame
 from bot.trials.elf_symbols import Library, open_library
-from bot.trials.guest.tracing import SCRIPT
 from bot.trials.guest import snippet
+from bot.trials.guest.tracing import SCRIPT
 from bot.trials.trial import Places, Trial
 
 _MOST_FRAMES = 40

@@ -311,3 +311,16 @@ def test_a_fix_names_a_newer_release_that_the_machine_could_not_judge():
     assert headline(verdict).endswith("but not on 2. It could not be judged on 3.")
     assert verdict.spoiled_by == "install-failed"
     assert Verdict(verdict="reproduced", runs=runs[::-1]).spoiled_by is None
+
+
+def test_a_wrapper_script_stands_for_its_interpreter_unless_it_is_untrusted(toy_lab, judge, tmp_path):
+    with toy_lab.pool.install(
+        SessionSpec(toy.PROFILE, toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0"))
+    ) as build:
+        shim = tmp_path / "python"
+        shim.write_text(f'#!/bin/sh\n: > {tmp_path}/ran\nexec {build.interpreter.executable} "$@"\n')
+        shim.chmod(0o755)
+        with pytest.raises(InputError, match="not a working Python"):
+            judge(CRASH, on="", python=shim, untrusted=True)
+        assert not (tmp_path / "ran").exists()
+        assert judge(CRASH, on="", python=shim).verdict == "reproduced"

@@ -57,5 +57,6 @@ def warnings_in(blocks: Sequence[Block], clauses: Sequence[Clause], profile: Pro
     noise = (*profile.running.noise, *profile.judging.setup_warnings)
     lines = [line for block in blocks if not block.wished for line in block.lines]
     lines += [_AFTER_A_SPAN.sub("", clause.text) for clause in clauses if clause.part == "prose"]
-    found = (WARNING.search(line) for line in lines if not any(pattern.search(line) for pattern in noise))
-    return tuple(dict.fromkeys(match["text"].strip() for match in found if match))[:_MOST]
+    found = filter(None, map(WARNING.search, lines))
+    own = (match for match in found if not any(pattern.search(match.string) for pattern in noise))
+    return tuple(dict.fromkeys(match["text"].strip() for match in own))[:_MOST]
