@@ -65,7 +65,7 @@ def test_by_the_printed_link_and_the_keyboard_alone(tmp_path, github, repo, page
         page.wait_for_url("**/?sort=newest")
         press("Escape", "j", "j", "Enter", leading_to=path_of(issues[0]))
         expect(page.get_by_role("heading", level=1)).to_have_text(title)
-        expect(page.locator(".prose").first).to_contain_text("<script>alert(1)</script>")
+        expect(page.locator("#story .prose").first).to_contain_text("<script>alert(1)</script>")
         press("u", leading_to="/?sort=newest")
         press("/", *"dll", "Enter", leading_to="/?q=dll&sort=newest")
         expect(page.locator("[data-row]")).to_have_count(1)
