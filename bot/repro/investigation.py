@@ -186,7 +186,7 @@ class Investigation:
         claim = failing[-1].claim if failing else next(iter(claims.kinds), None)
         older = runs[: runs.index(failing[-1])] if failing else []
         switch = self._profile.judging.switches.get(self._switch or "")
-        compared = claim in BY_OUTPUT and reason not in {"needs-gpu", "needs-platform"}
+        compared = claim in BY_OUTPUT and (failing or reason in {None, "output-changed"})
         verdict = Verdict(
             verdict=name,
             reason=reason,

@@ -47,6 +47,8 @@ class Judge:
             if not newest.reason:
                 return "fixed", None
             got_there = any(run.reason in _GOT_THERE for run in usable[usable.index(judged[-1]) :])
+            if newest.reason == "leak-not-measured":  # it ran, and may well have stopped leaking
+                return "cannot-run", newest.reason
             if got_there and judged[-1].failed:
                 return "cannot-run", "output-changed"
             if (

@@ -67,7 +67,7 @@ class Trial(BaseModel):
     loops: list[Loop] = []
     stopped_early: bool = False  # by us, once the heap was measured
     released: Number = 0
-    last_progress: float = 0  # seconds into a traced script at which its thread last made a Python call
+    last_progress: float = 0  # seconds into a traced script at which any thread last made a Python call
     # Seen from outside.
     output: str = ""
     limit: Limit | None = None

@@ -71,6 +71,12 @@ def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
         ({"prose": "The kernel kills Python."}, ("out-of-memory",)),
         ({"prose": "There is no segfault, it raises ValueError."}, ("exception",)),
         ({"prose": "It segfaults, where InvalidArgumentError is right."}, ("crash",)),
+        (
+            {"prose": "Memory corruption gives a wrong gradient.", "log": "[nan 1.]"},
+            ("wrong-result", "crash"),
+        ),
+        ({"prose": "It is a double free."}, ("crash",)),
+        ({"prose": "It crashes.", "log": "input shape (3, 4)"}, ("crash",)),
         ({"prose": "It crashes."}, ("crash",)),
         ({"prose": "It crashes.", "log": "ValueError: the rank is unknown"}, ("exception",)),
         ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error",)),

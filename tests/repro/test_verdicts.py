@@ -268,6 +268,12 @@ def test_a_script_may_do_without_an_optional_package(judge):
             "It hangs forever.",
             "time-limit",
         ),
+        (
+            "import threading, time\ndef work():\n    while True:\n        time.sleep(0.05)\n        toy.add(1, 2)\n"
+            "thread = threading.Thread(target=work)\nthread.start()\nthread.join()",
+            "It hangs forever.",
+            "time-limit",
+        ),
         ("toy.add(1, 2)", "There is data leakage between the folds.", "nothing-to-check"),
         ("toy.add(1, 2)", "On a TPU it segfaults.", "needs-platform"),
         ("toy.add(1, 2)", "It aborts in a debug build.", "needs-debug-build"),

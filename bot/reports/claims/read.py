@@ -38,7 +38,10 @@ def read_claims(report: Report, config: Config, profile: Profile) -> Claims:
         for name, checklist in config.checklists.items()
         for found in text.find(checklist)
     )
-    checklists = [config.checklists[hit.checklist] for hit in hits]
+    # "Memory corruption" is said of wrong values too. Only an allocator's own message is sure to mean a crash.
+    logged = {line.number for line in lines if line.part == "log"}
+    loose = [hit for hit in hits if hit.item == _CORRUPT_HEAP and hit.line not in logged]
+    checklists = [config.checklists[hit.checklist] for hit in hits if hit not in loose]
     fatal = tuple(dict.fromkeys(checklist.claim for checklist in checklists if checklist.claim))
     if report.script is None:
         return Claims(fatal, hits)
@@ -61,16 +64,18 @@ def read_claims(report: Report, config: Config, profile: Profile) -> Claims:
     )
     if "crash" in fatal:  # beside it, an exception is what the reporter hoped for, or saw on another path
         return claims
-    claims = _with_quotes(claims, report, said, profile)
     # "It crashes" is often said of an ordinary exception. A script that comes alone is asked whether it crashes.
-    vague = is_bare or any(checklist.run and not checklist.claim for checklist in checklists)
-    return (
-        replace(claims, kinds=("crash", *claims.kinds)) if vague and not (claims.errors or fatal) else claims
-    )
+    vague = is_bare or bool(loose) or any(checklist.run and not checklist.claim for checklist in checklists)
+    claims = _with_quotes(claims, report, said, profile, may_crash=vague)
+    if not vague or claims.errors or fatal:
+        return claims
+    if "wrong-result" in claims.kinds and claims.outputs and not is_bare:
+        return replace(claims, kinds=(*claims.kinds, "crash"))
+    return replace(claims, kinds=("crash", *claims.kinds))
 
 
 def _with_quotes(
-    claims: Claims, report: Report, said: Mapping[str, list[Sighting]], profile: Profile
+    claims: Claims, report: Report, said: Mapping[str, list[Sighting]], profile: Profile, *, may_crash: bool
 ) -> Claims:
     """Adds the claims that are no crash, leak or hang. Most reports use such words, so the title's count for more."""
 
@@ -96,8 +101,10 @@ def _with_quotes(
     outputs = outputs_in(blocks, clauses, profile, after_errors=bool(errors))
     is_wrong = said["wrong-result"] + said["disagreement"] + said["precision"]
     is_other = any(found.values()) or (in_title("exception") and not said["disagreement"])
-    shows_values = report.kind == "bug" and any(
-        printed.has_values for quote in outputs for printed in printed_in(quote.text)
+    shows_values = (
+        report.kind == "bug"
+        and not may_crash
+        and any(printed.has_values for quote in outputs for printed in printed_in(quote.text))
     )
     found["wrong-result"] = (
         own_check

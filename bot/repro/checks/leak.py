@@ -68,7 +68,7 @@ class LeakCheck(Check):
         reason = stopped_by(sample, self.profile)
         if reason is None and trial.exception:
             reason = "earlier-error"
-        return Ruling(reason or ("output-changed" if failure else "leak-not-measured"))
+        return Ruling(reason or "leak-not-measured")
 
     def _loop(self, trial: Trial) -> Loop | None:
         claimed = self.claim in self.claims.kinds

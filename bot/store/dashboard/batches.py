@@ -15,6 +15,7 @@ from bot.store.dashboard.search import Entry
 from bot.store.tables import IssueRow
 
 SMALLEST = 5  # reports
+_UNKNOWN = "ghost"  # stands for every deleted account, and for an export that names no authors
 _MOST_READ = 200  # of one batch, the oldest
 OPEN_ISSUES = (ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT) & ~ListingRow.is_pull_request
 
@@ -39,7 +40,7 @@ def among(entries: Sequence[Entry]) -> list[Batch]:
     """The batches that a page of the inbox shows enough of."""
     groups: dict[tuple[str, date, str], list[Entry]] = {}
     for entry in entries:
-        if entry.open and not entry.is_pull_request:
+        if entry.open and not entry.is_pull_request and entry.author != _UNKNOWN:
             groups.setdefault((entry.author, entry.created_at.date(), entry.repository), []).append(entry)
     return [
         Batch(author, day, len(some), some)
@@ -52,6 +53,7 @@ def newest(session: Session, scope: Scope, author: str, skip: int, limit: int) -
     """Counts only the open reports that are in scope. An empty `author` means anyone."""
     whose = (ListingRow.day, ListingRow.repository_id, IssueRow.author)
     reports = select(ListingRow.issue_id).join(IssueRow).where(OPEN_ISSUES, scope.covers(ListingRow))
+    reports = reports.where(IssueRow.author != _UNKNOWN)
     if author:
         reports = reports.where(IssueRow.author == author)
     groups = reports.with_only_columns(*whose, func.count()).group_by(*whose).having(func.count() >= SMALLEST)

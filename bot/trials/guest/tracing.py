@@ -61,7 +61,6 @@ class Tracer:
         self._steps = 0
         self._visits: Counter[tuple[CodeType, int, int]] = Counter()
         self._caught: dict[tuple[int, str], dict[str, Any]] = {}
-        self._thread = threading.get_ident()
         self._began = self._next_progress = time.monotonic()
 
     def start(self) -> None:
@@ -96,11 +95,10 @@ class Tracer:
 
     def _note_progress(self) -> None:
         """Tells a slow script from one that hangs. Ever longer pauses keep the notes short."""
-        if threading.get_ident() == self._thread:
-            elapsed = time.monotonic() - self._began
-            self._next_progress = time.monotonic() + max(_PROGRESS_SECONDS, elapsed / 20)
-            with contextlib.suppress(OSError):  # the script has filled the disk
-                self._record.note(last_progress=elapsed)
+        elapsed = time.monotonic() - self._began
+        self._next_progress = time.monotonic() + max(_PROGRESS_SECONDS, elapsed / 20)
+        with contextlib.suppress(OSError):  # the script has filled the disk
+            self._record.note(last_progress=elapsed)
 
     def _on_step(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any]:
         if event == "opcode":
