@@ -53,7 +53,7 @@ def behind_wrapper(python: Path) -> Path:
     """The interpreter that a wrapper script, such as pyenv's shim, starts. It runs the script, so trust it first."""
     with suppress(OSError, subprocess.SubprocessError), python.open("rb") as file:
         if file.read(2) == b"#!":
-            asking = [python.absolute(), "-I", "-c", "import sys; print(sys.executable)"]
+            asking = [str(python.absolute()), "-I", "-c", "import sys; print(sys.executable)"]
             return Path(subprocess.check_output(asking, text=True, timeout=60, env={}).strip())
     return python
 

@@ -134,6 +134,12 @@ def test_any_other_change_is_no_fix(check, source, says, output):
         ),
         ("toy.join(1)", "It throws KeyError: kernel must be there.", "", "other-error"),
         ("toy.join(1)", "It fails.", "KeyError: join_strings for registered is kernel no", "other-error"),
+        (
+            "open('a.txt')",
+            "It fails.",
+            "FileNotFoundError: [Errno 2] No such file or directory: 'a.txt'",
+            "nothing-to-check",
+        ),
         ("toy.always()", "There is no segfault.", "ValueError: a size cannot be negative", "other-error"),
         (
             "print(toy.add(1, 1))",

@@ -248,6 +248,7 @@ def test_a_missing_file_comes_with_a_question():
         ("crash", "needs-package", "Could not run"),
         ("exception", "needs-package", None),
         ("exception", "other-error", None),
+        ("wrong-result", "needs-gpu", None),
         (None, "nothing-to-check", None),
     ],
 )

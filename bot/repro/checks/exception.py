@@ -38,6 +38,13 @@ class ExceptionCheck(Check):
         trial = sample.trial
         if not (failure or self.claims.errors):  # "it does not work" can mean more than an exception
             return Ruling(stopped_by(sample, self.profile) or "nothing-to-check")
+        lacked = (
+            trial.exception
+            if trial.exception and lack(trial.exception, self.profile) == "needs-file"
+            else None
+        )
+        if lacked and any(self._is_quoted(lacked, quoted) for quoted in self.claims.errors):
+            return Ruling("nothing-to-check")  # the missing file may be the point, or a lack of ours
         if reason := why_not_reached(sample, failure, self.profile):
             return Ruling(reason)
         line = failure.lines[-1] if failure and failure.lines else None

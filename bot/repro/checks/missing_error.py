@@ -16,12 +16,10 @@ class MissingErrorCheck(Check):
         quoted = compare(sample, self.claims, self.profile)
         # Another result than the quoted one may be the fix that the reporter would accept too.
         if not (trial.caught or quoted.differs or why_not_clean(sample, None, self.profile)):
-            return Failure(self, sample, "runs to the end, where the report expects an error", signature)
+            return Failure(self, sample, "runs without the expected error", signature)
         # A script often shows the error too, on a variant that works. Then only its output tells which raised.
         if quoted.shows_it:
-            return Failure(
-                self, sample, "prints the quoted output, where the report expects an error", signature
-            )
+            return Failure(self, sample, "prints the quoted output in place of an error", signature)
         return None
 
     def rule(self, sample: Sample, failure: Failure | None) -> Ruling:

@@ -190,11 +190,11 @@ def _mentioned(
 
 
 def pasted_output(claims: Claims) -> str | None:
-    """The first output with values that the report pastes as wrong, without its log lines."""
+    """The output with values that the report pastes as wrong, without its log lines."""
     blocks = (
         printed_in(quote.text)
         for quote in claims.outputs
         if quote.pasted and not (quote.wished or quote.healthy)
     )
-    prints = next((prints for prints in blocks if any(one.has_values for one in prints)), [])
+    prints = [one for block in blocks if any(one.has_values for one in block) for one in block]
     return "\n".join(one.text for one in prints)[:4000] or None

@@ -14,7 +14,7 @@ from bot.triage.results import digest, script_key
 RULE = "findings"
 _NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
 _FATAL = {"crash", "leak", "hang", "out-of-memory"}
-_CAN_BE_HELPED = {"needs-file", "needs-gpu", "script-error", "never-called"}
+_CAN_BE_HELPED = {"needs-file", "script-error", "never-called"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -45,7 +45,9 @@ def apply(case: Case, draft: Draft) -> None:
                 findings=render_verdict(aside.verdict, private=private),
             )
         )
-    sections += _obstacles(records)
+    # Nor is a GPU run that waits worth a comment, if nothing is said of the run that led to it.
+    is_untold = verdict is not None and not _is_worth_saying(standing)
+    sections += _obstacles([record for record in records if record.request.requested_by or not is_untold])
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
     draft.sections[:0] = sections
