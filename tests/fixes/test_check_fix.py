@@ -58,7 +58,8 @@ def test_a_fix_that_was_not_judged_is_no_pass(check, tmp_path, source, code, why
 
 
 def test_a_fault_of_the_nightly_alone_is_looked_for_there(project, check):
-    project.publish("1.5.0", REFUSES)
+    for release in ("1.4.0", "1.5.0"):  # the reported one too
+        project.publish(release, REFUSES)
     nightly = project.nightly(0, CRASHES)
     done = check(REFUSES, "--json")
     assert (done.code, nightly in json.loads(done.out)["evidence"]) == (0, True)

@@ -8,11 +8,12 @@ import pytest
 from bot.cli import main
 from bot.config.profile import load_profile
 from bot.reports.read import read_report
-from bot.repro import leaks
+from bot.repro.checks import leak as leaks
 from bot.repro.lab import Lab, ReproOptions
 from bot.repro.obstacles import obstacle
 from bot.settings import Settings
 from bot.trials.pool import SessionSpec
+from bot.trials.session import HeapWatch
 from bot.trials.stacks import Symboliser
 
 CASES = Path(__file__).parent / "cases"
@@ -138,9 +139,7 @@ def test_what_a_script_lacks_is_read_from_its_exception(session, code, reason):
 
 @pytest.mark.parametrize(("setup", "leaking"), [("tf.random.set_seed(11)", True), ("", False)])
 def test_the_heap_tells_a_leak_from_a_clean_loop(session, setup, leaking):
-    trial = run(
-        session, f"{setup}\nfor _ in range(600):\n    tf.random.uniform([8])", heap=leaks.first_watch(120)
-    )
+    trial = run(session, f"{setup}\nfor _ in range(600):\n    tf.random.uniform([8])", heap=HeapWatch(8))
     assert leaks.growth(leaks.main_loop(trial, 10).samples).steady == leaking
 
 

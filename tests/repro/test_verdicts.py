@@ -27,7 +27,10 @@ def test_the_matrix_is_the_reported_release_the_latest_and_the_nightly(toy_lab):
     assert [run.build for run in verdict.runs] == ["toy 1.2.1", "toy 1.5.0", "toy-nightly 1.6.0.dev20260101"]
     assert [run.outcome for run in verdict.runs] == ["segfault", "exception", "exception"]
     assert (verdict.verdict, verdict.runs[0].hits, verdict.runs[0].attempts) == ("fixed", 4, 4)
-    assert (verdicts[0].verdict, verdicts[0].runs[0].attempts) == ("reproduced", 1)
+    first_failure = next(
+        filter(None, (earlier.newest_failure for earlier in verdicts))
+    )  # warm builds go first
+    assert first_failure.attempts == 1
     assert all(earlier.pending for earlier in verdicts[:-1])
     assert verdicts[-1] == verdict and not verdict.pending
 
@@ -206,8 +209,16 @@ def test_only_allowed_packages_are_installed(toy_lab):
 
 def test_bisecting_states_ranges_whose_ends_were_both_run(judge):
     verdict = judge(CRASH, on="1.3.0 latest", bisect=True)
-    assert verdict.introduced.model_dump() == {"before": "1.1.0", "after": "1.2.1", "adjacent": True}
-    assert verdict.fixed.model_dump() == {"before": "1.4.0", "after": "1.5.0", "adjacent": True}
+    assert verdict.introduced.model_dump(exclude_none=True) == {
+        "before": "1.1.0",
+        "after": "1.2.1",
+        "adjacent": True,
+    }
+    assert verdict.fixed.model_dump(exclude_none=True) == {
+        "before": "1.4.0",
+        "after": "1.5.0",
+        "adjacent": True,
+    }
     assert {"1.1.0", "1.2.1", "1.4.0", "1.5.0"} <= {run.version for run in verdict.runs}
 
 

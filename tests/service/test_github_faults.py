@@ -126,9 +126,10 @@ def test_a_deleted_issue_is_forgotten(bot, issue):
 def test_a_locked_issue_is_left_alone(bot, repo):
     issue = repo.open_issue(*samples.crash_report())
     bot.settle()
+    before = list(issue.bot_comments)  # with no worker online, it has said that the run waits
     issue.edit(by="admin", action="locked", locked=True)
     bot.finish_run(issue, samples.verdict())
-    assert issue.comments == []
+    assert issue.bot_comments == before
     assert bot.unfinished() == []
 
 

@@ -13,11 +13,13 @@ def issue(bot, repo):
 @pytest.mark.parametrize("typed", ["layers", "to https://github.com/acme/layers"])
 def test_an_issue_is_moved_once_and_answered_where_it_arrives(bot, github, advance, issue, typed):
     layers = samples.add_repo(github, "acme/layers")
+    earlier = layers.open_issue("A question", "Which layers are there?")
+    bot.settle()  # a command from before Reprobot first saw a repository is not answered there
     issue.comment(f"/transfer {typed}", "ana")
     bot.settle()
     advance(10)
     bot.settle()
-    assert list(layers.issues.values()) == [issue.moved_to] and bot.row(issue) is None
+    assert list(layers.issues.values()) == [earlier, issue.moved_to] and bot.row(issue) is None
     assert "This is in `acme/layers` now." in issue.moved_to.bot_comments[-1]
     assert bot.unfinished() == []
 
