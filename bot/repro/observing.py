@@ -15,7 +15,7 @@ from bot.trials.session import HeapWatch, Session
 from bot.trials.stacks import Crash, Symboliser
 
 _TRIALS = 3
-_TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
+TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
 _FRESH_TRIALS_IF_FLAKY = 3
 _REPEAT_SECONDS = 0.2  # for each trial; a slow script gets fewer
 
@@ -126,7 +126,7 @@ class Observer:
             failing = {self.checks.failure(sample) is not None for sample in samples}
             flaky = (len(failing) > 1 and not kinds & BY_OUTPUT) or (thorough and failing == {False})
             hidden = "crash" in kinds and first.outcome == "ok"
-            wanted = _TRIALS_IF_FLAKY if flaky or hidden else _TRIALS
+            wanted = TRIALS_IF_FLAKY if flaky or hidden else _TRIALS
             if first.fresh:
                 done = len(samples) >= (_FRESH_TRIALS_IF_FLAKY if flaky else 2 if kinds & BY_OUTPUT else 1)
             else:

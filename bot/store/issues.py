@@ -86,11 +86,6 @@ def watched(session: Session) -> Sequence[int]:
     return session.scalars(select(IssueRow.id).filter_by(adopted=True).where(_HAS_FAILED)).all()
 
 
-def open_and_reproduced(session: Session) -> Sequence[int]:
-    """Kept for programs written against 0.1.0."""
-    return session.scalars(select(IssueRow.id).filter_by(open=True, adopted=True, verdict="reproduced")).all()
-
-
 def with_a_failure(session: Session) -> Sequence[IssueRow]:
     return session.scalars(select(IssueRow).where(_HAS_FAILED).order_by(IssueRow.id)).all()
 

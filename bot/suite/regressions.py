@@ -9,13 +9,12 @@ from bot.config.suite import REGRESSIONS
 from bot.errors import BuildUnavailable
 from bot.findings import CRASHES, Run, TestResult, Verdict
 from bot.reports.model import Script
+from bot.repro.observing import TRIALS_IF_FLAKY
 from bot.repro.obstacles import obstacle
 from bot.repro.planning import allowed_extras
 from bot.repro.script_facts import ScriptFacts
 from bot.suite.outcomes import expecting_failure, result_of
 from bot.trials.pool import Pool, SessionSpec
-
-_TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def run_regression(
     try:
         with pool.open(replace(spec, extras=extras, variables=variables), cancelled=cancelled) as session:
             # Minimising confirmed the crash in a fresh process, so a fork alone may not clear it.
-            for in_fresh in [*[False] * (0 if fresh else _TRIALS_IF_FLAKY if flaky else 1), True]:
+            for in_fresh in [*[False] * (0 if fresh else TRIALS_IF_FLAKY if flaky else 1), True]:
                 trial = session.trial(source, profile.suite.timeout, fresh=in_fresh)
                 if trial.outcome not in {"ok", "exception"}:
                     break
