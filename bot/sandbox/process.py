@@ -20,7 +20,7 @@ from typing import Self
 
 from bot.callbacks import IsCancelled, never
 from bot.errors import Cancelled, SandboxUnavailable
-from bot.sandbox import bubblewrap
+from bot.sandbox import bubblewrap, covered_proc
 from bot.sandbox.bubblewrap import NOBODY, View
 from bot.sandbox.caps import CappedOutput, Caps, Limit, exceeded_cap, resident_memory
 from bot.sandbox.cpu import CpuMeter
@@ -190,8 +190,9 @@ class Sandbox(WatchedSandbox):
                 passed.append(_data_fd(content, setup))
                 flags += ["--perms", "0644", "--file", str(passed[-1]), path]
             flags += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", bubblewrap.WORK_FOLDER]
+            inside = [*bubblewrap.launch_words(view, self._caps), *command]
             process = subprocess.Popen(
-                [bwrap, *flags, "--", *bubblewrap.launch_words(view, self._caps), *command],
+                [*covered_proc.uncovering_words(), bwrap, *flags, "--", *inside],
                 stdin=subprocess.DEVNULL,
                 stdout=setup.enter_context(self._open_pipe(cleanup)),
                 stderr=subprocess.STDOUT,
@@ -259,7 +260,8 @@ def _data_fd(content: bytes, stack: ExitStack) -> int:
 
 
 def _unavailable(complaint: str) -> SandboxUnavailable:
-    return SandboxUnavailable(f"The sandbox does not start ({complaint.strip()}). {bubblewrap.HOW_TO_ALLOW}")
+    cure = ("mount proc" in complaint and covered_proc.how_to_uncover()) or bubblewrap.HOW_TO_ALLOW
+    return SandboxUnavailable(f"The sandbox does not start ({complaint.strip()}). {cure}")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Canaries: reports that share a warm process cannot reach each other, as root and as an ordinary user."""
 
+import os
 import shutil
 import tempfile
 import uuid
@@ -18,7 +19,7 @@ from bot.sandbox.caps import Caps
 from bot.sandbox.seccomp import compiled_filter
 from bot.trials.session import Session, view_of
 from bot.trials.warm import WarmProcess
-from tests.repro.test_sandbox import FORK, MB, become, user, wait_until  # noqa: F401
+from tests.repro.test_sandbox import FORK, MB, become, cover_proc, may_mount, user, wait_until  # noqa: F401
 
 PYTHON = Path("/usr/bin/python3")  # one that any user can read
 PROFILE = Profile.model_validate(
@@ -81,8 +82,9 @@ print(os.statvfs("/tmp").f_blocks, os.statvfs("/dev/shm").f_blocks, sorted(os.en
 def with_warm_process(user):  # noqa: F811
     """Calls a function with a warm process, as the user, and returns its result."""
 
-    def call(function):
+    def call(function, prepare=lambda: None):
         def run():
+            prepare()
             become(user)
             with closing(WarmProcess(installed, PROFILE, view, caps, "cpu", shared=True)) as warm:
                 with Session(warm) as one, Session(warm) as other:
@@ -141,6 +143,23 @@ def test_a_report_finds_nothing_of_one_beside_it_or_before_it(with_warm_process)
     own, beside, survived, after = with_warm_process(scene)
     assert own == ["memory", "files", "module", "processes", "port", "socket", "terminal"]
     assert (beside, survived, after) == ([], True, [])
+
+
+@may_mount
+def test_where_part_of_proc_is_covered_each_sandbox_still_has_its_own(with_warm_process, user, tmp_path):  # noqa: F811
+    """Root needs no help. Any other user needs a second mount of /proc, in a folder that it cannot open."""
+    tmp_path.chmod(0o700)
+    (spare := tmp_path / "proc").mkdir()
+    look = "import glob; print(len(glob.glob('/proc/[0-9]*')), open('/proc/mounts').read().count('cover'))"
+
+    def scene(warm):
+        with Session(warm) as session:
+            seen = [session.trial(look, 30, fresh=fresh).output for fresh in (False, True)]
+        return seen, os.path.ismount("/proc/driver")
+
+    seen, still_covered = with_warm_process(scene, lambda: cover_proc(None if user == "root" else spare))
+    assert seen == ["2 0\n", "3 0\n"]  # the supervisor and the trial, and for a fresh one bubblewrap's first
+    assert still_covered
 
 
 def test_a_fork_has_no_more_rights_than_a_sandbox_of_its_own(with_warm_process):

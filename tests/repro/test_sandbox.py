@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import subprocess
 import tempfile
 import threading
 import time
@@ -27,8 +28,21 @@ MB = 1 << 20
 CAPS = Caps(memory=100 * MB, processes=30, disk=8 * MB, output=4096)
 ORDINARY_USER = 54321
 PR_SET_DUMPABLE = 4
+CLONE_NEWNS = 0x20000
 FORK = multiprocessing.get_context("fork")
+may_mount = pytest.mark.skipif(
+    subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0,
+    reason="covering /proc takes the right to mount",
+)
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
+
+
+def cover_proc(spare=None):
+    """In a mount namespace of this process's own, as NVIDIA's toolkit leaves a container."""
+    assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
+    script = "mount --make-rprivate /; findmnt -nlt proc -o TARGET | grep -v '^/proc' | xargs -r umount -l; "
+    script += f"mount --bind /proc {spare}; " if spare else ""
+    subprocess.run(["sh", "-ec", script + "mount -t tmpfs cover /proc/driver"], check=True)
 
 
 def become(user):
@@ -222,6 +236,21 @@ def test_a_bubblewrap_that_cannot_start_is_quoted(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SandboxUnavailable, match=r"(?s)No permissions to create namespace.*user namespaces"):
         check_sandbox()
+
+
+@may_mount
+def test_a_covered_proc_that_cannot_be_uncovered_is_named_with_its_cure():
+    def attempt():
+        cover_proc()
+        become("ordinary")
+        with pytest.raises(SandboxUnavailable, match=r"mounted over /proc/driver\..*/unreachable/proc"):
+            check_sandbox()
+
+    compiled_filter()
+    child = FORK.Process(target=attempt)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 @given(st.lists(st.text("abc\n", max_size=50)))
