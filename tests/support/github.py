@@ -1,5 +1,6 @@
 """One strict, stateful fake of GitHub, served over HTTP on loopback, with faults on request."""
 
+import hashlib
 import json
 import re
 import threading
@@ -15,7 +16,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.support.github_routes import ROUTES, Answer, found
-from tests.support.github_state import APP_ID, APP_LOGIN, Repo
+from tests.support.github_state import APP_ID, APP_LOGIN, App, Repo
 
 
 @cache
@@ -52,17 +53,21 @@ class Fault:
     times: int = 1
     after_write: bool = False  # the request is carried out all the same
     hang: float = 0  # seconds before the answer
+    lands_after: float = 0  # seconds until it is carried out, though the answer comes at once
+    drip: float = 0  # seconds over which the answer is sent, a byte at a time
 
 
 class FakeGitHub:
     def __init__(self):
         self.repos, self.outbox, self.undelivered, self.faults, self.bugs = [], [], [], [], []
-        self.redeliveries = []
+        self.redeliveries, self.delivered = [], []
+        self.app = App()
         self.installation_id = 5
         self.installations = {self.installation_id}
         self.tokens = {}  # to logins
         self.gists, self.attachments = {}, {}  # files by a gist's id; bytes or an Answer by path
         self.requests, self.writes = [], []  # each "METHOD /path"
+        self.counted = []  # the requests that count against a token's quota
         self.random_fault = lambda request: None
         self.lock = threading.RLock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -82,8 +87,10 @@ class FakeGitHub:
         return {"github_url": self.url, "app_id": APP_ID, "private_key": app_key_pem()}
 
     def token_settings(self, login):
-        self.tokens[f"ghp_{login}"] = login
-        return {"github_url": self.url, "github_token": f"ghp_{login}"}
+        """For a login that ends in `[bot]`, an installation's token, as a workflow has."""
+        token = f"ghs_{login.removesuffix('[bot]')}" if login.endswith("[bot]") else f"ghp_{login}"
+        self.tokens[token] = login
+        return {"github_url": self.url, "github_token": token}
 
     def add_repo(self, full_name="acme/tensors", **details):
         self.repos.append(Repo(self, full_name, **details))
@@ -115,8 +122,14 @@ class FakeGitHub:
             fault.times -= 1
             if fault.after_write:
                 self._carry_out(request, line)
+            elif fault.lands_after:
+                threading.Timer(fault.lands_after, self._carry_out_late, (request, line)).start()
         time.sleep(fault.hang)
-        return Answer(fault.status, fault.message, fault.headers)
+        return Answer(fault.status, fault.message, fault.headers, fault.drip)
+
+    def _carry_out_late(self, request, line):
+        with self.lock:
+            self._carry_out(request, line)
 
     def _carry_out(self, request, line):
         for method, pattern, auth, handler in ROUTES:
@@ -131,7 +144,9 @@ class FakeGitHub:
                     result = answer
                 answer = result if isinstance(result, Answer) else Answer(200, result)
                 if not isinstance(answer.body, bytes):
-                    answer.body = json.loads(json.dumps(answer.body))  # a copy, made under the lock
+                    answer = _conditional(request, answer)
+                if request.login and answer.status != 304:
+                    self.counted.append(line)
                 return answer
         raise AssertionError(f"the fake has no route for {line}")
 
@@ -166,6 +181,17 @@ class FakeGitHub:
                 moved = {"Location": self.url + request.path.replace(issue.path, issue.moved_to.path, 1)}
                 raise Answer(301, "Moved Permanently", moved)
         return arguments
+
+
+def _conditional(request, answer):
+    """A copy of the answer, or a 304. As on GitHub, an ETag holds for one token, and does not cover `Link`."""
+    text = json.dumps(answer.body)
+    if (request.method, answer.status) != ("GET", 200):
+        return Answer(answer.status, json.loads(text), answer.headers)
+    digest = hashlib.sha256(f"{request.headers.get('Authorization')} {text}".encode()).hexdigest()
+    if request.headers.get("If-None-Match") == (etag := f'W/"{digest}"'):
+        return Answer(304, None, {"ETag": etag})
+    return Answer(200, json.loads(text), answer.headers | {"ETag": etag})
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -206,7 +232,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(content)
+        for part in [bytes([byte]) for byte in content] if answer.drip else [content]:
+            self.wfile.write(part)
+            time.sleep(answer.drip and answer.drip / len(content))
 
     do_POST = do_PATCH = do_DELETE = do_GET
 

@@ -6,7 +6,7 @@ import secrets
 from urllib.parse import urlencode
 
 from bot import clock
-from tests.support.github_state import APP_ID, APP_LOGIN, CAN_BE_ASSIGNED, user
+from tests.support.github_state import APP_ID, APP_LOGIN, CAN_BE_ASSIGNED, WORKFLOWS, user
 
 ROUTES = []
 REPO = r"/repos/(?P<repo>[^/]+/[^/]+)"
@@ -15,8 +15,8 @@ PULL = REPO + r"/pulls/(?P<issue>\d+)"
 
 
 class Answer(Exception):
-    def __init__(self, status, body=None, headers=None):
-        self.status, self.headers = status, headers or {}
+    def __init__(self, status, body=None, headers=None, drip=0):
+        self.status, self.headers, self.drip = status, headers or {}, drip
         self.body = {"message": body} if isinstance(body, str) else body
 
 
@@ -40,6 +40,16 @@ def paged(request, items):
     return Answer(200, items[(page - 1) * size : page * size], {"Link": links} if page < last else {})
 
 
+def paged_by_cursor(request, items, cursor):
+    """Such a list names only its next page, so it does not tell its length."""
+    start = int(request.query.get(cursor, "at-0").removeprefix("at-"))
+    end = start + min(int(request.query.get("per_page", 30)), 100)
+    link = (
+        f'<{request.github.url}{request.path}?{urlencode(request.query | {cursor: f"at-{end}"})}>; rel="next"'
+    )
+    return Answer(200, items[start:end], {"Link": link} if end < len(items) else {})
+
+
 def found(value):
     if value is None:
         raise Answer(404, "Not Found")
@@ -48,18 +58,45 @@ def found(value):
 
 @route("GET", "/app", auth="app")
 def app(request):
-    return {"id": APP_ID, "slug": APP_LOGIN.removesuffix("[bot]")}
+    app, slug = request.github.app, APP_LOGIN.removesuffix("[bot]")
+    named = {"id": APP_ID, "slug": slug, "html_url": f"https://github.com/apps/{slug}", "owner": app.owner}
+    return named | {"permissions": app.permissions, "events": app.events}
+
+
+@route("GET", "/app/hook/config", auth="app")
+def hook_config(request):
+    return {key: "********" if key == "secret" else value for key, value in request.github.app.hook.items()}
+
+
+@route("PATCH", "/app/hook/config", auth="app")
+def change_hook_config(request):
+    request.github.app.hook.update(request.body)
+    return hook_config(request)
+
+
+def _installation(github, number):
+    names = (repo.full_name for repo in github.repos if repo.installation_id == number)
+    return {
+        "id": number,
+        "account": {"login": next(names, "acme").split("/")[0], "type": github.app.owner["type"]},
+        "html_url": f"https://github.com/settings/installations/{number}",
+        "permissions": github.app.granted,
+        "events": github.app.events,
+        "suspended_at": github.app.suspended_at,
+    }
 
 
 @route("GET", "/app/installations", auth="app")
 def installations(request):
-    return [{"id": number} for number in request.github.installations]
+    return paged(request, [_installation(request.github, number) for number in request.github.installations])
 
 
 @route("POST", r"/app/installations/(?P<number>\d+)/access_tokens", auth="app")
 def mint_token(request, number):
     if int(number) not in request.github.installations:
         return Answer(404, "Not Found")
+    if request.github.app.suspended_at:
+        return Answer(403, "This installation has been suspended")
     token = f"ghs_{APP_ID}_{secrets.token_hex(60)}"
     request.github.tokens[token] = APP_LOGIN
     return Answer(201, {"token": token, "expires_at": clock.after(3600).isoformat()})
@@ -67,19 +104,20 @@ def mint_token(request, number):
 
 @route("GET", REPO + "/installation", auth="app")
 def installation(request, repo):
-    return {
-        "id": found(repo.installation_id if repo.installation_id in request.github.installations else None)
-    }
+    return _installation(request.github, request.github.visible(repo, APP_LOGIN).installation_id)
 
 
 @route("GET", "/app/hook/deliveries", auth="app")
-def failed_deliveries(request):
+def deliveries(request):
     attempts = [
         {"id": number, "guid": delivery.guid, "delivered_at": clock.now().isoformat(), "status_code": 502}
-        | {"redelivery": False}
+        | {"redelivery": False, "status": "Invalid HTTP Response: 502", "repository_id": None}
         for number, delivery in enumerate(request.github.undelivered)
     ]
-    return paged(request, [*attempts, *request.github.redeliveries][::-1])
+    listed = [*attempts, *request.github.redeliveries, *request.github.delivered]
+    if request.query.get("status") == "failure":
+        listed = [attempt for attempt in listed if attempt["status_code"] >= 400]
+    return paged_by_cursor(request, listed[::-1], "cursor")
 
 
 @route("POST", r"/app/hook/deliveries/(?P<number>\d+)/attempts", auth="app")
@@ -94,7 +132,7 @@ def redeliver(request, number):
             "delivered_at": clock.now().isoformat(),
             "status_code": 502,
         }
-        | {"redelivery": True}
+        | {"redelivery": True, "status": "Invalid HTTP Response: 502", "repository_id": None}
     )
     return Answer(202, {})
 
@@ -108,7 +146,17 @@ def signed_in_user(request):
 
 @route("GET", REPO)
 def repository(request, repo):
-    return repo.json()
+    return repo.json() | {"permissions": repo.permissions(request.login)}
+
+
+@route("GET", REPO + "/hooks")
+def hooks(request, repo):
+    return paged(request, found(repo.hooks if repo.role(request.login) == "admin" else None))
+
+
+@route("GET", REPO + r"/hooks/\d+/deliveries")
+def hook_deliveries(request, repo):
+    return deliveries(request)
 
 
 @route("GET", r"/repositories/(?P<number>\d+)")
@@ -139,8 +187,14 @@ def contents(request, repo, path):
 
 @route("GET", REPO + "/collaborators/(?P<login>[^/]+)/permission")
 def permission(request, repo, login):
+    if not (request.login.endswith("[bot]") or repo.permissions(request.login)["push"]):
+        return Answer(403, "Must have push access to view collaborator permission.")
     role = repo.role(login)
-    return {"role_name": role, "permission": {"maintain": "write", "triage": "read"}.get(role, role)}
+    return {
+        "role_name": repo.roles.get(login, role),
+        "permission": {"maintain": "write", "triage": "read"}.get(role, role),
+        "user": user(login) | {"permissions": repo.permissions(login)},
+    }
 
 
 @route("GET", REPO + "/assignees")
@@ -156,7 +210,8 @@ def is_assignable(request, repo, login):
 @route("GET", REPO + "/commits")
 def commits(request, repo):
     return paged(
-        request, [{"author": login and user(login)} for login in repo.authors.get(request.query["path"], ())]
+        request,
+        [{"author": login and user(login)} for login in repo.authors.get(request.query.get("path"), ())],
     )
 
 
@@ -174,7 +229,7 @@ def list_issues(request, repo):
     ]
     order = f"{query.get('sort', 'created')}_at"
     listed.sort(key=lambda issue: (issue[order], issue["number"]), reverse=query.get("direction") != "asc")
-    return paged(request, listed)
+    return paged_by_cursor(request, listed, "after")
 
 
 @route("GET", ISSUE)
@@ -184,7 +239,9 @@ def get_issue(request, repo, issue):
 
 @route("GET", ISSUE + "/comments")
 def comments(request, repo, issue):
-    return paged(request, issue.comments)
+    return paged(
+        request, [one for one in issue.comments if one["updated_at"] >= request.query.get("since", "")]
+    )
 
 
 @route("GET", ISSUE + "/events")
@@ -257,6 +314,10 @@ def unassign(request, repo, issue):
 @route("POST", PULL + "/requested_reviewers")
 def request_reviews(request, repo, issue):
     people = request.body.get("reviewers", [])
+    if request.body.get("team_reviewers") and (
+        request.login == WORKFLOWS or "members" not in request.github.app.granted
+    ):
+        return Answer(422, "Validation Failed")  # it cannot see that the team exists
     if any(login == issue.author or login not in repo.roles for login in people):
         return Answer(422, "Reviews may only be requested from collaborators.")
     owner = repo.full_name.split("/")[0]
@@ -278,16 +339,27 @@ def post_comment(request, repo, issue):
     return Answer(201, issue.comment(_comment_body(request), request.login))
 
 
-@route("PATCH", REPO + r"/issues/comments/(?P<number>\d+)")
-def edit_comment(request, repo, number):
+def _own_comment(request, repo, number):
     for issue in repo.issues.values():
         for comment in issue.comments:
             if comment["id"] == int(number):
-                assert comment["user"]["login"] == request.login, "edited someone else's comment"
-                comment["body"] = _comment_body(request)
-                issue.emit("edited", request.login, comment=dict(comment))
-                return comment
-    return Answer(404, "Not Found")
+                assert comment["user"]["login"] == request.login, "changed someone else's comment"
+                return issue, comment
+    raise Answer(404, "Not Found")
+
+
+@route("PATCH", REPO + r"/issues/comments/(?P<number>\d+)")
+def edit_comment(request, repo, number):
+    issue, comment = _own_comment(request, repo, number)
+    issue.edit_comment(comment, _comment_body(request), request.login)
+    return comment
+
+
+@route("DELETE", REPO + r"/issues/comments/(?P<number>\d+)")
+def delete_comment(request, repo, number):
+    issue, comment = _own_comment(request, repo, number)
+    issue.delete_comment(comment, request.login)
+    return Answer(204)
 
 
 @route("GET", r"/gists/(?P<gist_id>\w+)", auth=None)
@@ -311,6 +383,8 @@ def attachment(request, path):
 
 @route("POST", "/graphql")
 def graphql(request):
+    if "viewer" in request.body["query"]:
+        return {"data": {"viewer": {"login": request.login}}}
     assert "transferIssue" in request.body["query"]
     asked, repos = request.body["variables"], request.github.repos
     [target] = [repo for repo in repos if repo.json()["node_id"] == asked["repository"]]

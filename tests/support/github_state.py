@@ -3,18 +3,23 @@
 import itertools
 import uuid
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from bot import clock
+from bot.github.manifest import manifest
 
 APP_ID = 77
 APP_LOGIN = "reprobot[bot]"
+WORKFLOWS = "github-actions[bot]"
+ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 CAN_BE_ASSIGNED = {"triage", "write", "maintain", "admin"}
 
 _ids = itertools.count(1000)
+_MANIFEST = manifest("Reprobot", "https://bot.example.com", "", teams=True)
 
 
-def timestamp():
-    return f"{clock.now():%Y-%m-%dT%H:%M:%SZ}"
+def timestamp(time=None):
+    return f"{time or clock.now():%Y-%m-%dT%H:%M:%SZ}"
 
 
 def user(login):
@@ -28,13 +33,29 @@ class Delivery:
     guid: str = field(default_factory=lambda: str(uuid.uuid4()))
 
 
+@dataclass
+class App:
+    """As `reprobot setup --org acme` creates it. `granted` is what its installations have accepted."""
+
+    owner: dict = field(default_factory=lambda: {"login": "acme", "type": "Organization"})
+    permissions: dict = field(default_factory=_MANIFEST["default_permissions"].copy)
+    granted: dict = field(default_factory=_MANIFEST["default_permissions"].copy)
+    events: list = field(default_factory=lambda: list(_MANIFEST["default_events"]))
+    hook: dict = field(
+        default_factory=lambda: _MANIFEST["hook_attributes"] | {"content_type": "json", "secret": "hook"}
+    )
+    suspended_at: str | None = None
+
+
 class Repo:
     def __init__(self, github, full_name, *, labels=(), roles=None, files=None, private=False):
         self.github, self.full_name, self.private = github, full_name, private
         self.id, self.installation_id = next(_ids), github.installation_id
         self.labels, self.roles = list(labels), dict(roles or {})
         self.branches = {"main": dict(files or {})}
-        self.issues, self.old_names, self.pushes = {}, [], 0
+        self.issues, self.old_names, self.pushed_at = {}, [], int(clock.now().timestamp())
+        self.custom_roles = {}  # each name, to the role that it builds on
+        self.hooks = []  # the repository's own webhooks, as GitHub lists them
         self.private_reporting, self.archived = True, False
         self.silently_dropped = set()  # said to be assignable, and then not assigned
         self.authors = {}  # of the commits to each path, newest first; None has no account
@@ -50,15 +71,23 @@ class Repo:
             "private": self.private,
             "archived": self.archived,
             "default_branch": "main",
-            "pushed_at": self.pushes,
+            "pushed_at": timestamp(datetime.fromtimestamp(self.pushed_at, UTC)),
+            "has_issues": True,
+            "open_issues_count": len(self.issues),
         }
 
     def emit(self, event, by, **payload):
         common = {"repository": self.json(), "sender": user(by), "installation": {"id": self.installation_id}}
-        self.github.outbox.append(Delivery(event, payload | common))
+        self.github.outbox.append(Delivery(event, common | payload))
 
     def role(self, login):
-        return self.roles.get(login, "none" if self.private else "read")
+        role = self.roles.get(login, "none" if self.private else "read")
+        return self.custom_roles.get(role, role)
+
+    def permissions(self, login):
+        rank = ROLES.index(self.role(login))
+        flags = ("pull", "triage", "push", "maintain", "admin")
+        return {flag: rank > place for place, flag in enumerate(flags)}
 
     def open_issue(self, title, body="", by="reporter", **more):
         number = next(self._numbers)
@@ -70,10 +99,11 @@ class Repo:
         """A file is a path, or a pair of its old and new paths."""
         return self.open_issue(title, by=by, files=list(files), **more)
 
-    def push(self, path, text, by="admin"):
-        self.branches["main"][path] = text
-        self.pushes += 1
-        self.emit("push", by, ref="refs/heads/main")
+    def push(self, path, text, by="admin", branch="main"):
+        self.branches.setdefault(branch, dict(self.branches["main"]))[path] = text
+        self.pushed_at = max(self.pushed_at + 1, int(clock.now().timestamp()))
+        in_seconds = self.json() | {"pushed_at": self.pushed_at}  # as only this event has it
+        self.emit("push", by, ref=f"refs/heads/{branch}", repository=in_seconds)
 
     def rename(self, full_name):
         self.old_names.append(self.full_name)
@@ -156,7 +186,8 @@ class Issue:
             self.repo.emit("pull_request", by, action=action, pull_request=self.pull_json(), **payload)
 
     def _record(self, event, by, **subject):
-        self.events.append({"event": event, "actor": user(by), "created_at": timestamp(), **subject})
+        entry = {"id": next(_ids), "event": event, "actor": user(by), "created_at": timestamp()}
+        self.events.append(entry | subject)
         self.emit(event, by, **subject)
 
     def edit(self, by=None, action="edited", **values):
@@ -200,10 +231,15 @@ class Issue:
         self._record(event, by, **(team if "/" in name else {"requested_reviewer": user(name)}))
 
     def comment(self, body, by):
-        comment = {"id": next(_ids), "user": user(by), "body": body, "created_at": timestamp()}
+        now = timestamp()
+        comment = {"id": next(_ids), "user": user(by), "body": body, "created_at": now, "updated_at": now}
         self.comments.append(comment)
         self.emit("created", by, comment=dict(comment))
         return comment
+
+    def edit_comment(self, comment, body, by):
+        comment.update(body=body, updated_at=timestamp())
+        self.emit("edited", by, comment=dict(comment))
 
     def delete_comment(self, comment, by):
         self.comments.remove(comment)
