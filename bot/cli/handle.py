@@ -1,5 +1,6 @@
 """`reprobot handle`: one event, with no server. GitHub Actions calls it."""
 
+import os
 import tempfile
 from contextlib import closing
 from dataclasses import replace
@@ -16,7 +17,12 @@ from bot.jobs.issue.one_event import handle_event
 from bot.jobs.issue.results import issue_result
 from bot.settings import Settings, load_settings
 from bot.store import actions
-from bot.store.tables import IssueRow
+from bot.store.tables import ActionRow, IssueRow
+
+_TEAM_ADVICE = (
+    " The team needs access to the repository, and the token must be allowed to read the organisation's members."
+    " A workflow's GITHUB_TOKEN never is: use an App's token, or name people."
+)
 
 
 def command(
@@ -46,9 +52,11 @@ def command(
                     progress("This event asks nothing of Reprobot.")
                     return
                 result = issue_result(session, issue)
-                done = [
-                    row for row in actions.of_issue(session, issue.id) if row.rule and row.state == "done"
-                ]
+                written = [row for row in actions.of_issue(session, issue.id) if row.rule]
+    done = [row for row in written if row.state == "done"]
+    for row in written:
+        if row.state == "dropped":
+            _warn_of(row)
     if as_json:
         print_json(result)
         return
@@ -60,3 +68,11 @@ def command(
     )
     for kind, value in steps:
         out.print(printable(f"  {kind} {value}"))
+
+
+def _warn_of(dropped: ActionRow) -> None:
+    """In a workflow it is an annotation, since nobody reads the log of a run that passed."""
+    prefix = "::warning::" if os.environ.get("GITHUB_ACTIONS") else ""
+    is_team = dropped.kind == "request-review" and "/" in dropped.value
+    advice = _TEAM_ADVICE if is_team else ""
+    progress(f"{prefix}GitHub refused to {dropped.kind} {dropped.value}.{advice}")

@@ -9,12 +9,13 @@ from github import Auth
 
 from bot import clock
 from bot.errors import InputError
-from bot.github.client import Client, Transport
+from bot.github.cache import Cache
+from bot.github.client import Client
 from bot.github.faults import AccessLost, Missing, Refused
+from bot.github.transport import Transport
 from bot.settings import Settings
 
 _RENEW_EARLY_SECONDS = 300
-_ACTIONS_LOGIN = "github-actions[bot]"
 
 
 def _app_auth(settings: Settings) -> Auth.AppAuth | None:
@@ -44,6 +45,7 @@ class Account:
         self._token = settings.github_token.get_secret_value().strip() if settings.github_token else None
         self._tokens: dict[int, tuple[str, datetime]] = {}
         self._minting = threading.Lock()
+        self._answers, self._threads = Cache(), Cache()
 
     @property
     def is_app(self) -> bool:
@@ -53,20 +55,27 @@ class Account:
     def login(self) -> str:
         if self.is_app:
             return f"{self.as_app().get('/app')['slug']}[bot]"
+        client = self.client(None)
         try:
-            return str(self.client(None).get("/user")["login"])
+            return str(client.get("/user")["login"])
         except Refused as refusal:
-            if refusal.status == 403:  # a workflow's token belongs to no user
-                return _ACTIONS_LOGIN
-            raise
+            if refusal.status != 403:
+                raise
+        # An installation's token, such as a workflow's, belongs to no user. Only GraphQL names its App.
+        login = client.graphql("query { viewer { login } }")["viewer"]["login"]
+        return f"{login.removesuffix('[bot]')}[bot]"
 
     def as_app(self) -> Client:
         return Client(self.transport, lambda renew: self._app.create_jwt() if self._app else None)
 
     def client(self, installation_id: int | None) -> Client:
-        if self.is_app and installation_id is not None:
-            return Client(self.transport, lambda renew: self._installation_token(installation_id, renew))
-        return Client(self.transport, lambda renew: self._token)
+        def token(renew: bool) -> str | None:
+            if self.is_app and installation_id is not None:
+                return self._installation_token(installation_id, renew)
+            return self._token
+
+        caches = self._answers.of(installation_id), self._threads.of(installation_id)
+        return Client(self.transport, token, *caches)
 
     def installation_of(self, full_name: str) -> int | None:
         if not self.is_app:

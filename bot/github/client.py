@@ -1,19 +1,18 @@
-"""Requests through PyGithub's requester. Its object layer hides redirects and repeats writes, so we stay below it."""
+"""Makes requests for one account: conditional reads, paging, and faults as exceptions."""
 
 import json
 import re
-import threading
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from github import Github
-from github.Requester import Requester
-
+from bot.github.cache import Cache
 from bot.github.faults import Unavailable, fault_of
+from bot.github.transport import Answer
+from bot.github.transport import Transport as Transport
 
-_PAGE_SIZE = 100
+PAGE_SIZE = 100
 
 
 class Quota(NamedTuple):
@@ -22,67 +21,41 @@ class Quota(NamedTuple):
     resets_at: datetime
 
 
-class Transport:
-    """A PyGithub client is not thread-safe, so each thread has its own."""
-
-    def __init__(self, base_url: str, timeout: int) -> None:
-        self._base_url, self._timeout = base_url.rstrip("/"), timeout
-        self._local = threading.local()
-
-    @property
-    def requester(self) -> Requester:
-        if not hasattr(self._local, "github"):
-            self._local.github = Github(
-                base_url=self._base_url,
-                timeout=self._timeout,
-                user_agent="reprobot",
-                retry=None,  # the default sends a POST again after a 5xx
-                seconds_between_requests=None,  # the write budget paces us, across processes
-                seconds_between_writes=None,
-            )
-        requester: Requester = self._local.github.requester
-        return requester
-
-
-def _link(headers: dict[str, str], relation: str) -> dict[str, str] | None:
-    found = re.search(rf'<([^>]+)>;\s*rel="{relation}"', headers.get("link", ""))
-    return dict(parse_qsl(urlsplit(found[1]).query)) if found else None
-
-
 class Client:
     """Speaks for one account. `token(True)` must give a new token, if there is a way to get one."""
 
-    def __init__(self, transport: Transport, token: Callable[[bool], str | None]) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        token: Callable[[bool], str | None],
+        answers: Cache | None = None,
+        threads: Cache | None = None,
+    ) -> None:
         self._transport, self._token = transport, token
+        self._answers = answers or Cache()
+        self.threads = threads or Cache()  # apart, so that reading a long list does not push them out
         self.quota: Quota | None = None
 
-    def get(self, path: str, **query: str | int) -> Any:
-        return self.send("GET", path, query=query)
+    def get(self, path: str, /, **query: str | int) -> Any:
+        return self._read(path, query)[0]
 
-    def send(self, verb: str, path: str, body: object = None, query: dict[str, Any] | None = None) -> Any:
-        return self._exchange(verb, path, body, query)[1]
+    def send(self, verb: str, path: str, body: object = None) -> Any:
+        return _content(f"{verb} {path}", self._request(verb, path, None, {}, body))
 
     def graphql(self, query: str, **variables: object) -> Any:
-        """GraphQL answers 200 to what it refuses."""
-        url = self._transport.requester.graphql_url
-        answer = self.send("POST", url, {"query": query, "variables": variables})
+        """Returns the answer's data. GraphQL answers 200 to what it refuses, too."""
+        answer = self.send("POST", self._transport.graphql_url, {"query": query, "variables": variables})
         if errors := answer.get("errors"):
             status = 429 if errors[0].get("type") == "RATE_LIMITED" else 403
             raise fault_of("POST /graphql", status, {}, str(errors[0].get("message"))[:300])
         return answer["data"]
 
-    def pages(self, path: str, **query: str | int) -> Iterator[Any]:
-        """Every item of a list, read a page at a time as it is needed."""
-        page: dict[str, Any] | None = {}
+    def pages(self, path: str, /, **query: str | int) -> Iterator[Any]:
+        """Yields every item of a list, and reads a page at a time as it is needed."""
+        page: dict[str, str] | None = {}
         while page is not None:
-            headers, items = self._exchange("GET", path, None, {"per_page": _PAGE_SIZE} | query | page)
+            items, page = self._read(path, {"per_page": PAGE_SIZE} | query | page)
             yield from items
-            page = _link(headers, "next")
-
-    def count(self, path: str, **query: str | int) -> int:
-        """The length of a list, for one request: at one item a page, it is the last page's number."""
-        headers, items = self._exchange("GET", path, None, query | {"per_page": 1})
-        return int((_link(headers, "last") or {}).get("page", len(items)))
 
     def headers(self, renew: bool = False) -> dict[str, str]:
         """For a request to the API, and to no other host: they hold the token."""
@@ -91,37 +64,52 @@ class Client:
             {"Authorization": f"Bearer {token}"} if token else {}
         )
 
-    def _exchange(
-        self, verb: str, path: str, body: object, query: dict[str, Any] | None, renew: bool = False
-    ) -> tuple[dict[str, str], Any]:
-        sent = self.headers(renew)
-        try:
-            status, headers, text = self._transport.requester.requestJson(verb, path, query, sent, body)
-        except OSError as error:
-            raise Unavailable(f"No answer from GitHub to {verb} {path}: {_cause(error)}.") from None
-        if status == 401 and not renew:
-            return self._exchange(verb, path, body, query, renew=True)
-        self._note_quota(headers)
-        try:
-            data = json.loads(text) if text else None
-        except ValueError:
-            if status < 300:
-                raise Unavailable(f"GitHub's answer to {verb} {path} is not JSON.", status) from None
-            data = None
-        if status >= 300:
-            detail = str(data.get("message", "")) if isinstance(data, dict) else ""
-            raise fault_of(f"{verb} {path}", status, headers, detail[:300] or "no reason given")
-        return headers, data
+    def _read(self, path: str, query: dict[str, Any]) -> tuple[Any, dict[str, str] | None]:
+        """Returns the content, and the next page's query. GitHub is always asked, but a 304 costs no quota."""
+        key = (path, *sorted((name, str(value)) for name, value in query.items()))
+        known: Answer | None = self._answers.get(key)
+        condition = {"If-None-Match": known.headers["etag"]} if known else {}
+        answer = self._request("GET", path, query, condition)
+        if known and answer.status == 404:  # GitHub now and then says so of what is there
+            self._answers.put(key, None)
+            answer = self._request("GET", path, query, condition)
+        if known and answer.status == 304:
+            answer = known
+        content, following = _content(f"GET {path}", answer), _next_page(answer)
+        # An ETag does not cover the links, so a 304 would hide a page that has come after a full last one.
+        is_full = isinstance(content, list) and len(content) == int(query.get("per_page", -1))
+        if answer is not known and "etag" in answer.headers:
+            self._answers.put(key, None if is_full and following is None else answer)
+        return content, following
 
-    def _note_quota(self, headers: dict[str, str]) -> None:
-        figures = [headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
-        if all(figure.isdigit() for figure in figures):
+    def _request(
+        self, verb: str, path: str, query: dict[str, Any] | None, headers: dict[str, str], body: object = None
+    ) -> Answer:
+        answer = self._transport.request(verb, path, query, self.headers() | headers, body)
+        if answer.status == 401:
+            answer = self._transport.request(verb, path, query, self.headers(renew=True) | headers, body)
+        figures = [answer.headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
+        # GraphQL has a quota of its own.
+        if path != self._transport.graphql_url and all(figure.isdigit() for figure in figures):
             remaining, limit, reset = map(int, figures)
             self.quota = Quota(remaining, limit, datetime.fromtimestamp(reset, UTC))
+        return answer
 
 
-def _cause(error: OSError) -> str:
-    """By the name of its class, since the text of an error of `requests` is a dump of nested objects."""
-    causes = {"Timeout": "it timed out", "SSL": "the TLS handshake failed", "Proxy": "the proxy failed"}
-    name = type(error).__name__
-    return next((words for part, words in causes.items() if part in name), "the connection failed")
+def _content(request: str, answer: Answer) -> Any:
+    status, headers, text = answer
+    try:
+        content = json.loads(text) if text else None
+    except ValueError:
+        if status < 300:
+            raise Unavailable(f"GitHub's answer to {request} is not JSON.", status) from None
+        content = None
+    if status >= 300:
+        detail = str(content.get("message", "")) if isinstance(content, dict) else ""
+        raise fault_of(request, status, headers, detail[:300] or "no reason given")
+    return content
+
+
+def _next_page(answer: Answer) -> dict[str, str] | None:
+    found = re.search(r'<([^>]+)>;\s*rel="next"', answer.headers.get("link", ""))
+    return dict(parse_qsl(urlsplit(found[1]).query)) if found else None

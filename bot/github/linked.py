@@ -3,14 +3,14 @@
 The link itself is never requested. Each address is made from the configured GitHub and the link's checked parts.
 """
 
-import time
 from pathlib import PurePosixPath
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from bot.deadline import within
 from bot.github.client import Client
-from bot.github.faults import AccessLost, GitHubFault, Missing, Refused, Unavailable
+from bot.github.faults import AccessLost, GitHubFault, Missing, Refused
 from bot.github.repository import RepositoryReader
 from bot.reports.links import SUFFIXES, Attachment, Gist, RepositoryFile, locate
 from bot.reports.model import Linked
@@ -49,7 +49,7 @@ def fetch_linked(url: str, client: Client, settings: Settings) -> Linked:
         return Linked(url, fault=f"it is larger than {MAX_BYTES // 1_000_000} MB")
     except (Missing, AccessLost):  # one answer for both, so that nobody learns what private things exist
         return Linked(url, fault="it is not public, or no longer there")
-    except (GitHubFault, httpx.HTTPError, httpx.InvalidURL, ValidationError):
+    except (GitHubFault, httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValidationError):
         return Linked(url, fault="GitHub did not hand it over")
     return Linked(url, tuple(files))
 
@@ -83,13 +83,16 @@ def _of_gist(address: str, client: Client, settings: Settings) -> _Files:
 
 
 def _download(address: str, headers: dict[str, str], settings: Settings, follow: bool = False) -> bytes:
-    """Reads no more than the limit, for no longer than twice the timeout. A redirect gets no headers."""
-    deadline = time.monotonic() + settings.github_timeout
+    """Reads no more than the limit, for no longer than the timeout. A redirect gets no headers."""
+    return within(settings.github_timeout, lambda: _follow(address, headers, settings, follow))
+
+
+def _follow(address: str, headers: dict[str, str], settings: Settings, follow: bool) -> bytes:
     plain = {"Accept-Encoding": "identity", "User-Agent": "reprobot"}
     for _ in range(1 + _MOST_REDIRECTS):
         with httpx.stream("GET", address, headers=plain | headers, timeout=settings.github_timeout) as answer:
             if answer.next_request is None:
-                return _content(answer, deadline)
+                return _content(answer)
             address, headers = str(answer.next_request.url), {}
         if not (follow and _holds_attachments(address, settings)):
             break
@@ -100,7 +103,7 @@ def _holds_attachments(address: str, settings: Settings) -> bool:
     return address.startswith((_ATTACHMENT_STORE, f"{settings.github_site}/user-attachments/files/"))
 
 
-def _content(answer: httpx.Response, deadline: float) -> bytes:
+def _content(answer: httpx.Response) -> bytes:
     if answer.status_code != 200:
         kind = Missing if answer.status_code in {404, 410} else Refused
         raise kind(f"GitHub answered {answer.status_code}.", answer.status_code)
@@ -109,6 +112,4 @@ def _content(answer: httpx.Response, deadline: float) -> bytes:
         content += chunk
         if len(content) > _MAX_ANSWER_BYTES:
             raise _TooLarge
-        if time.monotonic() > deadline:
-            raise Unavailable("GitHub answers too slowly.")
     return bytes(content)

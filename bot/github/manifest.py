@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from bot.github.client import Client, Transport
+from bot.github.client import Client
+from bot.github.transport import Transport
 from bot.settings import Settings
 
 CALLBACK_PATH = "/auth/callback"  # GitHub compares it exactly, and every App that exists holds it

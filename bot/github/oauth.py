@@ -4,8 +4,10 @@ import httpx
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 
-from bot.github.client import Client, Transport
+from bot.deadline import within
+from bot.github.client import Client
 from bot.github.faults import Refused, Unavailable
+from bot.github.transport import Transport
 from bot.settings import Settings
 
 
@@ -30,18 +32,21 @@ def login_for(settings: Settings, transport: Transport, redirect_uri: str, code:
         "code": code,
         "code_verifier": verifier,
     }
-    try:
-        answer = httpx.post(
+
+    def exchange() -> httpx.Response:
+        return httpx.post(
             f"{settings.github_site}/login/oauth/access_token",
             data=form,
             headers={"Accept": "application/json"},
             timeout=settings.github_timeout,
         )
-        granted = answer.raise_for_status().json()
+
+    try:
+        granted = within(settings.github_timeout, exchange).raise_for_status().json()
     except httpx.HTTPStatusError as error:
         status = error.response.status_code
         raise Unavailable(f"GitHub did not complete the sign-in: it answered {status}. Try again.") from None
-    except (httpx.HTTPError, ValueError):
+    except (httpx.HTTPError, TimeoutError, ValueError):
         raise Unavailable("GitHub did not complete the sign-in: no usable answer came. Try again.") from None
     if "access_token" not in granted:  # a failed exchange answers 200 too
         raise Refused(f"GitHub refused the sign-in: {granted.get('error', 'no reason given')}.")

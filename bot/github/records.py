@@ -85,7 +85,7 @@ def issue_of(data: IssueData) -> Issue:
         open=data.state == "open",
         locked=data.locked,
         labels=tuple(label.name for label in data.labels),
-        assignees=tuple(user.login for user in data.assignees or ()),
+        assignees=tuple(user.login for user in data.assignees),
         created_at=data.created_at,
         is_pull_request=data.is_pull_request,
         draft=bool(data.draft),

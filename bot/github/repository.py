@@ -1,7 +1,9 @@
 """Reads what triage needs to know of a repository."""
 
 import base64
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import Any, get_args
 from urllib.parse import quote
 
@@ -10,7 +12,8 @@ from pydantic import BaseModel
 from bot import clock
 from bot.github.client import Client
 from bot.github.faults import AccessLost, Missing, Refused
-from bot.github.shapes import RepositoryData, User
+from bot.github.shapes import RepositoryData, Time, User
+from bot.logs import log
 from bot.triage.facts import Repository, Role
 
 _CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
@@ -18,13 +21,16 @@ _CODEOWNERS_LIMIT = 3_000_000  # GitHub ignores a larger one
 _FORMS_FOLDER = ".github/ISSUE_TEMPLATE"
 _FORMS_LIMIT = 30
 _RECENT_SECONDS, _RECENT_COMMITS = 2 * 365 * 86_400, 20
+_MOST_COUNTED = 1000  # of someone's open issues; each hundred costs a request
 _ROLES: dict[str, Role] = {role: role for role in get_args(Role)} | {"push": "write", "pull": "read"}
 
 
 class RepositoryFiles(BaseModel):
     """What changes seldom, and so is stored between jobs."""
 
-    pushed_at: str | int | None = None
+    pushed_at: Time | None = None
+    default_branch: str | None = None
+    archived: bool = False
     labels: tuple[str, ...] | None = None
     codeowners: str | None = None
     forms: tuple[str, ...] = ()
@@ -32,12 +38,27 @@ class RepositoryFiles(BaseModel):
 
 
 def role_of(client: Client, full_name: str, login: str) -> Role:
+    """Someone's role, or "none" if GitHub will not tell it."""
     try:
-        found = client.get(f"/repos/{full_name}/collaborators/{quote(login, safe='')}/permission")
-    except Missing:
-        return "none"
-    # A custom role's name says nothing; `permission` is then the role that it builds on.
-    return _ROLES.get(found.get("role_name")) or _ROLES.get(found.get("permission"), "none")
+        for _ in range(2):  # a 404 is rare, and a false one would refuse a maintainer
+            with suppress(Missing):
+                return read_role(client, full_name, login)
+    except Refused as refusal:
+        if refusal.status != 403 or isinstance(refusal, AccessLost):
+            raise
+        unknown = (
+            f"Nobody counts as a maintainer of {full_name}: only a token with push access may ask for roles."
+        )
+        log.warning(unknown, extra={"cause": str(refusal)})
+    return "none"
+
+
+def read_role(client: Client, full_name: str, login: str) -> Role:
+    found = client.get(f"/repos/{full_name}/collaborators/{quote(login, safe='')}/permission")
+    # A custom role's name says nothing, and `permission` calls triage "read". The flags tell what it builds on.
+    flags = (found.get("user") or {}).get("permissions") or {}
+    names = [found.get("role_name"), found.get("permission"), *(name for name, has in flags.items() if has)]
+    return max((_ROLES.get(name, "none") for name in names), key=get_args(Role).index)
 
 
 class RepositoryReader:
@@ -62,6 +83,8 @@ class RepositoryReader:
     def read_files(self) -> RepositoryFiles:
         return RepositoryFiles(
             pushed_at=self.data.pushed_at,
+            default_branch=self.data.default_branch,
+            archived=self.data.archived,
             labels=tuple(label["name"] for label in self.client.pages(f"{self.path}/labels")),
             codeowners=self.codeowners(),
             forms=self._forms(),
@@ -100,29 +123,27 @@ class RepositoryReader:
         return next((text for text in texts if text is not None), None)
 
     def open_count(self, login: str) -> int:
+        """Counts someone's open issues and pull requests. The list pages by cursor, and tells no total."""
+        listed = self.client.pages(f"{self.path}/issues", state="open", assignee=login)
         try:
-            return self.client.count(f"{self.path}/issues", state="open", assignee=login)
+            return sum(1 for _ in islice(listed, _MOST_COUNTED))
         except Refused:  # 422 for a login that does not exist
             return 0
 
     def _sibling(self, full_name: str) -> Repository | None:
-        def role_there(login: str) -> Role:
-            try:
-                return role_of(self.client, data.full_name, login)
-            except Refused:  # anyone can see a public repository, but not its roles
-                return "none"
-
         try:
             data = self.find(self.client, full_name).data
         except Refused:
             return None
-        return Repository(full_name=data.full_name, private=data.private, role_of=cache(role_there))
+        role_there = cache(lambda login: role_of(self.client, data.full_name, login))
+        return Repository(full_name=data.full_name, private=data.private, role_of=role_there)
 
     def _recent_authors(self, path: str) -> tuple[str, ...]:
-        since = f"{clock.ago(_RECENT_SECONDS):%Y-%m-%dT%H:%M:%SZ}"
-        query = {"path": path, "since": since, "per_page": _RECENT_COMMITS}
+        since = f"{clock.ago(_RECENT_SECONDS):%Y-%m-%d}T00:00:00Z"  # the same all day, for its ETag
         try:
-            commits = self.client.send("GET", f"{self.path}/commits", query=query)
+            commits = self.client.get(
+                f"{self.path}/commits", path=path, since=since, per_page=_RECENT_COMMITS
+            )
         except Refused:  # 409 for an empty repository
             return ()
         authors = (User.model_validate(commit["author"]) for commit in commits if commit.get("author"))

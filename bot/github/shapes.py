@@ -1,9 +1,9 @@
 """The parts of GitHub's JSON that we read. Webhooks and the REST API share these shapes."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from bot import clock
 
@@ -11,6 +11,14 @@ Id = Annotated[int, Field(ge=0, lt=2**63)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 FullName = Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
 GHOST = "ghost"  # GitHub's name for a deleted account
+
+
+def _without_nulls(items: object) -> object:
+    return [item for item in items or () if item is not None] if isinstance(items, list | None) else items
+
+
+Item = TypeVar("Item")
+Listed = Annotated[list[Item], BeforeValidator(_without_nulls)]  # GitHub allows null for a list and in one
 
 
 def _now() -> datetime:
@@ -47,7 +55,7 @@ class RepositoryData(BaseModel):
     archived: bool = False
     node_id: str = ""
     default_branch: str = "main"
-    pushed_at: str | int | None = None
+    pushed_at: Time | None = None
 
 
 class IssueData(BaseModel):
@@ -63,8 +71,8 @@ class IssueData(BaseModel):
     closed_at: Time | None = None
     locked: bool = False
     draft: bool | None = None
-    labels: list[Label] = []
-    assignees: list[User] | None = None
+    labels: Listed[Label] = []
+    assignees: Listed[User] = []
     comments: int | None = None
     html_url: str = ""
     repository_url: str = ""
@@ -73,8 +81,8 @@ class IssueData(BaseModel):
     pull_request: dict[str, Any] | None = None
     base: Branch | None = None
     head: Branch | None = None
-    requested_reviewers: list[User] = []
-    requested_teams: list[Team] = []
+    requested_reviewers: Listed[User] = []
+    requested_teams: Listed[Team] = []
     changed_files: int = 0
     additions: int = 0
     deletions: int = 0
@@ -83,12 +91,16 @@ class IssueData(BaseModel):
     def is_pull_request(self) -> bool:
         return self.pull_request is not None or self.head is not None
 
+    def is_in(self, full_name: str) -> bool:
+        return self.repository_url.lower().endswith(f"/{full_name.lower()}")
+
 
 class CommentData(BaseModel):
     id: Id
     user: User | None = None
     body: str | None = None
     created_at: Time = Field(default_factory=_now)
+    updated_at: Time = Field(default_factory=_now)
 
 
 class ChangeData(BaseModel):
@@ -121,6 +133,7 @@ class Reference(BaseModel):
 
 class Payload(ChangeData):
     action: str = ""
+    ref: str = ""  # of a push
     sender: User | None = None
     installation: Reference | None = None
     repository: RepositoryData | None = None

@@ -8,7 +8,8 @@ from bot.github.faults import Missing
 from bot.github.records import comment_of
 from bot.github.records import issue_of as issue_of
 from bot.github.repository import RepositoryReader
-from bot.github.shapes import CommentData, EventData, IssueData, login_of
+from bot.github.shapes import EventData, IssueData, login_of
+from bot.github.thread_lists import list_comments, list_events
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
 
 CHANGE_KINDS = frozenset(get_args(ChangeKind))
@@ -32,19 +33,18 @@ def read_thread(repository: RepositoryReader, number: int, our_login: str) -> Th
     except Missing:
         return None
     # PyGithub follows a transferred issue's redirect without a word.
-    if data.number != number or not data.repository_url.lower().endswith(f"/{full_name.lower()}"):
+    if data.number != number or not data.is_in(full_name):
         renamed = RepositoryReader.find(client, full_name, repository.data.id)
         return read_thread(renamed, number, our_login) if renamed.path != repository.path else None
     issue = issue_of(data)
     if data.is_pull_request:
         data, issue = _with_changes(repository, data, issue)
-    comments = () if data.comments == 0 else client.pages(f"{path}/comments")
-    changes = (_change_of(event, full_name, our_login) for event in client.pages(f"{path}/events"))
+    changes = (_change_of(event, full_name, our_login) for event in list_events(client, path, data))
     return Thread(
         data,
         issue,
         tuple(sorted(filter(None, changes), key=lambda change: change.at)),
-        tuple(comment_of(CommentData.model_validate(comment), our_login) for comment in comments),
+        tuple(comment_of(comment, our_login) for comment in list_comments(client, path, data)),
     )
 
 

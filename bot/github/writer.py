@@ -7,7 +7,9 @@ from urllib.parse import quote
 from bot.comments.marker import mark
 from bot.github.faults import Missing, Refused
 from bot.github.repository import RepositoryReader
+from bot.github.shapes import IssueData
 from bot.github.thread import Thread
+from bot.logs import log
 from bot.triage.plan import Action
 
 _BATCHED = {"add-label", "assign", "unassign"}  # not reviews: one bad name would fail them all
@@ -54,12 +56,14 @@ class IssueWriter:
                 return self._transfer(first.value)
             case "comment":
                 self._comment(first.value, first.body or "")
+            case "delete-comment":
+                self._send("DELETE", f"{self._repository}/issues/comments/{first.value}")
         return set()
 
     def _assign(self, logins: list[str]) -> set[str]:
         """GitHub drops someone it cannot assign, and still answers 201."""
         issue = self._send("POST", f"{self._issue}/assignees", {"assignees": logins})
-        assigned = {user["login"].lower() for user in issue["assignees"]}
+        assigned = {user.login.lower() for user in IssueData.model_validate(issue).assignees}
         return {login for login in logins if login.lower() not in assigned}
 
     def _request_review(self, reviewer: str) -> set[str]:
@@ -70,6 +74,7 @@ class IssueWriter:
         except Refused as refusal:
             if refusal.status != 422:
                 raise
+            log.warning("a review was refused", extra={"reviewer": reviewer, "cause": str(refusal)})
             return {reviewer}
         return set()
 

@@ -16,7 +16,7 @@ from bot.jobs.issue.facts import facts_from_github, with_relatives, with_stored
 from bot.jobs.issue.fixes import wake_fixing_pulls
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.linked import linked_scripts
-from bot.jobs.issue.repository_state import config_in_force, reach
+from bot.jobs.issue.repository_state import config_in_force, reach_issue
 from bot.jobs.runs.work import Work
 from bot.reports.model import Report
 from bot.store import actions as action_log
@@ -64,7 +64,7 @@ def converge(
     if context.account is None or issue.repository.source != GITHUB:
         facts = with_stored(context, payload_facts.facts_of(issue), issue, stored.log, None)
         return _decide(context, stored, facts, None, None)[0]
-    reader = reach(context, context.account, issue.repository)
+    reader = reach_issue(context, context.account, issue)
     try:
         return _converge_on_github(context, context.account, reader, stored)
     finally:

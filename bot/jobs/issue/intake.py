@@ -6,9 +6,10 @@ from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
 from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
+from bot.jobs.issue.repository_state import note_change
 from bot.jobs.issue.screening import hide_if_security
 from bot.logs import log
-from bot.store import inbox, issues, repositories, sign_ins
+from bot.store import inbox, issues, repositories
 from bot.store.database import DatabaseUnavailable, Session
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
 from bot.triage.commands.parsing import find_commands
@@ -62,9 +63,7 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
             repository.first_seen_at = repository.caught_up_at = delivery.received_at.replace(microsecond=0)
         data = payload.issue or payload.pull_request
         if delivery.event not in _ISSUE_EVENTS or data is None:
-            repository.files_read_at = None
-            if delivery.event == "push":  # it may have changed who owns security reports
-                sign_ins.expire_roles(session, repository.id)
+            note_change(session, repository, delivery.event, payload)
             return
         issue = issues.by_number(session, repository.id, data.number)
         if issue is None or data.updated_at >= issue.updated_at:

@@ -1,22 +1,50 @@
 """Keeps a repository's stored name, files and config current."""
 
+from contextlib import suppress
+
 from bot import clock
 from bot.config.load import load_config, load_with_source
 from bot.config.schema import CONFIG_PATH, Config
 from bot.errors import InputError
 from bot.github.account import Account
-from bot.github.faults import AccessLost
-from bot.github.repository import RepositoryReader
+from bot.github.faults import AccessLost, Refused
+from bot.github.repository import RepositoryFiles, RepositoryReader
+from bot.github.shapes import IssueData, Payload, RepositoryData
 from bot.jobs.context import Context
 from bot.logs import log
 from bot.store import runs, sign_ins
-from bot.store.tables import GITHUB, RepositoryRow
+from bot.store.database import Session
+from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 
-_FRESH_SECONDS = 300  # a push or a label's event ends it sooner
+_FRESH_SECONDS = 300  # a push to the default branch or a label's event ends it sooner
+
+
+def reach_issue(context: Context, account: Account, issue: IssueRow) -> RepositoryReader:
+    """Like `reach`, but for an issue that was triaged before it goes by what is stored of the repository.
+
+    Deliveries and catching up keep that current. The issue itself shows that the name is still the repository's.
+    """
+    row, files = issue.repository, RepositoryFiles.model_validate(issue.repository.files)
+    has_access = row.active and (row.installation_id or not account.is_app)
+    if issue.plan and has_access and row.files_read_at and files.default_branch:
+        stored = RepositoryData(
+            id=row.github_id,
+            full_name=row.full_name,
+            html_url=row.url,
+            private=row.private,
+            archived=files.archived,
+            default_branch=files.default_branch,
+        )
+        reader = RepositoryReader(account.client(row.installation_id), stored)
+        with suppress(Refused):
+            found = IssueData.model_validate(reader.client.get(f"{reader.path}/issues/{issue.number}"))
+            if found.is_in(row.full_name) and found.created_at == issue.created_at:
+                return reader
+    return reach(context, account, row)
 
 
 def reach(context: Context, account: Account, repository: RepositoryRow) -> RepositoryReader:
-    """Also brings the row up to date, here and in the store."""
+    """Finds the repository on GitHub, and brings its row up to date, here and in the store."""
     known = repository.installation_id
     try:
         installation_id = known or account.installation_of(repository.full_name)
@@ -39,15 +67,13 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
         "installation_id": installation_id,
         "active": True,
     }
-    read_at = repository.files_read_at
-    if (
-        not read_at
-        or read_at < clock.ago(_FRESH_SECONDS)
-        or repository.files.get("pushed_at") != data.pushed_at
-    ):
+    if _needs_reading(repository, data):
         values |= {"files_read_at": clock.now(), "files": reader.read_files().model_dump(mode="json")}
         if context.config is None:
-            values |= _config_change(context, repository, reader.text(CONFIG_PATH))
+            text = reader.text(CONFIG_PATH)
+            if text is None and repository.config_text:  # a false 404 would drop the security owners
+                text = reader.text(CONFIG_PATH)
+            values |= _config_change(context, repository, text)
     changed = {name: value for name, value in values.items() if getattr(repository, name) != value}
     if changed:
         with context.database.writing() as session:
@@ -58,6 +84,26 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
             if "config_text" in changed:
                 sign_ins.expire_roles(session, repository.id)
     return reader
+
+
+def _needs_reading(repository: RepositoryRow, data: RepositoryData) -> bool:
+    read_at, files = repository.files_read_at, RepositoryFiles.model_validate(repository.files)
+    is_fresh = read_at and clock.ago(_FRESH_SECONDS) <= read_at <= clock.now()
+    marks = ("pushed_at", "default_branch", "archived")
+    return not is_fresh or any(getattr(files, mark) != getattr(data, mark) for mark in marks)
+
+
+def note_change(session: Session, repository: RepositoryRow, event: str, payload: Payload) -> None:
+    """Has the files and labels read again when they are next needed, unless the event left them as they were."""
+    data, files = payload.repository, RepositoryFiles.model_validate(repository.files)
+    if event == "push" and data and payload.ref != f"refs/heads/{data.default_branch}":
+        if files.pushed_at and data.pushed_at:  # or `reach` would take it for a push that it was not told of
+            files.pushed_at = max(files.pushed_at, data.pushed_at)
+            repository.files = files.model_dump(mode="json")
+        return
+    repository.files_read_at = None
+    if event == "push":  # it may have changed who owns security reports
+        sign_ins.expire_roles(session, repository.id)
 
 
 def _config_change(context: Context, repository: RepositoryRow, text: str | None) -> dict[str, object]:
