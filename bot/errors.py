@@ -27,3 +27,18 @@ class BuildUnavailable(ReprobotError):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Outage(BuildUnavailable):
+    """The package index or this machine failed, and not the build. The same install can work later."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("install-failed", message)
+
+
+class NoSuchVersion(InputError):
+    """The caller named a version that the package index does not have."""
+
+    def __init__(self, version: str, message: str) -> None:
+        super().__init__(message)
+        self.version = version

@@ -117,6 +117,7 @@ class Verdict(Finding):
         False  # it fails on a build that was made after its issue was closed as completed
     )
     test: RegressionTest | None = None
+    outage: str | None = None  # how the index or the machine kept a build from running; never posted
 
     @property
     def newest_failure(self) -> Run | None:
@@ -182,4 +183,5 @@ class SuiteRun(Finding):
     hardware: str | None = None
     error: str | None = None  # why the suite could not run at all; it may name the operator's folders
     reason: str | None = None  # the kind of that error
+    outage: bool = False  # the index or the machine is at fault, and not the build
     notes: list[str] = []  # as a Verdict's

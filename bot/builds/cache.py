@@ -9,6 +9,7 @@ import errno
 import fcntl
 import hashlib
 import logging
+import os
 import re
 import shutil
 import time
@@ -25,14 +26,14 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
-from bot.builds.contents import count_files, distributions_in
+from bot.builds.contents import count_files, count_truncated, distributions_in
 from bot.builds.index import Build
 from bot.builds.installer import Installer
 from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, Cancelled, InputError
+from bot.errors import BuildUnavailable, Cancelled, InputError, Outage
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class _Record(BaseModel):
     build: Build
     bytes: int
     files: int | None = None
+    truncated: int = 0  # files that were never as long as their wheel says
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,25 @@ class Environments:
     def damaged(self) -> list[Path]:
         """Lists the folders that were installed whole, and no longer are."""
         records = (*self._root.glob(f"*/{_RECORD}"), *self._root.glob(f"*/extras/*/{_RECORD}"))
-        return sorted(path.parent for path in records if not _is_whole(path.parent) and path.exists())
+        folders = (path.parent for path in records)
+        return sorted(
+            folder
+            for folder in folders
+            if (not _is_whole(folder) or _has_truncated_files(folder)) and (folder / _RECORD).exists()
+        )
+
+    def find_damage(self, build: Build) -> bool:
+        """Says whether a build or its extras have truncated files, and has the next lease install those again.
+
+        A lease notices only missing files by itself, since this takes too long to be done for every one.
+        """
+        name = f"{canonicalize_name(build.name)}-{build.version}-????????"
+        folders = (*self._root.glob(name), *self._root.glob(f"{name}/extras/*"))
+        damaged = list(filter(_has_truncated_files, folders))
+        for folder in damaged:
+            with suppress(OSError):
+                os.truncate(folder / _RECORD, 0)
+        return bool(damaged)
 
     @contextmanager
     def lease(
@@ -216,7 +236,10 @@ class Environments:
                 )
             elif isinstance(error, UvFailed) and error.refused:
                 cause = f"the package index refused the credentials. {error}"
-            raise BuildUnavailable("install-failed", f"{build} could not be installed: {cause}") from None
+            message = f"{build} could not be installed: {cause}"
+            if isinstance(error, UvFailed) and not error.is_our_fault:
+                raise BuildUnavailable("install-failed", message) from None
+            raise Outage(message) from None
 
 
 @dataclass(frozen=True)
@@ -253,7 +276,7 @@ class _Lease:
         try:
             self._fill(folder, lambda installer: installer.install_extra(folder, extra, self.folder))
         except (UvFailed, BuildUnavailable) as error:
-            if isinstance(error, UvFailed) and error.is_our_fault:
+            if error.is_our_fault if isinstance(error, UvFailed) else isinstance(error, Outage):
                 raise
             log.info("%s runs without %s: %s", self.build, extra, error)
             self.on_progress(f"Going on without {extra}, which cannot be installed beside {self.build}")
@@ -287,7 +310,8 @@ def _write_record(folder: Path, build: Build) -> None:
     size = sum(path.lstat().st_size for path in folder.rglob("*"))
     unfinished = folder / f"{_RECORD}.new"
     present, _ = count_files(site_packages(folder), folder / _COUNTS)
-    unfinished.write_text(_Record(build=build, bytes=size, files=present).model_dump_json())
+    record = _Record(build=build, bytes=size, files=present, truncated=count_truncated(site_packages(folder)))
+    unfinished.write_text(record.model_dump_json())
     unfinished.rename(folder / _RECORD)
 
 
@@ -310,4 +334,11 @@ def _is_whole(folder: Path) -> bool:
     with suppress(OSError):
         present, listed = count_files(site_packages(folder), folder / _COUNTS)
         return present >= (max(listed, 1) if record.files is None else record.files)
+    return False
+
+
+def _has_truncated_files(folder: Path) -> bool:
+    with suppress(OSError):
+        if record := _read_record(folder):
+            return count_truncated(site_packages(folder)) > record.truncated
     return False

@@ -12,8 +12,8 @@ from packaging.version import InvalidVersion, Version
 from bot.builds.listings import Listings, Release
 from bot.builds.sources import named_indexes
 from bot.builds.uv import Uv
-from bot.config.packages import Kind, Packages
-from bot.errors import BuildUnavailable, InputError
+from bot.config.packages import Kind, NamedIndex, Packages
+from bot.errors import BuildUnavailable, InputError, Outage
 from bot.findings import Device
 
 
@@ -56,6 +56,14 @@ def candidates(packages: Packages, device: Device, nightly: bool) -> tuple[str, 
     if nightly:
         return (device == "gpu" and packages.nightly_gpu) or packages.nightly
     return (device == "gpu" and packages.gpu) or packages.cpu
+
+
+def is_out_of_reach(index: NamedIndex, distribution: str, packages: Packages, listings: Listings) -> bool:
+    """Says whether an index that does not answer is no outage, since many machines reach only the general one.
+
+    It is an outage if the operator named the index, or if it has answered before.
+    """
+    return index in packages.indexes.values() and not listings.has_answered(index.url, distribution)
 
 
 class Index:
@@ -147,16 +155,15 @@ class Index:
         index_name = self._index_name(nightly)
         index = self._indexes[index_name] if index_name else None
         for package in candidates(self._packages, self._device, nightly):
+            name = canonicalize_name(Requirement(package).name)
             try:
-                releases = listings.of(
-                    canonicalize_name(Requirement(package).name), index.url if index else None
-                )
-            except BuildUnavailable as error:
-                # Many machines reach only the general index, and releases alone make a verdict.
-                if nightly and index_name and index == self._packages.indexes[index_name]:
+                releases = listings.of(name, index.url if index else None)
+            except Outage as error:
+                # Releases alone make a verdict.
+                if nightly and index and is_out_of_reach(index, name, self._packages, listings):
                     raise BuildUnavailable("no-such-version", str(error)) from None
                 cure = f" To use another, set REPROBOT_INDEXES={index_name}=URL." if index_name else ""
-                raise BuildUnavailable(error.reason, f"{error}{cure}") from None
+                raise Outage(f"{error}{cure}") from None
             for release in sorted(releases, key=lambda one: Version(one.version).local != self._device):
                 version = Version(release.version)
                 build = Build(

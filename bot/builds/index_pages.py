@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from bot.errors import BuildUnavailable
+from bot.deadline import within
+from bot.errors import Outage
 
 if TYPE_CHECKING:
     import httpx
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 _TIMEOUT_SECONDS = 30
+_DEADLINE_SECONDS = 120  # for the whole of a page, which can have many MB
 _ATTEMPTS = 2
 
 
@@ -30,7 +32,7 @@ class ListedFile:
 
 
 def fetch_page(url: str) -> list[ListedFile] | None:
-    """Lists a page's files, or gives None if there is no such page. Raises `BuildUnavailable`."""
+    """Lists a page's files, or gives None if there is no such page. Raises `Outage`."""
     import httpx  # slow to import, and most commands find the answer remembered
 
     address = urlsplit(url)
@@ -51,11 +53,13 @@ def fetch_page(url: str) -> list[ListedFile] | None:
         refused = response.status_code in {httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN}
         fault = "refused the credentials" if refused else "did not answer"
         message = f"{index} {fault}: HTTP {response.status_code}."
+    except TimeoutError:
+        message = f"{index} did not finish its answer in {_DEADLINE_SECONDS} s."
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
         message = f"{index} did not answer: {str(error).rstrip('.') or type(error).__name__}."
     except (ValueError, KeyError, TypeError):
         message = f"{index} sent something other than a list of files."
-    raise BuildUnavailable("install-failed", message)
+    raise Outage(message)
 
 
 def _get(url: str) -> "httpx.Response":
@@ -69,11 +73,15 @@ def _get(url: str) -> "httpx.Response":
     with httpx.Client(
         auth=login, verify=_certificates(), timeout=_TIMEOUT_SECONDS, follow_redirects=True
     ) as client:
+
+        def get() -> httpx.Response:
+            return within(_DEADLINE_SECONDS, lambda: client.get(url, headers={"Accept": _ACCEPT}))
+
         for _ in range(_ATTEMPTS - 1):
             with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
-                if not (response := client.get(url, headers={"Accept": _ACCEPT})).is_server_error:
+                if not (response := get()).is_server_error:
                     return response
-        return client.get(url, headers={"Accept": _ACCEPT})
+        return get()
 
 
 def _certificates() -> ssl.SSLContext:

@@ -17,13 +17,13 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bot.builds.contents import distributions_in
-from bot.builds.index import Build
+from bot.builds.index import Build, is_out_of_reach
 from bot.builds.listings import Listings
 from bot.builds.pythons import choose_python, installed_pythons, site_packages
 from bot.builds.sources import named_indexes, page_of
 from bot.builds.uv import Uv, UvFailed
 from bot.config.packages import NamedIndex, Packages
-from bot.errors import BuildUnavailable
+from bot.errors import BuildUnavailable, Outage
 
 # Old releases break with today's dependencies; those of a month after the release are known to fit.
 _DEPENDENCY_WINDOW = timedelta(days=30)
@@ -81,6 +81,14 @@ class Installer:
         constraints = [f"{name}=={version}" for name, version in present.items()]
         constraints += [f"{name}{series}" for name in self.packages.same_series if name not in present]
         index = self._index_of(name)
+        listings = Listings(self.uv.cache, self.uv.settings)
+        try:
+            if index:
+                listings.at(index.url, name)
+        except Outage as error:
+            if index and is_out_of_reach(index, name, self.packages, listings):
+                raise BuildUnavailable("install-failed", str(error)) from None
+            raise
         unchecked: list[str] = [name for name in self.packages.always_fit if name in present]
         if unreleased and not (index and index.builds):
             unchecked += runtime

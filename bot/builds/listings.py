@@ -21,7 +21,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.builds.index_pages import ListedFile, fetch_page
 from bot.builds.pythons import MINORS
 from bot.builds.sources import general_indexes, page_of
-from bot.errors import BuildUnavailable
+from bot.errors import Outage
 from bot.settings import ReproSettings
 
 _MEMORY_SECONDS = 3600
@@ -45,7 +45,7 @@ class Listings:
         self._read: dict[tuple[str, str], list[Release] | None] = {}
 
     def of(self, distribution: str, index: str | None = None) -> list[Release]:
-        """Lists what the wheel folder has, and `index` or else the general ones. Raises `BuildUnavailable`."""
+        """Lists what the wheel folder has, and `index` or else the general ones. Raises `Outage`."""
         indexes = [index] if index else general_indexes(self._settings)
         answers = (self.at(index, distribution) for index in indexes)
         listed = next((answer for answer in answers if answer is not None), [])
@@ -57,16 +57,22 @@ class Listings:
             self._read[index, distribution] = self._recall_or_fetch(index, distribution)
         return self._read[index, distribution]
 
+    def has_answered(self, index: str, distribution: str) -> bool:
+        """Says whether this machine has ever reached that page."""
+        return self._path(index, distribution).exists()
+
+    def _path(self, index: str, distribution: str) -> Path:
+        identity = f"{page_of(index, distribution)} {platform.machine()} {MINORS}"
+        return self._folder / f"{distribution}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}.json"
+
     def _recall_or_fetch(self, index: str, distribution: str) -> list[Release] | None:
-        page = page_of(index, distribution)
-        key = hashlib.sha256(f"{page} {platform.machine()} {MINORS}".encode()).hexdigest()[:16]
-        path = self._folder / f"{distribution}-{key}.json"
+        path = self._path(index, distribution)
         with suppress(OSError, ValidationError):
             if not self._refresh and 0 <= time.time() - path.stat().st_mtime < _MEMORY_SECONDS:
                 releases = _RELEASES.validate_json(path.read_bytes())
                 self.remembered = True
                 return releases
-        files = fetch_page(page)
+        files = fetch_page(page_of(index, distribution))
         releases = None if files is None else _releases(distribution, files)
         with suppress(OSError):  # a full disk costs only the next request
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -85,7 +91,7 @@ class Listings:
             )
         except OSError as error:
             message = f"The wheel folder, {folder}, cannot be read: {error.strerror}."
-            raise BuildUnavailable("install-failed", message) from None
+            raise Outage(message) from None
 
 
 def _releases(distribution: str, files: Iterable[ListedFile]) -> list[Release]:

@@ -19,6 +19,9 @@ _PATIENCE_SECONDS = 3600  # a CUDA build is several GB
 # What uv needs to find an index, a proxy and Pythons. No other variable reaches it.
 _PASSED = frozenset({"HOME", "NETRC", "LD_LIBRARY_PATH", "TMPDIR"})
 _CHATTER = re.compile(r"(?m)^(Using (CPython|Python) |warning: Requirements file ).*")
+_OUR_FAULT = re.compile(
+    r"(?i)failed to (fetch|download)|error sending request|timed out|did not finish|HTTP status|os error \d"
+)
 _PASSED_PREFIXES = ("UV_", "XDG_", "SSL_")
 
 
@@ -46,10 +49,8 @@ class UvFailed(Exception):
     @property
     def is_our_fault(self) -> bool:
         """Whether the machine or the index failed, and not the package."""
-        unreachable = re.search(
-            r"(?i)failed to fetch|error sending request|timed out|HTTP status", self.args[0]
-        )
-        return self.disk_full or self.refused or bool(unreachable)
+        was_killed = not self.args[0].strip()
+        return self.disk_full or self.refused or was_killed or bool(_OUR_FAULT.search(self.args[0]))
 
 
 def _search_path() -> str:

@@ -14,6 +14,8 @@ from bot.learning.model import Model
 from bot.settings import Settings, SettingsGroup, load_settings
 from bot.store.database import Database, open_database
 
+_LONGEST_PAUSE_SECONDS = 900
+
 
 class JobSettings(SettingsGroup):
     # GitHub allows 80 and 500, and may lower them without notice.
@@ -28,6 +30,10 @@ class JobSettings(SettingsGroup):
     learn_seconds: PositiveFloat = 7 * 86_400
     keep_closed_days: PositiveInt = 365
     embedding_model: str | None = None  # for similar reports: a folder, or a name on the model hub
+
+    def pause_after(self, earlier_failures: int) -> float:
+        """The seconds between a failed try and the next."""
+        return min(self.retry_seconds * 2.0 ** min(earlier_failures, 20), _LONGEST_PAUSE_SECONDS)
 
 
 @dataclass(frozen=True)

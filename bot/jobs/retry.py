@@ -29,7 +29,7 @@ def retrying(context: Context, step: Callable[[], Result], say: Say) -> Result:
             failures += 1
             if failures == _TRIES_IN_AN_OUTAGE:
                 raise
-            wait_until(clock.after(context.limits.retry_seconds * 2 ** (failures - 1)), str(fault), say)
+            wait_until(clock.after(context.limits.pause_after(failures - 1)), str(fault), say)
 
 
 def wait_until(until: datetime, why: str, say: Say) -> None:

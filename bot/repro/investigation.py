@@ -9,7 +9,7 @@ from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, Cancelled
+from bot.errors import BuildUnavailable, Cancelled, Outage
 from bot.findings import Change, RegressionTest, Verdict
 from bot.reports.claims.model import Claims
 from bot.reports.model import Report
@@ -66,6 +66,7 @@ class Investigation:
         self._repairs, self._notes = list(report.script.repairs), list(self._plan.notes)
         if report.script.left_out:
             self._notes.append(f"The report has {counted(report.script.left_out, 'other script')}, not run.")
+        self._outages = [error for error in self._plan.unreachable.values() if isinstance(error, Outage)]
         self._minimized: str | None = None
         self._switch: str | None = None
         self._test: RegressionTest | None = None
@@ -78,8 +79,13 @@ class Investigation:
             self._on_verdict(self._verdict([]))
             if self._in_time():
                 self._on_progress(name.capitalize())
-                with suppress(BuildUnavailable):
+                try:
                     self._steps_left[name]()
+                except Outage as outage:
+                    self._outages.append(outage)
+                    self._notes.append(f"The package index or the cache failed while {name}.")
+                except BuildUnavailable:
+                    pass
             else:
                 self._notes.append(f"The time budget left no room for {name}.")
             del self._steps_left[name]
@@ -158,11 +164,7 @@ class Investigation:
             self._observe(build, [])
             return True
 
-        try:
-            releases = self._pool.series(self._profile, self._options.device)
-        except BuildUnavailable:
-            self._notes.append("The package index did not answer, so there was no bisecting.")
-            return
+        releases = self._pool.series(self._profile, self._options.device)
         self._changes = bisect(releases, self._matrix.runs, run_build)
         self._matrix.confirm()  # the newest failure may now be another
         options, profile = self._options, self._profile
@@ -200,6 +202,7 @@ class Investigation:
             notes=[*self._notes, *(caveats(self._report, runs) if name == "not-reproduced" else ())],
             pending=[*pending, *(self._steps_left if failing else ())],
             claim=claim,
+            outage=next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
             test=self._test,
             switch=self._switch,
             switch_title=switch and switch.title,

@@ -98,7 +98,9 @@ class Matrix:
         )
         self.seen[build] = Observation(run)
 
-    def observe(self, build: Build, on_failure: Callable[[], None] = lambda: None) -> None:
+    def observe(
+        self, build: Build, on_failure: Callable[[], None] = lambda: None, *, may_repair: bool = True
+    ) -> None:
         """`on_failure` is called if the very first trial fails."""
 
         def on_first(first: Observation) -> None:
@@ -110,8 +112,14 @@ class Matrix:
             self.seen[build] = self._observed(build, None, on_first)
         except BuildUnavailable as error:
             self.not_run(build, error)
+        run = self.run_of(build)
+        # A truncated module lacks an API, and a truncated library crashes. Neither is the script's doing.
+        if may_repair and (run.outcome != "ok" or run.swallowed) and self._observers.is_damaged(build):
+            self._ahead.pop(build, None)
+            del self.seen[build]
+            self.observe(build, on_failure, may_repair=False)
             return
-        if build in self._ahead and self.run_of(build).reason:
+        if build in self._ahead and run.reason:
             self._not_needed.set()
         if self._needs_fallback(build):
             with suppress(BuildUnavailable):

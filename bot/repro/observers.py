@@ -7,6 +7,7 @@ from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress, ignore
 from bot.config.judging import Fallback, Variant
 from bot.config.profile import Profile
+from bot.errors import Outage
 from bot.reports.claims.model import Claims
 from bot.reports.model import Report
 from bot.repro.checks.choosing import checks_for
@@ -33,6 +34,11 @@ class Observers:
         )
         self._extras = allowed_extras(report.script, imports, profile, pool.settings)
         self._variables = variables_set_by(report, profile.running.pinned)
+        self.outage: Outage | None = None  # the last that kept a build from opening
+
+    def is_damaged(self, build: Build) -> bool:
+        """Looks closely at the build's files. A damaged one is installed again when it is next opened."""
+        return not build.own and self._pool.environments.find_damage(build)
 
     def spec(self, build: Build, variant: Variant | None = None) -> SessionSpec:
         options, extras, variables = self._options, self._extras, self._variables
@@ -48,10 +54,14 @@ class Observers:
     ) -> Iterator[Observer]:
         """Raises `BuildUnavailable`."""
         options = self._options
-        with self._pool.open(self.spec(build, variant), on_progress, cancelled) as session:
-            variant = (
-                Variant(before=variant.before) if isinstance(variant, Fallback) else variant or Variant()
-            )
-            yield Observer(
-                session, self.checks, self.script, self._files, options.device, options.timeout, variant
-            )
+        try:
+            with self._pool.open(self.spec(build, variant), on_progress, cancelled) as session:
+                variant = (
+                    Variant(before=variant.before) if isinstance(variant, Fallback) else variant or Variant()
+                )
+                yield Observer(
+                    session, self.checks, self.script, self._files, options.device, options.timeout, variant
+                )
+        except Outage as outage:
+            self.outage = outage
+            raise

@@ -8,7 +8,7 @@ from packaging.version import InvalidVersion, Version
 from bot.builds.cache import wheel_build
 from bot.builds.index import Build
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, InputError
+from bot.errors import BuildUnavailable, InputError, NoSuchVersion
 from bot.reports.model import Report, Script
 from bot.repro.options import ReproOptions
 from bot.settings import ReproSettings
@@ -48,7 +48,7 @@ def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOpti
             found[Version(build.version)] = build
         except BuildUnavailable as error:
             if error.reason == "no-such-version" and options.versions:
-                raise InputError(str(error)) from None
+                raise NoSuchVersion(word, str(error)) from None
             if error.reason == "no-such-version" and word != "latest":
                 which = "The nightly" if word == "nightly" else f"The reported version, {word},"
                 plan.notes.append(f"{which} has no build that can be installed here.")

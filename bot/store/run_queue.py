@@ -1,7 +1,7 @@
 """A run's way to a worker. A queued run has no `workflow_id` until DBOS has a job for it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import func, select, update
@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 
 from bot import clock
 from bot.store.runs import start
-from bot.store.tables import IssueRow, RunRow
+from bot.store.tables import IssueRow, RepositoryRow, RunRow
 
 _TURN_COUNTS_SECONDS = 3600
+_STILL_NEW_SECONDS = 7 * 86_400
 _AFTER_PEOPLE = 1_000_000
 _UNDER_WAY = RunRow.state.in_(("queued", "running"))
 _UNSENT = RunRow.state == "queued", RunRow.workflow_id.is_(None)
@@ -29,9 +30,10 @@ def unsent(session: Session, device: str, limit: int) -> list[UnsentRun]:
     Their runs of the last hour count too, or editing a script again and again would always win the turn.
     """
     whose = RunRow.repository_id, RunRow.asker
+    is_due = RunRow.retry_at.is_(None) | (RunRow.retry_at <= clock.now())
     found = session.execute(
         select(RunRow.id, *whose, RunRow.published)
-        .where(*_UNSENT, RunRow.device == device)
+        .where(*_UNSENT, is_due, RunRow.device == device)
         .order_by(RunRow.published.desc(), RunRow.id)
         .limit(limit)
     ).all()
@@ -70,6 +72,11 @@ def take_back(session: Session, workflow_ids: Mapping[int, str]) -> None:
         session.execute(left.values(state="queued", workflow_id=None, progress=None))
 
 
+def end_pauses(session: Session, devices: Collection[str]) -> None:
+    """Has the runs that wait out an outage tried again now."""
+    session.execute(update(RunRow).where(*_UNSENT, RunRow.device.in_(devices)).values(retry_at=None))
+
+
 def begin(session: Session, run_id: int, device: str, workflow_id: str) -> RunRow | None:
     """Starts the run, if it is queued or this workflow was doing it when its worker died."""
     run = session.get(RunRow, run_id, with_for_update=True)
@@ -84,3 +91,13 @@ def begin(session: Session, run_id: int, device: str, workflow_id: str) -> RunRo
 def issues_waiting_for(session: Session, device: str) -> Sequence[IssueRow]:
     waiting = select(RunRow.issue_id).filter_by(device=device, published=True).where(_UNDER_WAY)
     return session.scalars(select(IssueRow).where(IssueRow.id.in_(waiting))).all()
+
+
+def issues_never_run(session: Session) -> Sequence[IssueRow]:
+    """The last week's issues whose Plan asks for a run that was not queued, as when no sandbox would start."""
+    key = IssueRow.plan["runs", 0, "key"].as_string()
+    was_queued = select(RunRow.id).where(RunRow.issue_id == IssueRow.id, RunRow.key == key).exists()
+    followed = select(RepositoryRow.id).where(RepositoryRow.caught_up_at.is_not(None))
+    ours = select(IssueRow).filter_by(adopted=True, open=True).where(IssueRow.repository_id.in_(followed))
+    new = ours.where(IssueRow.created_at > clock.ago(_STILL_NEW_SECONDS))
+    return session.scalars(new.where(key.is_not(None), ~was_queued)).all()

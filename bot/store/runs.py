@@ -15,6 +15,7 @@ from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
 
 UNFINISHED = ("awaiting-approval", "queued", "running")
+IS_RETRYING = RunRow.state.in_(("queued", "running")) & (RunRow.failures > 0)
 _OF_ISSUE = select(RunRow).filter_by(issue_id=bindparam("id")).order_by(RunRow.id)
 
 
@@ -93,11 +94,14 @@ def _relist(run: RunRow) -> None:
 
 
 def retry(session: Session, run_id: int) -> bool:
-    """Returns whether there was such a failed run."""
+    """Queues a run that has failed, or ends its pause. Returns whether there was such a run."""
     run = session.get(RunRow, run_id)
+    if run and run.state == "queued" and run.retry_at:
+        run.retry_at = None
+        return True
     if run is None or run.state != "failed":
         return False
-    run.state, run.starts, run.error, run.finished_at = "queued", 0, None, None
+    run.state, run.starts, run.failures, run.error, run.finished_at = "queued", 0, 0, None, None
     run.workflow_id = None  # so that it is dispatched again
     _relist(run)
     return True
@@ -116,7 +120,7 @@ def dismiss(session: Session, run_id: int, by: str) -> bool:
 def start(run: RunRow, workflow_id: str | None) -> None:
     """A command that does the run itself has no workflow."""
     run.state, run.workflow_id, run.started_at, run.progress = "running", workflow_id, clock.now(), "Starting"
-    run.starts += 1
+    run.starts, run.retry_at = run.starts + 1, None
 
 
 def still_running(session: Session, run: RunRow) -> RunRow | None:
@@ -137,6 +141,12 @@ def backlog(session: Session) -> dict[tuple[str, str], int]:
         .group_by(RunRow.device, RunRow.state)
     )
     return {(device, state): count for device, state, count in counts}
+
+
+def retrying(session: Session) -> dict[str, int]:
+    """How many runs on each device our own trouble holds up."""
+    counts = select(RunRow.device, func.count()).where(IS_RETRYING).group_by(RunRow.device)
+    return dict(session.execute(counts).all())
 
 
 def drop_repeated(session: Session, run: RunRow) -> None:

@@ -77,6 +77,8 @@ class IssueRow(Table):
     adopted: Mapped[bool] = mapped_column(default=False)  # an old issue is left alone until it is
     commands_since: Mapped[datetime]
     holder: Mapped[str | None]  # the one job that may write to GitHub
+    said_gone: Mapped[bool] = mapped_column(default=False)  # a delivery said it was deleted or transferred
+    lost_comment: Mapped[bool] = mapped_column(default=False)  # we gave one up, and it may still land
 
     plan: Mapped[dict[str, Any] | None]
     plan_pending: Mapped[bool] = mapped_column(default=False)  # it has actions that were not applied
@@ -151,6 +153,8 @@ class RunRow(Table):
     decided_by: Mapped[str | None]  # who approved or cancelled it
     workflow_id: Mapped[str | None]  # of its job in DBOS
     starts: Mapped[int] = mapped_column(default=0)
+    failures: Mapped[int] = mapped_column(default=0)  # tries that our own trouble cut short
+    retry_at: Mapped[datetime | None]  # it is not dispatched before then
     progress: Mapped[str | None]
     verdict: Mapped[dict[str, Any] | None]
     suite: Mapped[list[dict[str, Any]] | None]

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.builds.index import Build, parse_version
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, InputError
+from bot.errors import BuildUnavailable, InputError, Outage
 from bot.findings import Device, SuiteRun, TestResult
 from bot.reports.model import Report
 from bot.repro.options import ReproOptions
@@ -65,7 +65,7 @@ class SuiteRunner:
         plan = plan_builds(self._pool, report, self._profile, wanted)
         runs = [self._run_build(build, on_result) for build in plan.builds]
         runs += (
-            SuiteRun(version=build.version, device=options.device, error=str(error), reason=error.reason)
+            _not_run(SuiteRun(version=build.version, device=options.device), error)
             for build, error in plan.unreachable.items()
         )
         return [run.model_copy(update={"notes": plan.notes}) for run in runs]
@@ -94,7 +94,7 @@ class SuiteRunner:
                     run.tests.append(result)
                     on_result(run, result)
         except BuildUnavailable as error:
-            return run.model_copy(update={"error": str(error), "reason": error.reason})
+            return _not_run(run, error)
         return run
 
     def _results(self, spec: SessionSpec) -> Iterator[TestResult]:
@@ -122,3 +122,8 @@ class SuiteRunner:
     def _skipped(self, test: SuiteTest | Regression, reason: str) -> TestResult:
         device = self._options.device
         return TestResult(id=test.id, area=test.area, device=device, outcome="skipped", reason=reason)
+
+
+def _not_run(run: SuiteRun, error: BuildUnavailable) -> SuiteRun:
+    about = {"error": str(error), "reason": error.reason, "outage": isinstance(error, Outage)}
+    return run.model_copy(update=about)

@@ -50,12 +50,17 @@ def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:
         records[later] = [record for record in records[later] if not record.request.is_automatic]
     results = Results()
     for record in records:
-        may_stand = not record.request.supplied  # somebody else's script says nothing sure of the report
-        if may_stand and (results.standing is None or _replaces(record, results.standing)):
+        if _may_stand(record) and (results.standing is None or _replaces(record, results.standing)):
             results = Results(record, results.standing)
         elif record.request.requested_by:
             results = Results(results.standing, results.before, record)
     return results
+
+
+def _may_stand(record: RunRecord) -> bool:
+    """Somebody else's script says nothing sure of the report, and a version that never was says nothing at all."""
+    is_mistyped = _is_hand_picked(record) and record.verdict and record.verdict.reason == "no-such-version"
+    return not (record.request.supplied or is_mistyped)
 
 
 def _replaces(new: RunRecord, old: RunRecord) -> bool:

@@ -14,7 +14,7 @@ from bot.builds.pythons import behind_wrapper
 from bot.builds.uv import Uv
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
-from bot.errors import Cancelled, ReprobotError
+from bot.errors import Cancelled, Outage, ReprobotError
 from bot.findings import Device
 from bot.sandbox import machine
 from bot.sandbox.bubblewrap import View
@@ -97,7 +97,7 @@ class Pool:
             tempfile.TemporaryFile(dir=self.uv.cache).close()
         except OSError as error:
             message = f"Cannot write to the cache, {self.uv.cache}: {error.strerror}. Set REPROBOT_CACHE."
-            raise ReprobotError(message) from None
+            raise Outage(message) from None
 
     def find(self, profile: Profile, device: Device, word: str, *, refresh: bool = False) -> Build:
         """A version number, "latest" or "nightly". An installed version needs no index."""

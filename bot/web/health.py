@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from bot.jobs.context import Context
-from bot.jobs.service.queues import QUEUES
+from bot.jobs.service.queues import DEVICES, QUEUES
 from bot.store import budget, inbox, runs, workers
 from bot.store.database import DatabaseError
 from bot.web.dependencies import AppContext, require_api_token
@@ -42,6 +42,9 @@ class _StoredFigures(Collector):
         waiting = GaugeMetricFamily(
             "reprobot_runs", "Unfinished and failed runs.", labels=["device", "state"]
         )
+        retrying = GaugeMetricFamily(
+            "reprobot_runs_retrying", "Runs that the index or a worker's machine holds up.", labels=["device"]
+        )
         serving = GaugeMetricFamily("reprobot_workers", "Live workers for each queue.", labels=["queue"])
         quota = GaugeMetricFamily(
             "reprobot_github_quota_remaining", "Requests left this hour.", labels=["account"]
@@ -51,13 +54,16 @@ class _StoredFigures(Collector):
                 deliveries.add_metric([state], count)
             for labels, count in runs.backlog(session).items():
                 waiting.add_metric(labels, count)
+            held_up = runs.retrying(session)
+            for device in DEVICES:
+                retrying.add_metric([device], held_up.get(device, 0))
             alive = workers.alive(session, self._context.limits.worker_timeout)
             for queue in QUEUES:
                 serving.add_metric([queue], sum(queue in worker.queues for worker in alive))
             for row in budget.quotas(session):
                 if row.remaining is not None:
                     quota.add_metric([row.account], row.remaining)
-        yield from (deliveries, waiting, serving, quota)
+        yield from (deliveries, waiting, retrying, serving, quota)
 
 
 @router.get("/metrics", dependencies=[Depends(require_api_token)])

@@ -1,7 +1,9 @@
 """The cache of installed builds, and maintainers' own builds."""
 
 import errno
+import os
 import shutil
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -51,7 +53,7 @@ def test_the_cache_evicts_the_least_recently_used_but_never_one_in_use(tmp_path,
         other = Pool(tmp_path, room_for_three)
         for version in ("1.1.0", "1.3.0", "1.1.0", "1.4.0"):
             with other.install(order(other, version)):
-                pass
+                time.sleep(0.02)  # a file's time moves in ticks of the kernel
     assert installed_versions(pool) == ["1.0.0", "1.1.0", "1.4.0"]
 
 
@@ -106,6 +108,23 @@ def test_damage_is_reported_and_mended(tmp_path, toy_settings, victim):
             assert (installed.interpreter.extra_paths[0] / "helper/__init__.py").exists()
     assert "Damaged" not in cache_check().detail
     assert len(list(tmp_path.glob("environments/*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("victim", "bytes_left"),
+    [("lib/*/*/toy/__init__.py", len(toy.COMMON)), ("lib/*/*/toy/__init__.py", 0), ("reprobot.json", 0)],
+    ids=["an API is lost", "the control fails", "the record is empty"],
+)
+def test_a_truncated_file_is_not_blamed_on_the_script(tmp_path, toy_settings, victim, bytes_left):
+    def judge():
+        return lab.reproduce(toy.report("toy.reshape(-1)"), toy.PROFILE, ReproOptions(("1.4.0",)))
+
+    with Lab(tmp_path, toy_settings) as lab:
+        with lab.pool.install(order(lab.pool, "1.4.0")):
+            (path,) = tmp_path.glob(f"environments/*/{victim}")
+        os.truncate(path, bytes_left)
+        damaged = lab.pool.environments.damaged()
+        assert (judge().verdict, len(damaged), lab.pool.environments.damaged()) == ("reproduced", 1, [])
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from bot.builds.contents import distributions_in
 from bot.builds.index import Index
 from bot.builds.uv import Uv
 from bot.config.packages import Packages
-from bot.errors import BuildUnavailable, InputError
+from bot.config.profile import load_profile
+from bot.errors import BuildUnavailable, InputError, Outage
 from bot.settings import ReproSettings, load_settings
 from tests.repro import toy
 from tests.repro.toy_index import ToyIndex
@@ -126,7 +127,7 @@ def test_wrong_credentials_are_not_a_missing_version(machine, general):
     machine.index().find("latest")
     general.login = b"ada:changed"
     for attempt in (lambda: machine.install("1.0.0"), lambda: machine.index().find("1.1.0")):
-        with pytest.raises(BuildUnavailable, match="refused the credentials") as raised:
+        with pytest.raises(Outage, match="refused the credentials") as raised:
             attempt()
         assert raised.value.reason == "install-failed" and "canary" not in str(raised.value)
 
@@ -137,6 +138,16 @@ def test_dependencies_are_those_of_the_releases_time_if_the_index_tells(machine,
     general.publish("helper", "1.0", day=day)
     general.publish("helper", "2.0", day=day and "2025-01-01")
     assert machine.install("latest") == ["helper 1.0" if day else "helper 2.0", "toy 1.0.0"]
+
+
+@pytest.mark.parametrize(("torch", "numpy"), [("2.1.0", "1.26.4"), ("2.3.0", "2.0.0")])
+def test_an_index_without_dates_pairs_pytorch_with_a_numpy_that_it_can_use(machine, general, torch, numpy):
+    shipped = load_profile("pytorch", None).running.packages
+    machine.packages |= {"companions": shipped.companions, "overrides": shipped.overrides}
+    general.publish("toy", torch)
+    for version in ("1.26.4", "2.0.0"):
+        general.publish("numpy", version)
+    assert machine.install("latest") == [f"numpy {numpy}", f"toy {torch}"]
 
 
 def cpu_index(special, **more):
@@ -189,17 +200,30 @@ def test_an_extra_is_a_cpu_build_or_is_left_out(machine, general, special, reach
     assert machine.install("latest", "rival", "wrapper") == [*["rival 1.0+cpu"] * reachable, "toy 1.0.0"]
 
 
+def test_an_outage_of_an_index_that_the_operator_named_leaves_no_extra_out(machine, general, special):
+    machine.packages |= cpu_index(special, url="https://unused.invalid", holds=["rival"], builds=None)
+    machine.settings["indexes"] = f"toy-cpu={special.url}"
+    general.publish("toy", "1.0.0")
+    special.down = True
+    with pytest.raises(Outage):
+        machine.install("latest", "rival")
+
+
 def test_nightlies_come_from_their_own_index_and_may_be_out_of_reach(machine, general, special):
     machine.packages |= cpu_index(special, holds=["toy", "toylib"], builds="nightly") | {"nightly": ["toy"]}
     general.publish("toylib", "1.0.0")
     special.publish("toy", "1.1.0.dev20260101", requires=["toylib>=1.0.0"])
     special.publish("toylib", "1.1.0.dev20260101")
     special.publish("toy", "1.1.0")
-    assert machine.install("nightly") == ["toy 1.1.0.dev20260101", "toylib 1.1.0.dev20260101"]
     special.down = True
     with pytest.raises(BuildUnavailable, match="did not answer") as raised:
-        machine.index(refresh=True).find("nightly")
+        machine.index().find("nightly")
     assert raised.value.reason == "no-such-version"
+    special.down = False
+    assert machine.install("nightly") == ["toy 1.1.0.dev20260101", "toylib 1.1.0.dev20260101"]
+    special.down = True
+    with pytest.raises(Outage):  # it has answered before
+        machine.index(refresh=True).find("nightly")
 
 
 def test_an_outage_is_not_taken_for_an_extra_that_cannot_be_had(machine, general):
@@ -207,7 +231,7 @@ def test_an_outage_is_not_taken_for_an_extra_that_cannot_be_had(machine, general
     general.publish("helper", "1.0")
     machine.install("latest")
     general.down = True
-    with pytest.raises(BuildUnavailable, match="503"):
+    with pytest.raises(Outage, match="503"):
         machine.install("latest", "helper")
     general.down = False
     assert machine.install("latest", "helper") == ["helper 1.0", "toy 1.0.0"]

@@ -3,6 +3,8 @@
 import base64
 import json
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urlsplit
 
@@ -16,7 +18,9 @@ class ToyIndex(ThreadingHTTPServer):
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/simple"
         self.facts = {}  # by file, as the JSON API has them
         self.requests = []
-        self.login, self.html, self.down = None, False, False
+        self.login, self.html = None, False
+        self.down = False  # or True, or the part of the paths that are down
+        self.drip = 0  # seconds between an answer's bytes
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(self, name, version, source="", requires=(), day=None, **facts):
@@ -39,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
             for file, facts in index.facts.items()
             if file.startswith(name.replace("-", "_") + "-")
         }
-        if index.down:
+        if index.down is True or (index.down and index.down in path):
             self._answer(503)
         elif (
             index.login and self.headers["Authorization"] != f"Basic {base64.b64encode(index.login).decode()}"
@@ -66,7 +70,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(body)
+            with suppress(ConnectionError):
+                for part in [bytes([byte]) for byte in body] if self.server.drip else [body]:
+                    self.wfile.write(part)
+                    time.sleep(self.server.drip)
 
     def log_message(self, *_):
         pass

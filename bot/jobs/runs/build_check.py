@@ -1,14 +1,13 @@
 """Runs reports on a build that is not yet released, and says of each whether that build has the fault."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.callbacks import Progress
 from bot.comments.verdict import describe, explain, label
 from bot.config.profile import Profile
-from bot.errors import ReprobotError
+from bot.errors import Outage, ReprobotError
 from bot.findings import Verdict
 from bot.reports.model import Report
 from bot.repro.lab import Lab, ReproOptions
@@ -53,11 +52,15 @@ def check_build(lab: Lab, subject: Subject, on_progress: Progress) -> Checked:
 
 
 def available(lab: Lab, profile: Profile, words: Iterable[str]) -> tuple[str, ...]:
-    """The versions that can be had. A report may name one that never was, and nightlies leave the index."""
+    """The versions that exist. A report may name one that never was, and nightlies leave the index."""
     found = []
     for word in words:
-        with suppress(ReprobotError):
+        try:
             found.append(lab.pool.find(profile, "cpu", word).version)
+        except Outage:  # it may well exist, and its run will say why it cannot be had
+            found.append(word)
+        except ReprobotError:
+            pass
     return tuple(found)
 
 

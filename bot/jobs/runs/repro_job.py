@@ -1,16 +1,19 @@
 """Carries out one run. It stores what it finds and wakes the issue's job, and never speaks to GitHub."""
 
+import errno
 import time
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from bot import clock
 from bot.callbacks import IsCancelled, Progress, ignore, never
-from bot.errors import ReprobotError
-from bot.findings import Verdict
+from bot.errors import NoSuchVersion, Outage, ReprobotError, SandboxUnavailable
+from bot.findings import Run, SuiteRun, Verdict
 from bot.jobs.context import Context
 from bot.jobs.runs.build_check import available
 from bot.jobs.runs.news import news_in
+from bot.jobs.runs.setbacks import Setback, check_suite, check_verdict
 from bot.jobs.runs.suite_job import run_suite_request
 from bot.jobs.runs.work import Work
 from bot.logs import log, logging_about
@@ -21,6 +24,9 @@ from bot.store.database import DatabaseUnavailable
 from bot.store.tables import IssueRow, RunRow
 
 _STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
+_TRIES_IN_A_COMMAND = 3  # somebody is waiting for it to end
+_TRIES_FOR_A_SYSTEM_ERROR = 8  # the report may be its cause
+_DISK_FULL = {errno.ENOSPC, errno.EDQUOT}
 _CANCEL_CHECK_SECONDS = 1
 
 
@@ -50,20 +56,66 @@ class RunJob:
                 self._store(state="queued", starts=self._run.starts - 1, progress=None)
             except DatabaseUnavailable:
                 raise  # the run is found without a workflow, and queued again
+            except Setback as setback:
+                self._try_later(setback, setback.tries)
+            except (Outage, SandboxUnavailable) as error:
+                self._try_later(error, None)
+            except OSError as error:
+                self._try_later(error, None if error.errno in _DISK_FULL else _TRIES_FOR_A_SYSTEM_ERROR)
             except Exception as error:
                 expected = isinstance(error, ReprobotError)
                 log.error("run failed", exc_info=not expected, extra={"cause": str(error)})
                 self._finish("failed", error=str(error) if expected else f"{type(error).__name__}: {error}")
             else:
-                self._finish("done", **found)
+                self._finish("done", error=None, **found)
                 log.info("run finished")
 
+    def _try_later(self, error: Exception, tries: int | None) -> None:
+        """Queues the run again with a pause, or sets it aside if it has had its tries."""
+        failures, is_command = self._run.failures + 1, self._context.standalone
+        tries = _TRIES_IN_A_COMMAND if is_command else tries
+        cause: dict[str, Any] = {"failures": failures, "error": str(error), "verdict": None}
+        if tries and failures >= tries:
+            log.error("run failed", extra={"cause": str(error)})
+            self._finish("failed", **cause)
+            return
+        pause = self._context.limits.pause_after(self._run.failures)
+        log.warning("run will be tried again", extra={"cause": str(error), "seconds": pause})
+        self._store(
+            state="queued",
+            starts=self._run.starts - 1,
+            workflow_id=None,
+            retry_at=clock.after(pause),
+            progress=f"It will be tried again. {error}",
+            **cause,
+        )
+        while is_command and pause > 0 and not self._stopping():  # it has no queue to keep the pause
+            time.sleep(min(pause, 0.1))
+            pause -= 0.1
+
     def _find(self, work: Work) -> dict[str, object]:
+        try:
+            return self._run_work(work)
+        except NoSuchVersion as error:
+            if not self._request.requested_by:
+                raise
+            # It is the answer to whoever asked, and no fault of ours.
+            version, device, reason = error.version, self._request.device, "no-such-version"
+            if self._request.kind == "suite":
+                suite = SuiteRun(version=version, device=device, reason=reason, error=str(error))
+                return {"suite": [suite.model_dump(mode="json")]}
+            run = Run(version=version, device=device, outcome="error", hits=0, attempts=0, reason=reason)
+            return {
+                "verdict": Verdict(verdict="cannot-run", reason=reason, runs=[run]).model_dump(mode="json")
+            }
+
+    def _run_work(self, work: Work) -> dict[str, object]:
         if self._request.kind == "suite":
             profile = self._context.profile(work.runtime)
             found = run_suite_request(
                 self._lab, profile, self._request, work.report, self._note_progress, self._is_cancelled
             )
+            check_suite(found, self._request)
             return {"suite": [run.model_dump(mode="json") for run in found]}
         options = work.options(self._request)
         if self._request.origin == "watch":
@@ -102,7 +154,8 @@ class RunJob:
             self._store(progress=message)
 
     def _note_verdict(self, verdict: Verdict) -> None:
-        """Keeps a verdict in progress for the dashboard. The final one is stored when the run ends."""
+        """Ends a run that has met a setback, or keeps its verdict in progress for the dashboard."""
+        check_verdict(verdict, self._request, is_retry=self._run.failures > 0)
         if verdict.pending:
             with suppress(DatabaseUnavailable):
                 self._store(verdict=verdict.model_dump(mode="json"))
@@ -119,7 +172,7 @@ class RunJob:
         return False
 
     def _finish(self, state: str, **values: object) -> None:
-        if "verdict" in values:
+        if values.get("verdict"):
             values["verdict_at"] = clock.now()
         self._store(wake=True, state=state, progress=None, finished_at=clock.now(), **values)
 

@@ -1,5 +1,7 @@
 """What DBOS does not notice by itself: a dead worker, and a job that it has lost."""
 
+from collections.abc import Collection
+
 from bot.jobs.context import Context
 from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE
 from bot.jobs.service.queues import DEVICES, Workflows, job_key
@@ -7,6 +9,14 @@ from bot.logs import log
 from bot.store import inbox, run_queue, workers
 
 _LOSSES_ALLOWED = 16
+
+
+def resume_runs(context: Context, queues: Collection[str]) -> None:
+    """Has the runs that an outage held up tried at once. A worker that starts may well have been mended."""
+    with context.database.writing(lock="runs") as session:
+        run_queue.end_pauses(session, queues)
+        for issue in run_queue.issues_never_run(session) if "cpu" in queues else ():
+            inbox.wake(session, issue, "worker")
 
 
 def take_over_from_the_dead(context: Context, workflows: Workflows) -> None:

@@ -11,7 +11,6 @@ from bot.errors import ReprobotError
 from bot.jobs.context import Context
 from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.issue.issue_job import run_issue_job
-from bot.jobs.issue.repository_state import likely_runtime
 from bot.jobs.learning.regular import learn_where_due
 from bot.jobs.runs.release_watch import watch
 from bot.jobs.runs.repro_job import RunJob
@@ -21,6 +20,7 @@ from bot.jobs.service.catch_up import catch_up
 from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE, dispatch_issues, dispatch_runs
 from bot.jobs.service.identity import worker_id
 from bot.jobs.service.queues import DEVICES, ISSUES, LEARNING, Job, Task, Workflows, job_key
+from bot.jobs.service.spare import Spare
 from bot.logs import log
 from bot.repro.lab import Lab
 from bot.store import inbox, retention, run_queue, workers
@@ -32,7 +32,6 @@ from bot.store.tables import WorkerRow
 _SHORTEST_PAUSE_SECONDS, _IDLE_PAUSE_SECONDS = 0.02, 1
 _PRUNE_SECONDS = 600
 _LEARNING_CHECK_SECONDS = 300
-_SPARE_SECONDS = 600  # for a new latest release, or one that could not be started
 _HANDING_BACK_SECONDS = 5
 
 
@@ -63,7 +62,9 @@ class Worker:
         context, beat_seconds = self._context, self._context.limits.worker_timeout / 6
         self.id = self._resources.enter_context(worker_id(context.settings.home))
         self._lab = self._resources.enter_context(Lab(context.settings.cache))
+        self._spare = Spare(context, self._lab)
         self._beat()
+        recovery.resume_runs(context, self.queues)
         self._repeat(self._beat, beat_seconds, self._closed)
         tasks: dict[str, Task] = {TRIAGE: self._triage, RETRY: self._retry, RUN: self._run}
         tasks |= dict.fromkeys(self._periodic, self._do_periodic)
@@ -72,13 +73,14 @@ class Worker:
         self._repeat(self._dispatch, 0, self._stopping)
         self._repeat(self._recover, beat_seconds, self._stopping)
         if "cpu" in self.queues:
-            self._repeat(self._keep_spare, _SPARE_SECONDS, self._stopping)
+            self._repeat(self._spare.keep, 0, self._stopping)
         log.info("worker started", extra={"worker": self.id, "queues": " ".join(self.queues)})
         return self
 
     def __exit__(self, *_: object) -> None:
         """Takes no new job, lets those at hand finish for a while, and hands the rest back."""
         self._stopping.set()
+        self._spare.stop()
         self.nudge()
         for thread in self._threads[1:]:  # the heartbeat goes on
             thread.join(1)
@@ -136,8 +138,8 @@ class Worker:
             RunJob(self._context, self._lab, run, self._abandoning.is_set).carry_out()
             with database.writing(lock="runs") as session:
                 run_queue.take_back(session, {run.id: workflow_id})
-            if job.queue == "cpu" and not self._stopping.is_set():
-                self._keep_spare()
+            if job.queue == "cpu":
+                self._spare.want()
         self.nudge()
 
     def _schedule(self, *, at_once: bool = False) -> None:
@@ -166,10 +168,6 @@ class Worker:
 
     def _watch(self) -> None:
         watch(self._context, self._lab.newest_builds, self._lab.uploaded)
-
-    def _keep_spare(self) -> None:
-        if runtime := likely_runtime(self._context):
-            self._lab.keep_spare(self._context.profile(runtime))
 
     def _recover(self) -> None:
         # After the database was away, every worker looks dead until its next beat.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Subquery, case, func, select
+from sqlalchemy import ColumnElement, Select, Subquery, case, func, literal, select
 from sqlalchemy.orm import Session
 
 from bot.findings import SuiteRun
 from bot.store.dashboard.scope import Scope
-from bot.store.runs import UNFINISHED
+from bot.store.runs import IS_RETRYING, UNFINISHED
 from bot.store.tables import DeliveryRow, IssueRow, RepositoryRow, RunRow
 
 _FAILURES_SHOWN = 50
@@ -30,6 +30,7 @@ class Failure:
     number: int | None
     events: int = 1  # the deliveries that one job serves
     tries: int = 0
+    retry_at: datetime | None = None  # of a run that waits out an outage
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,11 @@ def _seen(scope: Scope, table: type[RunRow | DeliveryRow], *columns: Any) -> Sel
 
 def backlog(session: Session, scope: Scope) -> Counter[tuple[str, str]]:
     """Counts by queue and by state, in the words of a run's states."""
-    runs = _seen(scope, RunRow, RunRow.device, RunRow.state, func.count()).group_by(
-        RunRow.device, RunRow.state
-    )
+    columns = RunRow.device, RunRow.state, RunRow.failures
+    runs = _seen(scope, RunRow, *columns, func.count()).group_by(*columns)
     counts: Counter[tuple[str, str]] = Counter()
-    for row in session.execute(runs.where(RunRow.state.in_((*UNFINISHED, "failed")))):
-        counts[row[0], row[1]] = row[2]
+    for device, state, tries, count in session.execute(runs.where(RunRow.state.in_((*UNFINISHED, "failed")))):
+        counts[device, "retrying" if state == "queued" and tries else state] += count
     jobs = _issue_jobs(scope, DeliveryRow.state.in_(("new", "waiting", "queued", "delayed", "failed")))
     kinds = select(jobs.c.state, func.count()).group_by(jobs.c.state)
     for state, count in session.execute(kinds):
@@ -94,19 +94,26 @@ def _troubled(session: Session, scope: Scope, which: ColumnElement[bool], limit:
     return [Failure("deliveries", *row) for row in rows]
 
 
+def _troubled_runs(
+    session: Session, scope: Scope, which: ColumnElement[bool], limit: int | None
+) -> list[Failure]:
+    about = (RunRow.id, RunRow.kind, RunRow.created_at, RunRow.error, *_PLACE)
+    chosen = _seen(scope, RunRow, *about, literal(1), RunRow.failures, RunRow.retry_at).where(which)
+    return [Failure("runs", *row) for row in session.execute(chosen.order_by(RunRow.id.desc()).limit(limit))]
+
+
 def failures(session: Session, scope: Scope, limit: int | None = _FAILURES_SHOWN) -> list[Failure]:
     """The jobs that have given up, the newest first."""
-    failed = _seen(scope, RunRow, RunRow.id, RunRow.kind, RunRow.created_at, RunRow.error, *_PLACE)
-    newest = failed.where(RunRow.state == "failed").order_by(RunRow.id.desc()).limit(limit)
-    found = [Failure("runs", *row) for row in session.execute(newest)]
+    found = _troubled_runs(session, scope, RunRow.state == "failed", limit)
     found += _troubled(session, scope, DeliveryRow.state == "failed", limit)
     return sorted(found, key=lambda failure: failure.at, reverse=True)[:limit]
 
 
 def being_retried(session: Session, scope: Scope) -> list[Failure]:
-    """The issues' jobs whose last try failed or had to wait, and that will be tried again."""
+    """The jobs whose last try failed or had to wait, and that will be tried again."""
     again = DeliveryRow.state.in_(("waiting", "queued", "delayed")) & DeliveryRow.error.is_not(None)
-    return _troubled(session, scope, again, _FAILURES_SHOWN)
+    runs = _troubled_runs(session, scope, IS_RETRYING, _FAILURES_SHOWN)
+    return [*_troubled(session, scope, again, _FAILURES_SHOWN), *runs]
 
 
 def may_retry(session: Session, scope: Scope, kind: str, job_id: int) -> bool:

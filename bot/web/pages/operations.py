@@ -70,8 +70,9 @@ def page(
     with context.database.reading() as session:
         retrying = jobs_seen.being_retried(session, viewer.operated)
     # This page is needed most while GitHub is down, and must not wait for it then.
+    ask_github = not any(job.kind == "deliveries" for job in retrying)
     configs = [
-        _config_state(context, one, ask_github=not retrying)
+        _config_state(context, one, ask_github=ask_github)
         for one in repositories
         if one.source == GITHUB and not context.config
     ]
