@@ -72,7 +72,8 @@ def _as_rest(value: dict[str, Any]) -> dict[str, Any]:
     if isinstance(user := rest.get("user"), str):
         rest["user"] = {"login": user}
     if isinstance(labels := rest.get("labels"), list):
-        rest["labels"] = [{"name": label} if isinstance(label, str) else label for label in labels]
+        # In a file, a label with no name is a fault to be told of.
+        rest["labels"] = [{"name": None} | label if isinstance(label, dict) else label for label in labels]
     return rest
 
 

@@ -1,7 +1,7 @@
 """The parts of GitHub's JSON that we read. Webhooks and the REST API share these shapes."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
@@ -13,12 +13,16 @@ FullName = Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
 GHOST = "ghost"  # GitHub's name for a deleted account
 
 
-def _without_nulls(items: object) -> object:
-    return [item for item in items or () if item is not None] if isinstance(items, list | None) else items
+def _those_with(key: str) -> BeforeValidator:
+    """Reads a list as loosely as GitHub describes it: it may be null, and an item null, bare text or keyless."""
 
+    def read(items: object) -> object:
+        if not isinstance(items, list | None):
+            return items
+        objects = ({key: item} if isinstance(item, str) else item for item in items or () if item is not None)
+        return [item for item in objects if not isinstance(item, dict) or key in item]
 
-Item = TypeVar("Item")
-Listed = Annotated[list[Item], BeforeValidator(_without_nulls)]  # GitHub allows null for a list and in one
+    return BeforeValidator(read)
 
 
 def _now() -> datetime:
@@ -39,7 +43,7 @@ class Label(BaseModel):
 
 
 class Team(BaseModel):
-    slug: str
+    slug: str = ""
 
 
 class Branch(BaseModel):
@@ -53,6 +57,7 @@ class RepositoryData(BaseModel):
     html_url: str = ""
     private: bool = False
     archived: bool = False
+    has_issues: bool = True
     node_id: str = ""
     default_branch: str = "main"
     pushed_at: Time | None = None
@@ -71,8 +76,8 @@ class IssueData(BaseModel):
     closed_at: Time | None = None
     locked: bool = False
     draft: bool | None = None
-    labels: Listed[Label] = []
-    assignees: Listed[User] = []
+    labels: Annotated[list[Label], _those_with("name")] = []
+    assignees: Annotated[list[User], _those_with("login")] = []
     comments: int | None = None
     html_url: str = ""
     repository_url: str = ""
@@ -81,8 +86,8 @@ class IssueData(BaseModel):
     pull_request: dict[str, Any] | None = None
     base: Branch | None = None
     head: Branch | None = None
-    requested_reviewers: Listed[User] = []
-    requested_teams: Listed[Team] = []
+    requested_reviewers: Annotated[list[User], _those_with("login")] = []
+    requested_teams: Annotated[list[Team], _those_with("slug")] = []
     changed_files: int = 0
     additions: int = 0
     deletions: int = 0
@@ -114,7 +119,7 @@ class ChangeData(BaseModel):
     def subject(self, organisation: str) -> str | None:
         if self.label:
             return self.label.name
-        if self.requested_team:
+        if self.requested_team and self.requested_team.slug:
             return f"{organisation}/{self.requested_team.slug}"
         person = self.assignee or self.requested_reviewer
         return person.login if person else None
@@ -139,7 +144,7 @@ class Payload(ChangeData):
     repository: RepositoryData | None = None
     repositories: list[RepositoryData] = []  # of a new installation
     repositories_added: list[RepositoryData] = []
-    repositories_removed: list[Reference] = []
+    repositories_removed: Annotated[list[Reference], _those_with("id")] = []
     issue: IssueData | None = None
     pull_request: IssueData | None = None
     comment: CommentData | None = None

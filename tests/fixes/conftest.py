@@ -10,7 +10,6 @@ from bot.jobs.runs.release_watch import watch
 from bot.repro.lab import Lab
 from tests.repro import toy
 from tests.support import samples
-from tests.support.github_routes import PULL, paged, route
 from tests.support.github_state import timestamp
 from tests.sweep.backlogs import toy_crash
 from tests.sweep.conftest import reprobot, settings  # noqa: F401 (fixtures)
@@ -26,11 +25,6 @@ PROFILE = {
         },
     },
 }
-
-
-@route("GET", PULL + "/commits")
-def commits(request, repo, issue):
-    return paged(request, [{"commit": {"message": text}} for text in getattr(issue, "commits", ())])
 
 
 class Project:

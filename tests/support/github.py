@@ -15,6 +15,7 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.support import github_spec
 from tests.support.github_routes import ROUTES, Answer, found
 from tests.support.github_state import APP_ID, APP_LOGIN, App, Repo
 
@@ -58,7 +59,9 @@ class Fault:
 
 
 class FakeGitHub:
-    def __init__(self):
+    def __init__(self, checked=False):
+        """If `checked`, leaving the `with` block fails on traffic that GitHub's description does not allow."""
+        self.checked = checked
         self.repos, self.outbox, self.undelivered, self.faults, self.bugs = [], [], [], [], []
         self.redeliveries, self.delivered = [], []
         self.app = App()
@@ -81,7 +84,7 @@ class FakeGitHub:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
-        assert not self.bugs
+        assert not self.bugs, "\n".join(dict.fromkeys(self.bugs))
 
     def app_settings(self):
         return {"github_url": self.url, "app_id": APP_ID, "private_key": app_key_pem()}
@@ -98,6 +101,11 @@ class FakeGitHub:
 
     def fail(self, pattern, **how):
         self.faults.append(Fault(pattern, **how))
+
+    def deliver(self, delivery):
+        if self.checked:
+            self.bugs += github_spec.faults_of_delivery(delivery.event, delivery.payload)
+        self.outbox.append(delivery)
 
     def take_outbox(self):
         with self.lock:
@@ -145,6 +153,9 @@ class FakeGitHub:
                 answer = result if isinstance(result, Answer) else Answer(200, result)
                 if not isinstance(answer.body, bytes):
                     answer = _conditional(request, answer)
+                if self.checked:
+                    sent = (request.method, request.path, request.query, request.body)
+                    self.bugs += github_spec.faults_of_exchange(*sent, answer.status, answer.body)
                 if request.login and answer.status != 304:
                     self.counted.append(line)
                 return answer
@@ -171,6 +182,8 @@ class FakeGitHub:
                 moved = {"Location": self.url + request.path.replace(name, repo.full_name, 1)}
                 raise Answer(301 if request.method == "GET" else 307, "Moved Permanently", moved)
             arguments["repo"] = self.visible(repo, request.login)
+            if request.login == APP_LOGIN and not self.app.may(request.method, request.path):
+                raise Answer(403, "Resource not accessible by integration")
             if repo.archived and request.method != "GET":
                 raise Answer(403, "Repository was archived so is read-only.")
         if number := arguments.get("issue"):

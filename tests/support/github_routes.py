@@ -263,6 +263,11 @@ def pull_files(request, repo, issue):
     return paged(request, files[:3000])
 
 
+@route("GET", PULL + "/commits")
+def pull_commits(request, repo, issue):
+    return paged(request, [{"commit": {"message": text}} for text in issue.commits])
+
+
 @route("PATCH", ISSUE)
 def change_state(request, repo, issue):
     """As on GitHub, the reason counts only if the state changes, and the original is named by its id."""
@@ -323,7 +328,7 @@ def request_reviews(request, repo, issue):
     owner = repo.full_name.split("/")[0]
     for name in [*people, *(f"{owner}/{slug}" for slug in request.body.get("team_reviewers", []))]:
         issue.request_review(name, request.login)
-    return Answer(201, issue.pull_json())
+    return Answer(201, issue.short_pull_json())
 
 
 def _comment_body(request):

@@ -14,7 +14,13 @@ WORKFLOWS = "github-actions[bot]"
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 CAN_BE_ASSIGNED = {"triage", "write", "maintain", "admin"}
 
-_ids = itertools.count(1000)
+_PERMISSION_BY_PART = {
+    "contents": "contents",
+    "commits": "contents",
+    "issues": "issues",
+    "pulls": "pull_requests",
+}
+new_id = itertools.count(1000).__next__
 _MANIFEST = manifest("Reprobot", "https://bot.example.com", "", teams=True)
 
 
@@ -46,11 +52,16 @@ class App:
     )
     suspended_at: str | None = None
 
+    def may(self, method, path):
+        """Whether its installations may make this request under `/repos/OWNER/NAME`."""
+        needed = _PERMISSION_BY_PART.get([*path.split("/"), ""][4], "metadata")
+        return self.granted.get(needed) in ({"read", "write"} if method == "GET" else {"write"})
+
 
 class Repo:
     def __init__(self, github, full_name, *, labels=(), roles=None, files=None, private=False):
         self.github, self.full_name, self.private = github, full_name, private
-        self.id, self.installation_id = next(_ids), github.installation_id
+        self.id, self.installation_id = new_id(), github.installation_id
         self.labels, self.roles = list(labels), dict(roles or {})
         self.branches = {"main": dict(files or {})}
         self.issues, self.old_names, self.pushed_at = {}, [], int(clock.now().timestamp())
@@ -78,7 +89,7 @@ class Repo:
 
     def emit(self, event, by, **payload):
         common = {"repository": self.json(), "sender": user(by), "installation": {"id": self.installation_id}}
-        self.github.outbox.append(Delivery(event, common | payload))
+        self.github.deliver(Delivery(event, common | payload))
 
     def role(self, login):
         role = self.roles.get(login, "none" if self.private else "read")
@@ -118,6 +129,7 @@ class Issue:
     body: str
     author: str
     files: list | None = None  # only a pull request has them
+    commits: tuple = ()  # their messages
     draft: bool = False
     base: str = "main"
     head: str = "main"
@@ -132,6 +144,7 @@ class Issue:
     assignees: list = field(default_factory=list)
     reviewers: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    unlisted_comments: int = 0  # of blocked accounts
     events: list = field(default_factory=list)
     created_at: str = field(default_factory=timestamp)
     updated_at: str = field(default_factory=timestamp)
@@ -158,7 +171,7 @@ class Issue:
             "locked": self.locked,
             "labels": [{"name": name} for name in self.labels],
             "assignees": [user(login) for login in self.assignees],
-            "comments": len(self.comments),
+            "comments": len(self.comments) + self.unlisted_comments,
             "created_at": self.created_at,
             "updated_at": self.updated_at,
             "html_url": f"https://github.com/{self.repo.full_name}/issues/{self.number}",
@@ -166,7 +179,8 @@ class Issue:
         } | ({} if self.files is None else {"pull_request": {}, "draft": self.draft})
 
     def pull_json(self):
-        return self.json() | {
+        only_an_issues = {"state_reason", "repository_url", "pull_request"}
+        return {key: value for key, value in self.json().items() if key not in only_an_issues} | {
             "base": {"ref": self.base},
             "head": {"ref": self.head, "sha": self.head},
             "requested_reviewers": [user(login) for login in self.reviewers if "/" not in login],
@@ -175,6 +189,10 @@ class Issue:
             "additions": 3 * len(self.files),
             "deletions": len(self.files),
         }
+
+    def short_pull_json(self):
+        counts = {"comments", "changed_files", "additions", "deletions"}
+        return {key: value for key, value in self.pull_json().items() if key not in counts}
 
     def emit(self, action, by, **payload):
         self.updated_at = timestamp()
@@ -186,9 +204,9 @@ class Issue:
             self.repo.emit("pull_request", by, action=action, pull_request=self.pull_json(), **payload)
 
     def _record(self, event, by, **subject):
-        entry = {"id": next(_ids), "event": event, "actor": user(by), "created_at": timestamp()}
+        entry = {"id": new_id(), "event": event, "actor": user(by), "created_at": timestamp()}
         self.events.append(entry | subject)
-        self.emit(event, by, **subject)
+        self.emit(event, by, **{key: value for key, value in subject.items() if key != "state_reason"})
 
     def edit(self, by=None, action="edited", **values):
         vars(self).update(values)
@@ -232,7 +250,7 @@ class Issue:
 
     def comment(self, body, by):
         now = timestamp()
-        comment = {"id": next(_ids), "user": user(by), "body": body, "created_at": now, "updated_at": now}
+        comment = {"id": new_id(), "user": user(by), "body": body, "created_at": now, "updated_at": now}
         self.comments.append(comment)
         self.emit("created", by, comment=dict(comment))
         return comment
