@@ -21,6 +21,10 @@ from bot.errors import InputError
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 class SettingsGroup(BaseSettings):
     """Base for settings that belong to one part of Reprobot."""
 
@@ -48,6 +52,7 @@ class Settings(SettingsGroup):
     client_id: str | None = None
     client_secret: SecretStr | None = None
     public_url: str | None = None
+    allowed_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()  # empty: all
 
     @property
     def github_site(self) -> str:
@@ -58,9 +63,10 @@ class Settings(SettingsGroup):
     def has_credentials(self) -> bool:
         return bool(self.github_token or self.app_id or self.private_key)
 
-
-def _words(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    def allows(self, full_name: str) -> bool:
+        """Whether a repository is to be served. Anyone can install a public App."""
+        owners = {owner.lower().removeprefix("@") for owner in self.allowed_owners}
+        return not owners or full_name.partition("/")[0].lower() in owners
 
 
 def _pairs(value: object) -> object:

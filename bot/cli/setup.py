@@ -1,3 +1,5 @@
+"""`reprobot setup`: create the GitHub App in a browser, and save its secrets."""
+
 import ipaddress
 import re
 import secrets
@@ -26,15 +28,19 @@ def command(
     ],
     org: Annotated[str | None, typer.Option(help="The organisation that owns the App, if not you.")] = None,
     name: Annotated[str, typer.Option(help="The App's name. GitHub lets you change it.")] = "Reprobot",
+    public: Annotated[
+        bool, typer.Option("--public", help="Let maintainers outside the App's organisation sign in too.")
+    ] = False,
     env_file: Annotated[Path, typer.Option(help="Where to save the secrets.")] = Path(".env"),
     port: Annotated[int, typer.Option(min=0, max=65535, help="The local port, if you must forward it.")] = 0,
 ) -> None:
     """Create the GitHub App in your browser, and save its secrets."""
     settings, public_url = load_settings(Settings), _public(url)
     known = _prepare(env_file)
+    own_secret = secrets.token_urlsafe(32)  # for an App that GitHub gives no webhook secret
 
     def describe(redirect_url: str) -> object:
-        return manifest.manifest(name, public_url, redirect_url, teams=bool(org))
+        return manifest.manifest(name, public_url, redirect_url, teams=bool(org), public=public)
 
     def redeem_and_save(code: str) -> manifest.NewApp:
         app = manifest.redeem(settings, code)
@@ -43,11 +49,13 @@ def command(
             "GITHUB_URL": settings.github_url,
             "APP_ID": str(app.id),
             "PRIVATE_KEY": "\\n".join(app.pem.splitlines()),
-            "WEBHOOK_SECRET": app.webhook_secret,
+            "WEBHOOK_SECRET": app.webhook_secret or own_secret,
             "CLIENT_ID": app.client_id,
             "CLIENT_SECRET": app.client_secret,
             "API_TOKEN": known.get("REPROBOT_API_TOKEN") or secrets.token_urlsafe(32),
         }
+        if public:  # anyone can install such an App
+            values["ALLOWED_OWNERS"] = known.get("REPROBOT_ALLOWED_OWNERS") or app.owner or org or ""
         for key, value in values.items():
             set_key(env_file, f"REPROBOT_{key}", value, quote_mode="never")  # `docker run` would keep quotes
         return app
@@ -64,9 +72,19 @@ def command(
     if server.app is None:
         raise ReprobotError("No App was created within an hour. Run `reprobot setup` again.")
     out.print(f"Saved the App's secrets in {env_file}, which only you can read.")
+    if not server.app.webhook_secret:
+        try:
+            manifest.set_webhook_secret(settings, server.app, own_secret)
+        except ReprobotError as error:
+            out.print(f"The App has no webhook secret yet. {error}")
+            out.print(f"Copy REPROBOT_WEBHOOK_SECRET from {env_file} into the App's settings on GitHub.")
+    if not public:
+        who = f"members of {org}" if org else "you"
+        out.print(f"The App is private, so only {who} can sign in to the dashboard with GitHub.")
     out.print(f"Install it on your repositories: {server.app.html_url}/installations/new")
     reading = "" if env_file == Path(".env") else f"REPROBOT_ENV_FILE={shlex.quote(str(env_file))} "
     out.print(f"Then start with `{reading}reprobot serve --dry-run`, to see what it would do.")
+    out.print(f"`{reading}reprobot doctor --repo OWNER/REPO` checks that all is connected.")
 
 
 def _public(url: str) -> str:

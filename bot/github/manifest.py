@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from pydantic import SecretStr
+
+from bot.github.account import Account
 from bot.github.client import Client
 from bot.github.transport import Transport
 from bot.settings import Settings
 
 CALLBACK_PATH = "/auth/callback"  # GitHub compares it exactly, and every App that exists holds it
-_PERMISSIONS = {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write"}
-_EVENTS = ("issues", "issue_comment", "pull_request", "push", "label", "repository")
+PERMISSIONS = {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write"}
+EVENTS = ("issues", "issue_comment", "pull_request", "push", "label", "repository")
 
 
 @dataclass(frozen=True)
@@ -18,22 +21,25 @@ class NewApp:
     id: int
     html_url: str
     pem: str
-    webhook_secret: str
+    webhook_secret: str | None
     client_id: str
     client_secret: str
+    owner: str | None = None
 
 
-def manifest(name: str, public_url: str, redirect_url: str, *, teams: bool) -> dict[str, Any]:
+def manifest(
+    name: str, public_url: str, redirect_url: str, *, teams: bool, public: bool = False
+) -> dict[str, Any]:
     return {
         "name": name,
         "url": public_url,
         "hook_attributes": {"url": f"{public_url}/webhook"},
         "redirect_url": redirect_url,
         "callback_urls": [public_url + CALLBACK_PATH],
-        "public": False,
+        "public": public,
         # Asking a team for a review needs the right to see that it exists.
-        "default_permissions": _PERMISSIONS | ({"members": "read"} if teams else {}),
-        "default_events": _EVENTS,
+        "default_permissions": PERMISSIONS | ({"members": "read"} if teams else {}),
+        "default_events": EVENTS,
     }
 
 
@@ -46,6 +52,10 @@ def redeem(settings: Settings, code: str) -> NewApp:
     """GitHub gives the App's secrets once, for this code."""
     anyone = Client(Transport(settings.github_url, settings.github_timeout), lambda renew: None)
     app = anyone.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
-    return NewApp(
-        app["id"], app["html_url"], app["pem"], app["webhook_secret"], app["client_id"], app["client_secret"]
-    )
+    given = ("id", "html_url", "pem", "webhook_secret", "client_id", "client_secret")
+    return NewApp(**{key: app.get(key) for key in given}, owner=app.get("owner", {}).get("login"))
+
+
+def set_webhook_secret(settings: Settings, app: NewApp, secret: str) -> None:
+    signed_in = Account(settings.model_copy(update={"app_id": app.id, "private_key": SecretStr(app.pem)}))
+    signed_in.as_app().send("PATCH", "/app/hook/config", {"secret": secret})

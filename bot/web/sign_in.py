@@ -46,7 +46,8 @@ def _callback_url(request: Request, context: Context) -> str:
 
 def _page(request: Request, context: Context, status: int, fault: str | None, wanted: str = "/") -> Response:
     github = offers_github(context) and f"/auth/github?{urlencode({'next': _own_path(wanted)})}"
-    return render(request, "sign_in.html", status, github=github, fault=fault)
+    private_app = context.settings.app_id and not context.settings.allowed_owners
+    return render(request, "sign_in.html", status, github=github, private_app=private_app, fault=fault)
 
 
 def _admit(request: Request, context: Context, login: str | None, wanted: str) -> Response:

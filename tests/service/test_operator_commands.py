@@ -28,7 +28,8 @@ def convert_manifest(request, code):
         return Answer(404, "Not Found")
     secrets = {
         "pem": app_key_pem(),
-        "webhook_secret": "hook",
+        "webhook_secret": request.github.app.hook["secret"],
+        "owner": request.github.app.owner,
         "client_id": "Iv1.a",
         "client_secret": "client",
     }
@@ -41,12 +42,16 @@ def reprobot(*words):
     return exit.value.code
 
 
-def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path):
+@pytest.mark.parametrize(("secret", "flags"), [("hook", []), (None, ["--public"])])
+def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path, secret, flags):
+    github.app.hook["secret"] = secret
     env_file = tmp_path / ".env"
     env_file.write_text("POSTGRES_PASSWORD=kept\r\nREPROBOT_WEBHOOK_SECRET=old\r\n")
     command = [sys.executable, "-m", "bot", "setup", "--url", "https://bot.example.com/", "--org", "acme"]
     variables = os.environ | {"REPROBOT_GITHUB_URL": github.url}
-    with subprocess.Popen(command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True) as setup:
+    with subprocess.Popen(
+        command + flags, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True
+    ) as setup:
         try:
             link = next(line.strip() for line in setup.stdout if "http://" in line)
             page = httpx.get(link).text
@@ -72,7 +77,9 @@ def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path):
     assert env_file.stat().st_mode & 0o777 == 0o600
     assert "POSTGRES_PASSWORD=kept" in env_file.read_text()
     saved = Settings(_env_file=env_file)
-    assert saved.webhook_secret.get_secret_value() == "hook"
+    assert saved.webhook_secret.get_secret_value() == github.app.hook["secret"]
+    assert github.app.hook["secret"] == secret or len(github.app.hook["secret"]) > 40
+    assert (manifest["public"], saved.allowed_owners) == ((True, ("acme",)) if flags else (False, ()))
     assert check_credentials(saved) == (True, "Signed in as reprobot[bot].")
     assert reprobot("setup", "--url", "https://bot.example.com", "--env-file", env_file) == 2
 

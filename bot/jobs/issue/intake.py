@@ -54,7 +54,9 @@ def _set_aside(delivery: DeliveryRow, error: Exception) -> None:
 
 def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Payload) -> None:
     if delivery.event.startswith("installation"):
-        _note_installation(session, payload)
+        _note_installation(context, session, payload)
+    elif payload.repository and not context.settings.allows(payload.repository.full_name):
+        log.warning("not in REPROBOT_ALLOWED_OWNERS", extra={"repository": payload.repository.full_name})
     elif payload.repository is not None:
         installation_id = payload.installation.id if payload.installation else None
         repository = remember_repository(session, payload.repository, installation_id)
@@ -81,14 +83,15 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
         delivery.sender = login_of(payload.sender)
 
 
-def _note_installation(session: Session, payload: Payload) -> None:
+def _note_installation(context: Context, session: Session, payload: Payload) -> None:
     if payload.installation is None:
         return
     installation_id = payload.installation.id
     if payload.action in {"deleted", "suspend", "unsuspend"}:
         repositories.set_active(session, payload.action == "unsuspend", installation_id=installation_id)
     for added in payload.repositories if payload.action == "created" else payload.repositories_added:
-        remember_repository(session, added, installation_id)  # so that it is learned before its first issue
+        if context.settings.allows(added.full_name):  # so that it is learned before its first issue
+            remember_repository(session, added, installation_id)
     for removed in payload.repositories_removed:
         repositories.set_active(session, False, installation_id=installation_id, github_id=removed.id)
 

@@ -60,6 +60,8 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
             account.client(installation_id), repository.full_name, repository.github_id
         )
     data = reader.data
+    if not (context.standalone or context.settings.allows(data.full_name)):
+        raise AccessLost(f"The owner of {data.full_name} is not in REPROBOT_ALLOWED_OWNERS.")
     values: dict[str, object] = {
         "full_name": data.full_name,
         "url": data.html_url,
