@@ -1,4 +1,4 @@
-"""A repository's present state, for a command that has no store."""
+"""Reads a repository's present state, for a command that has no store."""
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -11,18 +11,28 @@ from bot.settings import Settings
 from bot.triage.facts import Repository
 
 
-def find_repository(account: Account, full_name: str) -> RepositoryReader:
+def require_name_and_credentials(settings: Settings, full_name: str) -> None:
+    _require_name(full_name)
+    if not settings.has_credentials:
+        raise InputError("Reading a repository needs REPROBOT_GITHUB_TOKEN, or a GitHub App's credentials.")
+
+
+def _require_name(full_name: str) -> None:
     try:
         TypeAdapter(FullName).validate_python(full_name)
-        return RepositoryReader.find(account.client(account.installation_of(full_name)), full_name)
     except ValidationError:
         raise InputError(f"{full_name!r} is not a repository's name. Write it as OWNER/NAME.") from None
+
+
+def find_repository(account: Account, full_name: str) -> RepositoryReader:
+    _require_name(full_name)
+    try:
+        return RepositoryReader.find(account.client(account.installation_of(full_name)), full_name)
     except AccessLost as error:
         raise InputError(str(error)) from None
 
 
 def survey_repository(settings: Settings, full_name: str) -> Repository:
-    if not settings.has_credentials:
-        raise InputError("Reading a repository needs REPROBOT_GITHUB_TOKEN, or a GitHub App's credentials.")
+    require_name_and_credentials(settings, full_name)
     reader = find_repository(Account(settings), full_name)
     return reader.facts(reader.read_files())

@@ -1,0 +1,32 @@
+"""Checks that Reprobot can work on a repository, and says how to mend what it cannot do. It writes nothing."""
+
+from collections.abc import Iterator
+
+from bot.github.account import Account
+from bot.github.doctor import access, reads, webhook
+from bot.github.doctor.finding import Finding
+from bot.github.faults import AccessLost, GitHubFault
+from bot.github.repository import RepositoryReader
+from bot.settings import Settings
+
+
+def check_repository(settings: Settings, full_name: str) -> Iterator[Finding]:
+    """Stops at a fault that would make every later check fail too."""
+    account = Account(settings)
+    try:
+        reader = RepositoryReader.find(account.client(account.installation_of(full_name)), full_name)
+        yield access.repository(reader)
+        if account.is_app:
+            app = account.as_app().get("/app")
+            installation = account.as_app().get(f"{reader.path}/installation")
+            yield access.of_app(app, installation)
+            yield access.owners(account, app, reader, settings)
+            yield from webhook.of_app(account.as_app(), installation, settings)
+        else:
+            yield access.of_token(reader, account.login)
+            yield from webhook.of_repository(reader, settings)
+        yield from reads.check(reader, settings)
+    except AccessLost as fault:
+        yield Finding("repository", "failed", f"{fault} {access.how_to_reach(account)}")
+    except GitHubFault as fault:
+        yield Finding("repository", "failed", f"{fault} The other checks were not made.")
