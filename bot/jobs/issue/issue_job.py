@@ -17,7 +17,6 @@ from bot.store.tables import DeliveryRow, IssueRow
 
 _TRIES = 4
 _TRIES_IN_AN_OUTAGE = 16  # about two hours
-_LONGEST_PAUSE_SECONDS = 900
 
 
 def run_issue_job(context: Context, issue_id: int) -> float | None:
@@ -30,7 +29,7 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
         return None
     ids = [delivery.id for delivery in deliveries]
     account = context.account.budget_name(issue.repository.installation_id) if context.account else ""
-    pause = min(context.limits.retry_seconds * 2 ** min(due[0].failures, 20), _LONGEST_PAUSE_SECONDS)
+    pause = context.limits.pause_after(due[0].failures)
 
     def delay(error: Exception, seconds: float, tries: int | None = None) -> float:
         cause = (

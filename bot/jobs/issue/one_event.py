@@ -137,8 +137,13 @@ def _run_scripts(driver: Driver, issue: IssueRow, *, keep_comment: bool) -> bool
         driver.settle(issue.id, lab)
     with driver.context.database.reading() as session:
         repros = [run for run in runs.of_issue(session, issue.id) if run.kind == "repro"]
-    faults = [run.error for run in repros if run.state == "failed" and not runs.request_of(run).requested_by]
-    if keep_comment:  # an index that is down says nothing against an earlier verdict
+    # Whoever asked for a run is told that it broke off, unless that would take the place of a verdict.
+    faults = [
+        run.error
+        for run in repros
+        if run.state == "failed" and (keep_comment or not runs.request_of(run).requested_by)
+    ]
+    if keep_comment:  # a build that does not start says nothing against an earlier verdict
         verdicts = (runs.record_of(run).final_verdict for run in repros)
         faults += [explain(verdict.spoiled_by) for verdict in verdicts if verdict and verdict.spoiled_by]
     if faults:
