@@ -198,7 +198,7 @@ class Pool:
         if spec.device == "gpu":
             view, caps = gpu.with_gpu(view, caps)
         if spec.profile.running.warm_up.source and _may_share(spec):
-            warm_up = WarmUp(installed, spec.profile, self.uv.cache)
+            warm_up = WarmUp(installed, spec.profile)
             view = replace(view, mounts={**view.mounts, MOUNT: warm_up.folder})
         process = WarmProcess(installed, spec.profile, view, caps, spec.device, shared=_may_share(spec))
         lease.callback(process.close)

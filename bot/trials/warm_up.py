@@ -7,7 +7,6 @@ import shutil
 import tempfile
 import time
 import zipfile
-from pathlib import Path
 
 from bot.builds.cache import Installed
 from bot.callbacks import IsCancelled
@@ -27,10 +26,12 @@ _FILES = "files"
 class WarmUp:
     """`folder` is mounted read-only from the start, so that a running sandbox sees the files once they are there."""
 
-    def __init__(self, installed: Installed, profile: Profile, cache: Path) -> None:
+    def __init__(self, installed: Installed, profile: Profile) -> None:
         self._installed, self._recipe = installed, profile.running.warm_up
         identity = f"{installed.interpreter.executable} {installed.build} {self._recipe.source}"
-        self.folder = cache / "warm-up" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        # Beside the build's symbols, so that it is evicted with the build.
+        name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.folder = installed.symbols.with_name("warm-up") / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._tried = False
 

@@ -137,3 +137,5 @@ for path in ["/tmp/small", "/tmp/large", *glob.glob("/reprobot/warm_up/*/*")]:
     with closing(Pool(pool.uv.cache, pool.settings)) as later:
         assert output(later, warmed, spoil) == first
     assert first.endswith(f" {2 << 20}\n")
+    (kept,) = pool.uv.cache.rglob("large")
+    assert kept.is_relative_to(pool.uv.cache / "environments")  # so that eviction takes it with its build
