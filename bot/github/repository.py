@@ -10,11 +10,13 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from bot import clock
+from bot.github.cache import Cache
 from bot.github.client import Client
 from bot.github.faults import AccessLost, Missing, Refused
+from bot.github.lookups import Lookups
 from bot.github.shapes import RepositoryData, Time, User
 from bot.logs import log
-from bot.triage.facts import Repository, Role
+from bot.triage.facts import Repository, Role, at_least
 
 _CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _CODEOWNERS_LIMIT = 3_000_000  # GitHub ignores a larger one
@@ -61,12 +63,17 @@ def read_role(client: Client, full_name: str, login: str) -> Role:
     return max((_ROLES.get(name, "none") for name in names), key=get_args(Role).index)
 
 
+def _grants_nothing(role: Role) -> bool:
+    return not at_least(role, "triage")
+
+
 class RepositoryReader:
-    """Lives for one job, so what it remembers of people's roles is never stale."""
+    """Lives for one job, so nobody is taken for a maintainer on an earlier job's word."""
 
     def __init__(self, client: Client, data: RepositoryData) -> None:
         self.client, self.data = client, data
         self.path = f"/repos/{data.full_name}"
+        self.lookups = Lookups(Cache())
 
     @classmethod
     def find(cls, client: Client, full_name: str, github_id: int | None = None) -> "RepositoryReader":
@@ -79,6 +86,10 @@ class RepositoryReader:
             if github_id in {None, data.id}:
                 return cls(client, data)
         raise AccessLost(f"There is no repository {full_name}, or these credentials cannot see it.")
+
+    def recall(self, number: int, occasion: str) -> None:
+        """Goes on with the lookups of the issue's last triage, if that had the same occasion."""
+        self.lookups = Lookups(self.client.threads, (self.data.id, number), occasion)
 
     def read_files(self) -> RepositoryFiles:
         return RepositoryFiles(
@@ -100,12 +111,12 @@ class RepositoryReader:
             codeowners=files.codeowners,
             forms=files.forms,
             private_reporting=files.private_reporting,
-            role_of=cache(lambda login: role_of(self.client, self.data.full_name, login)),
-            is_assignable=cache(self._is_assignable),
+            role_of=cache(lambda login: self.lookups.get(self._role_of, login, _grants_nothing)),
+            is_assignable=lambda login: self.lookups.get(self._is_assignable, login),
             has_issue=cache(self._has_issue),
             path_exists=cache(lambda path: self._contents(path) is not None),
             sibling=cache(self._sibling),
-            recent_authors=cache(self._recent_authors),
+            recent_authors=lambda path: self.lookups.get(self._recent_authors, path),
         )
 
     def text(self, path: str, ref: str | None = None) -> str | None:
@@ -129,6 +140,9 @@ class RepositoryReader:
             return sum(1 for _ in islice(listed, _MOST_COUNTED))
         except Refused:  # 422 for a login that does not exist
             return 0
+
+    def _role_of(self, login: str) -> Role:
+        return role_of(self.client, self.data.full_name, login)
 
     def _sibling(self, full_name: str) -> Repository | None:
         try:

@@ -18,7 +18,9 @@ def least_loaded(case: Case, people: Iterable[str]) -> tuple[str | None, str]:
     """Equal loads take turns by the issue's number, so a burst of issues is spread out."""
     pool = list({login.lower(): login for login in people}.values())
     turn = case.issue.number % len(pool) if pool else 0
-    load = case.facts.repository.load if len(pool) > 1 else {}
+    # Counting costs requests, and is in vain if there is nobody to choose.
+    can_choose = len(pool) > 1 and not all(obstacle(case, login) for login in pool)
+    load = case.facts.repository.load if can_choose else {}
     passed_over = []
     for login in sorted(pool[turn:] + pool[:turn], key=lambda login: load.get(login.lower(), 0)):
         if reason := obstacle(case, login):

@@ -54,6 +54,83 @@ def test_a_steady_look_costs_three_requests_at_most_whatever_the_sizes(github, b
     assert "wontfix" in issue.labels
 
 
+def with_a_verdict(repo, bot):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    bot.finish_run(issue, samples.verdict(source_path="tensorflow/core/ops.cc"))
+    return issue
+
+
+def with_commands(repo, bot):
+    issue = repo.open_issue(*samples.vague_report())
+    for text, by in [("/assign nobody", "ana"), ("/lable bug", "cy"), *(("/repro", fan) for fan in "xyz")]:
+        issue.comment(text, by)
+    return issue
+
+
+def with_nobody_to_assign(repo, bot):
+    repo.push(CONFIG, "assignees: [gone, left]")
+    return repo.open_issue(*samples.vague_report())
+
+
+def from_before_the_install(repo, bot):
+    issue = repo.open_issue(*samples.vague_report(), created_at="2020-01-01T00:00:00Z")
+    repo.github.outbox.clear()
+    issue.comment("Any news?", "fan")
+    return issue
+
+
+@pytest.mark.parametrize(
+    "make", [with_a_verdict, with_commands, with_nobody_to_assign, from_before_the_install]
+)
+def test_a_remark_has_nothing_looked_up_again(github, repo, bot, advance, make):
+    issue = make(repo, bot)
+    bot.settle()
+    advance(7200)
+    issue.comment("+1", "fan")
+    assert cost(github, bot) == 3, github.counted
+
+
+def test_a_new_role_counts_at_the_next_command(repo, bot):
+    issue = repo.open_issue(*samples.vague_report())
+    for role, command, expected in [
+        ("read", "/help", False),
+        ("triage", "/label wontfix", True),
+        ("read", "/label -wontfix", True),
+    ]:
+        repo.roles["cy"] = role
+        issue.comment(command, "cy")
+        bot.settle()
+        assert ("wontfix" in issue.labels) == expected
+
+
+def test_a_waiting_command_is_not_carried_out_on_a_remembered_role(github, repo, bot, advance):
+    issue = repo.open_issue(*samples.vague_report())
+    bot.settle()
+    issue.comment("/label wontfix", "ana")
+    github.fail("POST .*/labels")
+    bot.settle()
+    del repo.roles["ana"]
+    advance(60)
+    bot.settle()
+    assert "wontfix" not in issue.labels and bot.unfinished() == []
+
+
+@pytest.mark.parametrize("asked_by", ["comment", "order", "edit"])
+def test_someone_who_was_given_access_is_found_at_the_next_occasion(repo, bot, asked_by):
+    issue = with_nobody_to_assign(repo, bot)
+    bot.settle()
+    repo.roles["gone"] = "write"
+    if asked_by == "comment":
+        issue.comment("/retriage", "admin")
+    elif asked_by == "order":
+        bot.order(issue, "/retriage")
+    else:
+        issue.edit(title="Other values")
+    bot.settle()
+    assert issue.assignees == ["gone"]
+
+
 def test_a_push_to_another_branch_has_no_file_read_again(github, repo, bot):
     repo.open_issue(*samples.vague_report())
     bot.settle()

@@ -16,6 +16,7 @@ from bot.jobs.issue.facts import facts_from_github, with_relatives, with_stored
 from bot.jobs.issue.fixes import wake_fixing_pulls
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.linked import linked_scripts
+from bot.jobs.issue.occasion import occasion_of
 from bot.jobs.issue.repository_state import config_in_force, reach_issue
 from bot.jobs.runs.work import Work
 from bot.reports.model import Report
@@ -83,6 +84,7 @@ def _converge_on_github(
         with context.database.writing() as session:
             issues.forget(session, session.get_one(IssueRow, issue.id))
         return None
+    reader.recall(issue.number, occasion_of(issue, thread, stored.orders))
     facts = facts_from_github(issue, reader, thread, stored.log, own_account=account.is_app)
     apply.reconcile(context, stored.log, facts, read_at)
     facts = with_stored(context, facts, issue, stored.log, reader)

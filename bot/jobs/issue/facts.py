@@ -38,11 +38,16 @@ class _Load(Mapping[str, int]):
 
     def __getitem__(self, login: str) -> int:
         if login not in self._counted:
-            on_github = self._reader.open_count(login) if self._reader else 0
+            on_github = self._on_github(self._reader, login) if self._reader else 0
             with self._context.database.reading() as session:
                 stored = issues.load_of(session, self._issue, login, planned_only=self._reader is not None)
             self._counted[login] = on_github + stored
         return self._counted[login]
+
+    def _on_github(self, reader: RepositoryReader, login: str) -> int:
+        """An earlier count will do for a Plan that is only shown."""
+        is_written = self._issue.adopted and not self._context.dry_run
+        return reader.open_count(login) if is_written else reader.lookups.get(reader.open_count, login)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._counted)
