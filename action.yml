@@ -25,16 +25,11 @@ inputs:
     default: fail
 
 # No expression stands inside a script: each value reaches it as a variable, and the event only as a file.
+# No step uses another action, which a repository that demands pinned commits would refuse.
+# A runner is promised 14 GB of disk. The cache is small, and so is the room for warm processes, which keep releases in it.
 runs:
   using: composite
   steps:
-    - name: Set up Python
-      id: python
-      uses: actions/setup-python@v5
-      with:
-        python-version: "3.11"
-        update-environment: false
-
     - name: Install the sandbox
       if: inputs.run != 'false'
       shell: bash
@@ -50,10 +45,15 @@ runs:
     - name: Install Reprobot
       shell: bash
       working-directory: ${{ runner.temp }}
-      env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -m venv reprobot
+        # Releases run on the Python nearest to Reprobot's own, and 3.11 has wheels for the most.
+        for python in "$RUNNER_TOOL_CACHE"/Python/3.11.*/*/bin/python3 /usr/bin/python3.1[1-9] ""; do
+          if [ -x "$python" ]; then break; fi
+        done
+        if [ -z "$python" ]; then
+          echo "Reprobot needs Python 3.11 or later. Install python3.11-venv, or use Ubuntu 24.04." >&2; exit 2
+        fi
+        "$python" -m venv reprobot
         reprobot/bin/pip install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
 
     - name: Check the fix
@@ -63,6 +63,8 @@ runs:
       env:
         REPROBOT_GITHUB_TOKEN: ${{ inputs.token }}
         REPROBOT_GITHUB_URL: ${{ github.api_url }}
+        REPROBOT_CACHE_GB: ${{ env.REPROBOT_CACHE_GB || '5' }}
+        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '800' }}
         WHEEL: ${{ inputs.wheel }}
         BUILD_PYTHON: ${{ inputs.python }}
         PULL_REQUEST: ${{ inputs.pull-request }}
@@ -99,6 +101,8 @@ runs:
       env:
         REPROBOT_GITHUB_TOKEN: ${{ inputs.token }}
         REPROBOT_GITHUB_URL: ${{ github.api_url }}
+        REPROBOT_CACHE_GB: ${{ env.REPROBOT_CACHE_GB || '5' }}
+        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '800' }}
         DRY_RUN: ${{ inputs.dry-run }}
         RUN: ${{ inputs.run }}
       run: |

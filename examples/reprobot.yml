@@ -6,9 +6,6 @@ on:
     types: [opened, edited, reopened]
   issue_comment:
     types: [created]
-  # Safe only because nothing is checked out: Reprobot reads a pull request through the API and runs none of it.
-  pull_request_target:
-    types: [opened, reopened, synchronize, ready_for_review]
 
 permissions:
   contents: read
@@ -25,6 +22,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     # One job at a time for an issue, or two could each post the comment.
-    concurrency: reprobot-${{ github.event.issue.number || github.event.pull_request.number }}
+    concurrency:
+      group: reprobot-${{ github.event.issue.number }}
+      queue: max  # without it, a new event cancels the one that waits, and its command is lost
     steps:
       - uses: OWNER/reprobot@COMMIT

@@ -169,6 +169,41 @@ def test_the_actions_inputs_become_flags(tmp_path, dry_run, run, printed):
     assert (done.stdout.strip(), done.returncode) == (printed, 0 if printed else 2)
 
 
+def test_the_action_uses_no_other_that_would_have_to_be_pinned():
+    assert all("run" in step and "uses" not in step for step in action_steps())
+
+
+def test_the_action_installs_itself_with_the_runners_python_3_11(tmp_path):
+    for version in ("3.10.9", "3.11.4", "3.12.1"):
+        python = tmp_path / f"tools/Python/{version}/x64/bin/python3"
+        python.parent.mkdir(parents=True)
+        python.write_text(f"#!/bin/sh\necho {version} $@; mkdir -p $3/bin; ln -s /bin/echo $3/bin/pip")
+        python.chmod(0o755)
+    script = next(step["run"] for step in action_steps() if step["name"] == "Install Reprobot")
+    variables = {"RUNNER_TOOL_CACHE": tmp_path / "tools", "GITHUB_ACTION_PATH": "/action", "PATH": "/usr/bin"}
+    printed = subprocess.check_output(["bash", "-ec", script], env=variables, cwd=tmp_path, text=True)
+    assert printed.splitlines() == [
+        "3.11.4 -m venv reprobot",
+        "install --quiet --constraint /action/constraints.txt /action",
+    ]
+
+
+def test_the_actions_cache_fits_a_runners_disk():
+    """Eviction follows an install, so two more releases and Reprobot itself need room beside the cap."""
+    steps = [step["env"] for step in action_steps() if "REPROBOT_GITHUB_TOKEN" in step.get("env", {})]
+    caps = [float(variables["REPROBOT_CACHE_GB"].split("'")[1]) for variables in steps]
+    assert len(caps) == 2 and max(caps) + 2 * 3 + 1 <= 14
+
+
+def test_the_workflows_lose_no_waiting_command_and_keep_the_blocked_event_apart():
+    workflows = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("examples/*.yml")}
+    assert {name: set(workflow[True]) for name, workflow in workflows.items()} == {  # YAML reads `on` as true
+        "reprobot": {"issues", "issue_comment"},
+        "reprobot-pull-requests": {"pull_request_target"},
+    }
+    assert {workflow["jobs"]["triage"]["concurrency"]["queue"] for workflow in workflows.values()} == {"max"}
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_the_workflow_and_the_action_pass_actionlint(tmp_path):
     """actionlint reads an action only as far as a workflow uses it, so its steps are checked as a workflow too."""
@@ -176,9 +211,10 @@ def test_the_workflow_and_the_action_pass_actionlint(tmp_path):
     workflows.mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)
-    example = (ROOT / "examples/reprobot.yml").read_text()
-    (workflows / "example.yml").write_text(example)
-    (workflows / "local.yml").write_text(example.replace("OWNER/reprobot@COMMIT", "./"))
+    for path in ROOT.glob("examples/*.yml"):
+        example = path.read_text()
+        (workflows / path.name).write_text(example)
+        (workflows / f"local-{path.name}").write_text(example.replace("OWNER/reprobot@COMMIT", "./"))
     inputs = {
         name: {"type": "string"} for name in yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
     }
@@ -186,7 +222,8 @@ def test_the_workflow_and_the_action_pass_actionlint(tmp_path):
     (workflows / "steps.yml").write_text(
         yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})
     )
-    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    newer = ["-ignore", 'unexpected key "queue" for "concurrency"']  # than actionlint 1.7.12
+    done = subprocess.run(["actionlint", *newer], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
