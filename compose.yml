@@ -6,12 +6,38 @@ x-reprobot: &reprobot
   cap_drop: [ALL]
   depends_on:
     database: {condition: service_healthy}
-  environment:
+  environment: &database
     REPROBOT_DATABASE_URL: postgresql://reprobot:${POSTGRES_PASSWORD:?Add POSTGRES_PASSWORD to .env}@database/reprobot
 
-# A worker runs strangers' scripts, so it is not given .env and its GitHub credentials.
 x-worker: &worker
   <<: *reprobot
+  # A worker runs strangers' scripts, so of .env it gets only these, and none of the App's secrets.
+  environment:
+    <<: *database
+    REPROBOT_CACHE_GB:
+    REPROBOT_INDEX_URL:
+    REPROBOT_INDEXES:
+    REPROBOT_WHEEL_FOLDER:
+    REPROBOT_ALLOWED_PACKAGES:
+    REPROBOT_RUNTIMES:
+    REPROBOT_SANDBOX_MEMORY_MB:
+    REPROBOT_SANDBOX_PROCESSES:
+    REPROBOT_SANDBOX_DISK_MB:
+    REPROBOT_SANDBOX_OUTPUT_KB:
+    REPROBOT_SANDBOX_CORES:
+    REPROBOT_WARM_MEMORY_MB:
+    REPROBOT_RUNS_AT_ONCE:
+    REPROBOT_RETRY_SECONDS:
+    REPROBOT_WORKER_TIMEOUT:
+    REPROBOT_DRAIN_SECONDS:
+    UV_DEFAULT_INDEX:
+    UV_INDEX:
+    UV_PYTHON_INSTALL_MIRROR:
+    HTTP_PROXY:
+    HTTPS_PROXY:
+    NO_PROXY:
+    SSL_CERT_FILE:
+    SSL_CLIENT_CERT:
   healthcheck: {disable: true}
   # What bubblewrap needs to build a sandbox inside a container.
   security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
@@ -46,6 +72,8 @@ services:
       context: .
       args: {GPUS: all}
     command: [worker, --queue, gpu]
+    # NVIDIA's toolkit covers part of /proc, and a sandbox then needs a whole one to exist. See docs/sandbox.md.
+    volumes: ["runtimes:/cache", "/proc:/unreachable/proc"]
     deploy:
       resources:
         reservations:
