@@ -160,6 +160,7 @@ class Environments:
         """
         packages = profile.running.packages
         requirements = [str(wheel.resolve()) if wheel else build.requirement, *sorted({*packages.companions})]
+        requirements += packages.gpu_requirements_for(build.package, build.version)
         identity = hashlib.sha256(" ".join([*requirements, *packages.overrides_for(build.version)]).encode())
         if wheel:
             with wheel.open("rb") as file:

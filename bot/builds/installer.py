@@ -60,6 +60,7 @@ class Installer:
         # An add-on may depend on another distribution of the runtime, which would overwrite this one.
         rivals = set(self.packages.distributions) - {canonicalize_name(build.name)}
         overrides = [*(f"{name}; {_NEVER}" for name in rivals), *self.packages.overrides_for(build.version)]
+        overrides += self.packages.gpu_requirements_for(build.package, build.version)
         index = named_indexes(self.packages, self.uv.settings).get(build.index or "")
         # A wheel's files can land anywhere in an environment, over its interpreter too; in a target they cannot.
         place = _target(folder, site_packages(folder)) if build.own else ("--python", folder)

@@ -3,7 +3,7 @@
 # The script ran, so "could not run" would be untrue.
 RAN = frozenset(
     {
-        *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform"),
+        *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform", "gpu-unused"),
         *("other-error", "earlier-error", "call-not-reached", "never-called", "leak-not-measured"),
     }
 )
@@ -13,6 +13,7 @@ _REASONS = {
     "needs-network": "the script needs the network, and the sandbox has none",
     "needs-package": "the script needs a package that is not installed here",
     "needs-gpu": "it needs a GPU",
+    "gpu-unused": "the script did not use the GPU that it was given",
     "unsupported-language": "for this runtime only Python scripts can be run",
     "needs-compiler": "it is C or C++, and no compiler is installed here",
     "compile-error": "the code does not build against this version's headers",

@@ -174,7 +174,7 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
     """The verdict's section of the comment. What would help to exploit a crash is left out on request."""
     discreet = private or verdict.memory_corruption
     # What the CPU printed must not pass for the values of the device that the report is about.
-    elsewhere = verdict.reason in {"needs-gpu", "needs-platform"}
+    elsewhere = verdict.reason in {"needs-gpu", "gpu-unused", "needs-platform"}
     shown = None if discreet or elsewhere else most_telling_run(verdict)
     diffs = [(_listed(runs), diff) for runs, diff in output_diffs(verdict)] if shown else []
     rows = [

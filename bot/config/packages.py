@@ -55,6 +55,8 @@ class Packages(Section):
     """Whether every release is a step of a bisection, and not only the first of each series."""
     overrides: dict[Versions, tuple[Dependency, ...]] = Field(default_factory=dict)
     """For a range of versions, requirements that replace the ones which those releases state."""
+    gpu_requirements: dict[Versions, tuple[Dependency, ...]] = Field(default_factory=dict)
+    """For a range of versions, what a `gpu` distribution gets besides its own requirements, or in their place."""
 
     @property
     def distributions(self) -> list[str]:
@@ -63,9 +65,16 @@ class Packages(Section):
         return list(dict.fromkeys(canonicalize_name(Requirement(package).name) for package in listed))
 
     def overrides_for(self, version: str) -> list[str]:
-        return [
-            requirement
-            for versions, requirements in self.overrides.items()
-            if SpecifierSet(versions).contains(version, prereleases=True)
-            for requirement in requirements
-        ]
+        return _of_version(self.overrides, version)
+
+    def gpu_requirements_for(self, package: str, version: str) -> list[str]:
+        return _of_version(self.gpu_requirements, version) if package in self.gpu else []
+
+
+def _of_version(by_range: dict[str, tuple[str, ...]], version: str) -> list[str]:
+    return [
+        requirement
+        for versions, requirements in by_range.items()
+        if SpecifierSet(versions).contains(version, prereleases=True)
+        for requirement in requirements
+    ]

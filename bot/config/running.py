@@ -44,8 +44,12 @@ class Running(Section):
     packages: Packages
     control: str = ""
     """Python that raises unless the runtime computes correctly. By default the import alone is the control."""
+    gpu_control: str = ""
+    """Python that raises unless the runtime computes on the GPU. By default a product through the suite's adapter."""
     variables: dict[str, str] = Field(default_factory=dict)
     """Environment variables for every run."""
+    gpu_variables: dict[str, str] = Field(default_factory=dict)
+    """More of them for a run on a GPU."""
     pinned: dict[str, str] = Field(default_factory=dict)
     """Variables that can decide a crash. A report may set another value, and the verdict names them."""
     fork: bool = True

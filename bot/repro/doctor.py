@@ -9,7 +9,7 @@ from bot.builds.pythons import installed_pythons
 from bot.builds.uv import UvFailed
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, ReprobotError, SandboxUnavailable
-from bot.trials.gpu import gpu_present
+from bot.trials.gpu import driver_fault, gpu_present
 from bot.trials.pool import Pool
 
 _ROOM_FOR_A_BUILD = 4e9
@@ -25,10 +25,7 @@ class Check:
 def check_machine(pool: Pool, profile: Profile) -> Iterator[Check]:
     yield _sandbox(pool)
     yield (cache := _cache(pool))
-    if gpu_present():
-        yield Check("gpu", "ok", "An NVIDIA GPU is present.")
-    else:
-        yield Check("gpu", "note", "None found. Reports that need one want a machine with NVIDIA's driver.")
+    yield _gpu(pool)
     if cache.status != "failed":
         yield from _releases(pool, profile)
 
@@ -41,6 +38,23 @@ def _sandbox(pool: Pool) -> Check:
     caps = pool.caps
     limits = f"{caps.memory >> 20} MB of memory, {caps.processes} processes and {caps.disk >> 20} MB of disk"
     return Check("sandbox", "ok", f"bubblewrap and seccomp work. A run may use {limits}.")
+
+
+def _gpu(pool: Pool) -> Check:
+    if not gpu_present():
+        return Check("gpu", "note", "None found. Reports that need one want a machine with NVIDIA's driver.")
+    try:
+        pool.require_sandbox()
+    except SandboxUnavailable:
+        return Check("gpu", "note", "An NVIDIA GPU is present, and cannot be tried without a sandbox.")
+    if fault := driver_fault(pool.caps):
+        cure = (
+            "Load its module with `nvidia-modprobe -u -c 0`, and check CUDA_VISIBLE_DEVICES. "
+            "A container needs the image built with GPUS=all. See docs/gpu.md."
+        )
+        return Check("gpu", "failed", f"NVIDIA's driver does not start in a sandbox ({fault}). {cure}")
+    detail = "NVIDIA's driver starts in a sandbox. `reprobot suite --device gpu` tries a release on it."
+    return Check("gpu", "ok", detail)
 
 
 def _cache(pool: Pool) -> Check:

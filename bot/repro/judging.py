@@ -74,7 +74,6 @@ class Judge:
         if runs[-1].reason:
             return next(iter([*lacks, *(run.reason for run in reversed(ran) if run.reason), *reasons]))
         # An older build that met one of our caps, or died some other way, may have been showing the fault.
-        unexplained = (
-            run for run in ran if run.outcome not in {"ok", "exception"} or run.reason == "output-changed"
-        )
+        doubts = {"output-changed", "gpu-unused"}
+        unexplained = (run for run in ran if run.outcome not in {"ok", "exception"} or run.reason in doubts)
         return next((run.reason for run in unexplained if run.reason), None)

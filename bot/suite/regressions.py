@@ -71,5 +71,7 @@ def run_regression(
         lack = obstacle(trial.exception, profile) or ("earlier-error" if is_elsewhere else None)
         reason = f"{lack}: {result.reason}" if lack else None
         result = result.model_copy(update={"outcome": "skipped" if lack else "passed", "reason": reason})
+    if device == crash.device == "gpu" and result.outcome == "passed" and not trial.used_gpu:
+        return result.model_copy(update={"outcome": "skipped", "reason": "it did not use the GPU"})
     is_expected = regression.is_open and result.outcome in {"crashed", "passed"}
     return expecting_failure(result, "the issue is open") if is_expected else result

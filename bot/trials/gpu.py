@@ -3,15 +3,19 @@
 import os
 import platform
 import re
+import sys
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
 from bot.builds.cache import Installed
 from bot.config.profile import Profile
+from bot.errors import BuildUnavailable
 from bot.findings import Device
 from bot.sandbox.bubblewrap import View
 from bot.sandbox.caps import Caps
+from bot.sandbox.process import run_command
+from bot.trials.guest import cuda
 
 ROOT = Path("/")
 # For computing. Those for displays, profiling and MIG's settings stay outside.
@@ -20,41 +24,68 @@ _DEVICE = re.compile(r"nvidia(\d+|ctl|-uvm)")
 _MODULE_STATES = ("sys/module/nvidia/initstate", "sys/module/nvidia_uvm/initstate")
 # Where Kubernetes puts the driver's libraries. A distribution's are under /usr/lib, which every sandbox sees.
 _DRIVER_FOLDER = "usr/local/nvidia/lib64"
+_TOOLKIT = "/usr/local/cuda"  # where XLA looks for ptxas and libdevice
 _MEMORY_FACTOR = 4  # a CUDA context with cuBLAS and cuDNN can take the whole of the CPU's cap
 _LIBRARIES = {"CUDA": r"nvidia.cuda.runtime(.cu\d+)?", "cuDNN": r"nvidia.cudnn(.cu\d+)?"}
 
-_DRIVER_CONTROL = """\
-import ctypes
-code = ctypes.CDLL("libcuda.so.1").cuInit(0)
-assert code == 0, f"cuInit gave error {code}"
-"""
-_RUNTIME_CONTROL = """\
+_DRIVER_SECONDS = 60
+
+_DRIVER_CONTROL = "from reprobot_guest.cuda import require_driver; require_driver()"
+_ADAPTER_CONTROL = """\
 from runtime_tests.support.harness import run
 run("generic.test_matmul", "test_products_equal_numpys", {adapter!r}, "gpu")
 """
 
 
 def gpu_present() -> bool:
+    """Says whether its device nodes are there. `driver_fault` says whether they work."""
     return (ROOT / "dev/nvidiactl").exists() and any((ROOT / "dev").glob("nvidia[0-9]*"))
 
 
-def with_gpu(view: View, caps: Caps) -> tuple[View, Caps]:
+def driver_fault(caps: Caps) -> str | None:
+    """Starts the driver in a sandbox such as a run gets, and says what went wrong. Raises `SandboxUnavailable`."""
+    python = Path(sys.executable).resolve()
+    own = [path for path in (python, *Path(sys.base_prefix).glob("lib*")) if path.exists()]
+    view = View({str(path): path for path in own} | {"/reprobot/cuda.py": Path(cuda.__file__)})
+    done = run_command([str(python), "-I", "/reprobot/cuda.py"], *with_gpu(view, caps), _DRIVER_SECONDS)
+    if done.exit_code == 0:
+        return None
+    return "".join(done.output.strip().splitlines()[-1:]) or "the driver did not answer"
+
+
+def with_gpu(view: View, caps: Caps, profile: Profile | None = None) -> tuple[View, Caps]:
     devices = sorted(path for path in (ROOT / "dev").iterdir() if _DEVICE.fullmatch(path.name))
     mounts = {f"/{path}": ROOT / path for path in _MODULE_STATES if (ROOT / path).exists()}
-    variables = {"CUDA_CACHE_MAXSIZE": str(caps.disk // 4)}  # compiled kernels go to the scratch disk
+    variables = {
+        **view.variables,
+        **(profile.running.gpu_variables if profile else {}),
+        "CUDA_CACHE_MAXSIZE": str(caps.disk // 4),  # compiled kernels go to the scratch disk
+    }
+    # Not every release finds the libraries, the assembler and the device code in NVIDIA's wheels by itself.
+    wheels = sorted(wheel for folder in view.mounts.values() for wheel in folder.glob("nvidia/*"))
+    libraries = [str(wheel / "lib") for wheel in wheels if (wheel / "lib").is_dir()]
+    if compiler := next((wheel for wheel in wheels if (wheel / "nvvm").is_dir()), None):
+        mounts[_TOOLKIT] = compiler
     if (ROOT / _DRIVER_FOLDER / "libcuda.so.1").exists():
         mounts[f"/{_DRIVER_FOLDER}"] = ROOT / _DRIVER_FOLDER
-        variables["LD_LIBRARY_PATH"] = f"/{_DRIVER_FOLDER}"
+        libraries.insert(0, f"/{_DRIVER_FOLDER}")
+    if libraries:
+        variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [variables.get("LD_LIBRARY_PATH"), *libraries]))
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         variables["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
-    view = View({**view.mounts, **mounts}, devices, {**view.variables, **variables})
+    view = View({**view.mounts, **mounts}, devices, variables)
     return view, replace(caps, memory=caps.memory * _MEMORY_FACTOR)
 
 
 def gpu_control(profile: Profile) -> str:
     """Python that raises unless the GPU computes. A runtime that cannot use it would quietly use the CPU."""
-    adapter = profile.suite.adapter
-    return _DRIVER_CONTROL + (_RUNTIME_CONTROL.format(adapter=adapter) if adapter else "")
+    own, adapter = profile.running.gpu_control, profile.suite.adapter
+    if not (own or adapter):
+        raise BuildUnavailable(
+            "broken-environment",
+            f"Nothing shows that {profile.title} computes on the GPU: give its profile a running.gpu_control.",
+        )
+    return f"{_DRIVER_CONTROL}\n{own or _ADAPTER_CONTROL.format(adapter=adapter)}"
 
 
 def with_cuda_versions(installed: Installed) -> Installed:

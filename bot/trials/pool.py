@@ -196,7 +196,7 @@ class Pool:
             None,
         )
         if spec.device == "gpu":
-            view, caps = gpu.with_gpu(view, caps)
+            view, caps = gpu.with_gpu(view, caps, spec.profile)
         if spec.profile.running.warm_up.source and _may_share(spec):
             warm_up = WarmUp(installed, spec.profile)
             view = replace(view, mounts={**view.mounts, MOUNT: warm_up.folder})

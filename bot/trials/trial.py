@@ -56,6 +56,7 @@ class Trial(BaseModel):
     exit_code: Number | None = None
     timed_out: bool = False
     finished: bool = False  # the script came to its end or raised; the process may still have crashed
+    used_gpu: bool | None = None  # None if it ended before it could be asked
     disk_full: bool = False
     exception: Raised | None = None
     caught: list[Raised] = Field(default=[], max_length=MOST_CAUGHT)

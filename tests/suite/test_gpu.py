@@ -1,11 +1,14 @@
-"""What can be shown without a GPU. Plain files stand in for the driver's devices."""
+"""What can be shown without a GPU. Plain files stand in for the driver's devices, and a stub for its library."""
 
+import subprocess
 from dataclasses import replace
 
 import pytest
+from packaging.requirements import Requirement
 
-from bot.config.profile import load_profile
+from bot.config.profile import Profile, load_profile
 from bot.reports.model import Report, Script
+from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab, ReproOptions
 from bot.sandbox.bubblewrap import View
 from bot.sandbox.caps import Caps
@@ -13,6 +16,7 @@ from bot.sandbox.process import run_command
 from bot.settings import Settings, load_settings
 from bot.trials import gpu
 from bot.trials.pool import SessionSpec
+from bot.trials.session import view_of
 from tests.repro import toy
 
 DRIVER = {
@@ -27,6 +31,21 @@ DRIVER = {
     "usr/local/nvidia/secret": None,
 }
 MEMFD = "import os; os.memfd_create('x')"
+LIBCUDA = """
+#include <stdlib.h>
+static int started, contexts;
+int cuInit(int flags) {
+  char *cards = getenv("CUDA_VISIBLE_DEVICES");
+  return (started = !cards || *cards) ? 0 : 100;
+}
+int cuDeviceGetCount(int *count) { if (started) *count = 1; return started ? 0 : 3; }
+int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { contexts++; return 0; }
+int cuDevicePrimaryCtxRelease(int device) { contexts--; return 0; }
+int cuDevicePrimaryCtxGetState(int device, int *flags, int *active) { *active = contexts > 0; return 0; }
+"""
+START = "import ctypes\ndriver = ctypes.CDLL('libcuda.so.1')\ndriver.cuInit(0)\n"
+USE = f"{START}driver.cuDevicePrimaryCtxRetain(None, 0)\n"
 
 
 @pytest.fixture
@@ -41,6 +60,26 @@ def driver(no_gpu):
         (no_gpu / name).parent.mkdir(parents=True, exist_ok=True)
         (no_gpu / name).write_text(text or "")
     return no_gpu
+
+
+@pytest.fixture
+def working_driver(driver):
+    library = driver / "usr/local/nvidia/lib64/libcuda.so.1"
+    command = ["gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-xc", "-", "-o", library]
+    subprocess.run(command, input=LIBCUDA, text=True, check=True)
+
+
+@pytest.fixture
+def toy_lab(toy_runtime):
+    with Lab(load_settings(Settings).cache) as lab:
+        yield lab
+
+
+def toy_with(packages=(), **running):
+    profile = toy.PROFILE.model_dump(mode="json", exclude_defaults=True)
+    profile["running"]["packages"].update(packages)
+    profile["running"].update(running)
+    return Profile.model_validate(profile)
 
 
 def test_without_a_gpu_every_test_is_skipped_and_nothing_is_installed(no_gpu, suite, tmp_path, monkeypatch):
@@ -84,7 +123,7 @@ def test_only_a_gpu_sandbox_may_make_the_memory_files_that_cuda_needs(driver, to
 
 
 def test_a_gpu_that_does_not_compute_gives_neither_passes_nor_a_verdict(driver, toy_runtime, suite):
-    toy_runtime(areas={"smoke": {"tests": "generic.test_matmul"}})
+    toy_runtime(areas={"smoke": {"tests": "generic.test_matmul"}}, adapter="adapters.pytorch")
     code, tests, error = suite("--runtime", "toy", "--device", "gpu", "--json")
     assert (code, tests) == (1, [])
     assert "The control failed on the GPU" in error
@@ -122,3 +161,113 @@ def test_a_gpu_run_takes_the_device_tests_and_records_what_it_ran_on(
         ("skipped", "it runs on the CPU only"),
     ]
     assert "toy 1.5.0 (CUDA 12.9.79, cuDNN 9.10.2) ran on NVIDIA L4, driver 570.1, " in progress
+
+
+@pytest.mark.parametrize(
+    ("running", "cause"),
+    [
+        ({}, "running.gpu_control"),
+        ({"gpu_control": "assert not 'cpu', 'it is on the CPU'"}, "it is on the CPU"),
+    ],
+)
+def test_a_driver_that_starts_does_not_show_that_the_runtime_uses_it(working_driver, toy_lab, running, cause):
+    verdict = toy_lab.reproduce(
+        toy.report("toy.always()"), toy_with(**running), ReproOptions(("1.5.0",), "gpu")
+    )
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "broken-environment")
+    assert cause in verdict.runs[0].model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"), [({}, "broken-environment"), ({"gpu_control": "pass"}, "gpu-unused")]
+)
+def test_jax_on_the_cpu_gives_no_verdict_even_past_the_control(working_driver, lab, changes, reason):
+    """It is the CPU's build, which is what JAX is once its plugin has failed."""
+    jax = load_profile("jax")
+    changes = changes | {"packages": jax.running.packages.model_copy(update={"gpu": ()})}
+    jax = jax.model_copy(update={"running": jax.running.model_copy(update=changes)})
+    script = Script("import jax.numpy as jnp\nprint(jnp.ones(2).sum())")
+    report = Report("Segfault on the GPU", "It segfaults.", script=script, prose="It segfaults.")
+    verdict = lab.reproduce(report, jax, ReproOptions(("0.6.2",), "gpu"))
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", reason)
+
+
+@pytest.mark.parametrize(
+    ("source", "versions", "expected"),
+    [
+        (f"{USE}toy.reshape(1)", "1.4.0", ("not-reproduced", None)),
+        (f"{USE}toy.reshape(-1)", "1.4.0 1.5.0", ("fixed", None)),
+        ("toy.reshape(1)", "1.4.0", ("cannot-run", "gpu-unused")),
+        (f"{START}toy.reshape(1)", "1.4.0", ("cannot-run", "gpu-unused")),
+        ("toy.reshape(-1)", "1.5.0", ("cannot-run", "gpu-unused")),
+        ("toy.reshape(missing)", "1.5.0", ("cannot-run", "script-error")),
+    ],
+)
+def test_only_a_script_that_used_the_gpu_is_cleared_on_it(
+    working_driver, toy_lab, source, versions, expected
+):
+    options = ReproOptions(tuple(versions.split()), "gpu")
+    verdict = toy_lab.reproduce(toy.report(source), toy_with(gpu_control="pass"), options)
+    assert (verdict.verdict, verdict.reason) == expected
+
+
+@pytest.mark.parametrize(("start", "expected"), [(USE, "reproduced"), ("", "cannot-run")])
+def test_what_the_cpu_computed_is_no_wrong_result_of_the_gpu(working_driver, toy_lab, start, expected):
+    report = toy.report(f"{start}assert toy.halve(4) == 2", "It gives a wrong result on the GPU.")
+    verdict = toy_lab.reproduce(report, toy_with(gpu_control="pass"), ReproOptions(("1.4.0",), "gpu"))
+    assert verdict.verdict == expected
+
+
+def test_a_gpu_build_gets_the_cuda_that_its_release_forgot_and_finds_it(driver, toy_runtime, toy_lab):
+    wheels = toy_runtime()
+    toy.build_wheel(wheels, "toy_cuda", "1.5.0", toy.COMMON, module="toy", requires=["absent==1"])
+    toy.build_wheel(wheels, "blas", "1.0", "", module="nvidia/cublas/lib")
+    toy.build_wheel(wheels, "nvcc", "1.0", "", module="nvidia/cuda_nvcc/nvvm")
+    added = {"==1.5.*": ["blas==1.0", "nvcc", "absent; python_version < '0'"], "<1.5": ["absent"]}
+    profile = toy_with({"gpu": ["toy-cuda"], "gpu_requirements": added}, gpu_variables={"GROW": "yes"})
+    assert not profile.running.packages.gpu_requirements_for("toy", "1.5.0")
+    spec = SessionSpec(profile, toy_lab.pool.find(profile, "gpu", "1.5.0"), device="gpu")
+    with toy_lab.pool.install(spec) as installed:
+        view, caps = gpu.with_gpu(view_of(installed, profile), Caps(), profile)
+        look = 'echo $GROW; ls /usr/local/cuda; IFS=:; for folder in $LD_LIBRARY_PATH; do ls "$folder"; done'
+        seen = run_command(["/bin/sh", "-c", look], view, caps, 30).output.split()
+    assert seen[:4] == ["yes", "nvvm", "libcuda.so.1", "__init__.py"]
+    assert view.variables["LD_LIBRARY_PATH"].endswith("site-packages/nvidia/cublas/lib")
+
+
+@pytest.mark.parametrize("version", ["2.12.0", "2.13.0", "2.14.0", "2.15.0", "2.16.1"])
+def test_tensorflows_gpu_releases_resolve_with_cuda(lab, tmp_path, version):
+    packages = load_profile("tensorflow").running.packages
+    added = packages.gpu_requirements_for(packages.gpu[0], version)
+    (tmp_path / "overrides.txt").write_text("\n".join([*packages.overrides_for(version), *added]))
+    resolved = lab.pool.uv.run(
+        *("pip", "compile", "-", "--python-version=3.11", "--python-platform=x86_64-manylinux_2_28"),
+        *(
+            "--no-header",
+            "--no-annotate",
+            "--overrides",
+            tmp_path / "overrides.txt",
+            *lab.pool.uv.source_flags,
+        ),
+        stdin="\n".join([f"{packages.gpu[0]}=={version}", *added]),
+    )
+    names = {Requirement(line).name[:-5] for line in resolved.split()}
+    assert {
+        f"nvidia-{name}" for name in ("cuda-runtime", "cuda-nvcc", "cublas", "cudnn", "cusolver")
+    } <= names
+
+
+def gpu_check(lab):
+    return next(check for check in check_machine(lab.pool, toy.PROFILE) if check.name == "gpu")
+
+
+def test_doctor_does_not_go_by_device_nodes(driver, toy_lab):
+    check = gpu_check(toy_lab)
+    assert check.status == "failed" and "libcuda.so.1" in check.detail and "nvidia-modprobe" in check.detail
+
+
+def test_doctor_starts_the_driver_as_a_run_would(working_driver, toy_lab, monkeypatch):
+    assert gpu_check(toy_lab).status == "ok"
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    check = gpu_check(toy_lab)
+    assert check.status == "failed" and "cuInit gave error 100" in check.detail

@@ -29,16 +29,21 @@ class Checks:
     unclaimed: tuple[Check, ...]  # what counts as a failure if it shows, though the report does not say it
     profile: Profile
     why_none: str  # the reason to give when nothing is claimed that can be tested here
+    on_gpu: bool = False
 
     @property
     def all(self) -> tuple[Check, ...]:
         return *self.claimed, *self.unclaimed
 
     def failure(self, sample: Sample) -> Failure | None:
+        if self.on_gpu and sample.trial.used_gpu is False and not sample.trial.crashed:
+            return None  # what the CPU computed is not what was asked for
         return next(filter(None, (check.failure(sample) for check in self.all)), None)
 
     def rule(self, sample: Sample, failure: Failure | None) -> Ruling:
         """An all-clear needs the check that failed elsewhere, or else the likeliest, with no doubt from the others."""
+        if self.on_gpu and not sample.trial.used_gpu and sample.trial.outcome in {"ok", "exception"}:
+            return Ruling(stopped_by(sample, self.profile) or "gpu-unused")
         if failure:
             return failure.check.rule(sample, failure)
         if not self.claimed:
@@ -64,4 +69,4 @@ def checks_for(claims: Claims, profile: Profile, memory_cap: int, *, on_gpu: boo
         unclaimed.append("leak")
     made = {check.claim: check(claims, profile, memory_cap) for check in _CHECKS}
     others = (check for kind, check in made.items() if kind in unclaimed and kind not in kinds)
-    return Checks(tuple(made[kind] for kind in kinds), tuple(others), profile, why_none)
+    return Checks(tuple(made[kind] for kind in kinds), tuple(others), profile, why_none, on_gpu)

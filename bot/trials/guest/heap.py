@@ -12,6 +12,7 @@ import time
 from types import FrameType
 from typing import Any, Iterator
 
+from .cuda import has_used_gpu
 from .record import Record
 
 _MOST_SAMPLES = 64
@@ -104,7 +105,7 @@ class HeapWatch:
 
     def _finish(self, released: int) -> None:
         self.report()
-        self._record.note(stopped_early=True, released=released)
+        self._record.note(stopped_early=True, released=released, used_gpu=has_used_gpu())
         os._exit(0)
 
 

@@ -11,6 +11,7 @@ import traceback
 import types
 from typing import Any
 
+from .cuda import has_used_gpu
 from .heap import HeapWatch
 from .native import capture_crashes
 from .record import Record
@@ -71,6 +72,7 @@ def run(record: Record, request: dict[str, Any]) -> int:
             record.note(finished=True, exception=uncaught)
             if tracer:
                 tracer.stop(uncaught)
+            record.note(used_gpu=has_used_gpu())
     return exit_code
 
 

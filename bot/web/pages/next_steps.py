@@ -24,6 +24,7 @@ _STEPS = {
     "needs-network": "Ask the reporter to replace the download with made-up data.",
     "needs-package": "Ask for a script without it, or have the operator add it to REPROBOT_ALLOWED_PACKAGES.",
     "needs-gpu": "Rerun it with the device set to GPU, which needs a worker that has one.",
+    "gpu-unused": "Read the log below. If the script keeps to the CPU, ask the reporter for one that does not.",
     "needs-platform": "Someone with that system or device has to try it.",
     "needs-debug-build": "Run `reprobot repro --python` on such a build.",
     "needs-compiler": "The operator can install a C++ compiler on the worker.",

@@ -4,6 +4,17 @@ running:
     square = jnp.array([[1.0, 2.0], [3.0, 4.0]])
     assert (square @ square).flatten().tolist() == [7, 10, 15, 22]
 
+  gpu_control: |
+    import jax.numpy as jnp
+    square = jnp.array([[1.0, 2.0], [3.0, 4.0]])
+    product = square @ square
+    assert {device.platform for device in product.devices()} == {"gpu"}, "JAX computes on the CPU"
+    assert product.flatten().tolist() == [7, 10, 15, 22]
+
+  gpu_variables:
+    JAX_PLATFORMS: cuda,cpu  # a plugin that fails is then an error, and no reason to use the CPU
+    XLA_PYTHON_CLIENT_PREALLOCATE: "false"  # or the first of two trials side by side would take most of the memory
+
   needs:
     gpu:
       - (?i)Unknown backend:? '?(gpu|cuda|rocm)

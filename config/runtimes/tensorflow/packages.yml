@@ -10,6 +10,23 @@ running:
       "<2.9.1": ["protobuf>=3.9.2,<3.20"]
       # Only TFLite's JAX converter uses it, and JAX had no wheels yet.
       "==2.12.*": ["jax; python_version < '0'"]
+    gpu_requirements:
+      # These have no `and-cuda` extra. They were built with CUDA 11.8 and cuDNN 8.6.
+      ">=2.12.0rc0,<2.14":
+        - nvidia-cublas-cu11==11.11.3.6
+        - nvidia-cuda-cupti-cu11==11.8.87
+        - nvidia-cuda-nvcc-cu11==11.8.89
+        - nvidia-cuda-runtime-cu11==11.8.89
+        - nvidia-cudnn-cu11==8.6.0.163
+        - nvidia-cufft-cu11==10.9.0.58
+        - nvidia-curand-cu11==10.3.0.86
+        - nvidia-cusolver-cu11==11.4.1.48
+        - nvidia-cusparse-cu11==11.7.5.86
+      # Their extra asks for TensorRT, which only TF-TRT uses, in versions that have no wheels to install.
+      ">=2.14.0rc0,<2.15.1":
+        - tensorrt; python_version < '0'
+        - tensorrt-bindings; python_version < '0'
+        - tensorrt-libs; python_version < '0'
     allowed:
       absl: absl-py
       ai_edge_litert: ai-edge-litert

@@ -18,6 +18,9 @@ running:
 
   deferred_calls: [python/client/session\.py$, python/data/ops/iterator_ops\.py$]
 
+  gpu_variables:
+    TF_FORCE_GPU_ALLOW_GROWTH: "true"  # or the first of two trials side by side would take all of the memory
+
   pinned:
     TF_ENABLE_ONEDNN_OPTS: "1"  # its default depends on the CPU
 

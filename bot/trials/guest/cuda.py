@@ -1,0 +1,44 @@
+"""Asks NVIDIA's driver about this process. As a program, it exits with the reason if no GPU can be used."""
+
+import ctypes
+import os
+import sys
+
+_DRIVER = "libcuda.so.1"
+
+
+def has_used_gpu() -> bool:
+    """Says whether this process has a device's primary context, which all work through CUDA's runtime needs."""
+    try:
+        driver = ctypes.CDLL(_DRIVER, os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    count, device, flags, active = (ctypes.c_int() for _ in range(4))
+    driver.cuDeviceGetCount(ctypes.byref(count))  # it stays 0 unless the driver was started
+    for ordinal in range(count.value):
+        driver.cuDeviceGet(ctypes.byref(device), ordinal)
+        driver.cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(active))
+        if active.value:
+            return True
+    return False
+
+
+def require_driver() -> None:
+    """Raises `OSError` unless the driver loads, and gives a context on the first GPU."""
+    driver, device, context = ctypes.CDLL(_DRIVER), ctypes.c_int(), ctypes.c_void_p()
+    calls = {
+        "cuInit": (0,),
+        "cuDeviceGet": (ctypes.byref(device), 0),
+        "cuDevicePrimaryCtxRetain": (ctypes.byref(context), device),
+        "cuDevicePrimaryCtxRelease": (device,),
+    }
+    for name, arguments in calls.items():
+        if code := driver[name](*arguments):
+            raise OSError(f"{name} gave error {code}")
+
+
+if __name__ == "__main__":
+    try:
+        require_driver()
+    except OSError as error:
+        sys.exit(str(error))
