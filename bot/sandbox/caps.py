@@ -100,18 +100,23 @@ def _shared_memory_once(statuses: dict[str, bytes]) -> int:
     return sum(shares) << 10
 
 
+def _tasks(root: str) -> dict[str, bytes]:
+    return dict(map(_living_task, numbered(f"{root}/proc")))
+
+
 def exceeded_cap(root: str, caps: Caps) -> Limit | None:
     """Looks at a sandbox through its own file system.
 
     Memory is polled because RLIMIT_AS and RLIMIT_DATA change what a runtime does, and cgroups need privileges.
     """
     try:
-        tasks = dict(map(_living_task, numbered(f"{root}/proc")))
+        tasks = _tasks(root)
         disks = [os.statvfs(f"{root}{folder}") for folder in SCRATCH_FOLDERS]
     except (FileNotFoundError, ProcessLookupError):  # the sandbox has just ended
         return None
     resident = sum(_total(_RESIDENT, status) for status in tasks.values()) << 10
-    if resident > caps.memory and _shared_memory_once(tasks) > caps.memory:
+    # Twice, since a child that started between the readings of two statuses is not known for a borrower.
+    if resident > caps.memory and all(_shared_memory_once(_tasks(root)) > caps.memory for _ in range(2)):
         return "memory"
     if sum(_total(_THREADS, status) for status in tasks.values()) >= caps.processes:
         return "process"
