@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
-from bot.learning.model import Model
 from bot.reports.claims.read import with_claims
 from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
@@ -16,6 +16,9 @@ from bot.triage.label_names import plain
 from bot.triage.plan import MAIN_COMMENT
 from bot.triage.reading import report_of
 from bot.triage.results import Results, results_of
+
+if TYPE_CHECKING:  # NumPy would be a tenth of the start-up of `reprobot repro`
+    from bot.learning.model import Model
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Case:
         return self.facts.issue
 
     @property
-    def model(self) -> Model | None:
+    def model(self) -> "Model | None":
         return self.facts.model if self.config.learning.enabled and not self.issue.is_pull_request else None
 
     @property

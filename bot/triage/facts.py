@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bot.findings import Device, SuiteRun, Verdict
-from bot.learning.model import Model
 from bot.reports.model import Linked
+
+if TYPE_CHECKING:  # NumPy would be a tenth of the start-up of `reprobot repro`
+    from bot.learning.model import Model
 
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 ChangeKind = Literal[
@@ -211,7 +213,7 @@ class Facts:
     unserved_devices: frozenset[Device] = frozenset()  # on which a new run would wait for a worker
     linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`
     refused_transfers: frozenset[str] = frozenset()  # repositories, in lower case
-    model: Model | None = None  # learned from the repository's past issues
+    model: "Model | None" = None  # learned from the repository's past issues
     fixes: tuple[
         tuple[int, Verdict], ...
     ] = ()  # the public issues that a pull request says it fixes, by number
