@@ -92,6 +92,7 @@ def test_a_sound_app_passes_and_has_made_each_kind_of_read_that_triage_makes(
         (lambda github: github.repos[0].push(".github/bot_config.yml", "assignees: ["), "config", "failed: "),
         (lambda github: github.repos[0].issues.clear(), "issues", "note: Not tried"),
         (lambda github: github.fail("/labels"), "repository", "failed: .*502"),
+        (lambda github: github.fail("/labels", status=429), "repository", "failed: .*again after .* UTC"),
     ],
 )
 def test_each_fault_is_named_with_its_cure(github, doctor, spoil, check, words):

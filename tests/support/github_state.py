@@ -206,7 +206,7 @@ class Issue:
     def _record(self, event, by, **subject):
         entry = {"id": new_id(), "event": event, "actor": user(by), "created_at": timestamp()}
         self.events.append(entry | subject)
-        self.emit(event, by, **{key: value for key, value in subject.items() if key != "state_reason"})
+        self.emit(event, by, **subject)
 
     def edit(self, by=None, action="edited", **values):
         vars(self).update(values)
@@ -215,7 +215,7 @@ class Issue:
     def close(self, by, reason="completed"):
         if self.state == "open":
             self.state, self.state_reason, self.closed_at = "closed", reason, timestamp()
-            self._record("closed", by, state_reason=None if reason == "completed" else reason)
+            self._record("closed", by)
 
     def reopen(self, by):
         if self.state == "closed":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.github.account import Account
 from bot.github.doctor import access, reads, webhook
 from bot.github.doctor.finding import Finding
-from bot.github.faults import AccessLost, GitHubFault
+from bot.github.faults import AccessLost, GitHubFault, RateLimited
 from bot.github.repository import RepositoryReader
 from bot.settings import Settings
 
@@ -29,4 +29,6 @@ def check_repository(settings: Settings, full_name: str) -> Iterator[Finding]:
     except AccessLost as fault:
         yield Finding("repository", "failed", f"{fault} {access.how_to_reach(account)}")
     except GitHubFault as fault:
-        yield Finding("repository", "failed", f"{fault} The other checks were not made.")
+        when = f"after {fault.until:%H:%M} UTC" if isinstance(fault, RateLimited) else "later"
+        mend = f"The other checks were not made. Try again {when}."
+        yield Finding("repository", "failed", f"{str(fault).rstrip('.')}. {mend}")

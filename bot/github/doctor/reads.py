@@ -30,7 +30,7 @@ def check(reader: RepositoryReader, settings: Settings) -> Iterator[Finding]:
         (reads.files, "`contents: read` and `issues: read`"),
         (reads.commits, "`contents: read`"),
         (reads.issues, "`issues: read`"),
-        (reads.pulls, "`pull_requests: read`"),
+        (reads.pulls, "`pull_requests: read` and `issues: read`"),
         (reads.assignees, "`issues: read`"),
         (
             reads.roles,
