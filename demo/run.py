@@ -153,7 +153,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     first, *others = sorted(HERE.glob("reports/*.md"))
     check_sandbox()
-    progress("Starting the service. The first run installs two releases, about 1.3 GB each, into the cache.")
+    progress("Starting the service. The first run installs two releases, 1 to 2.5 GB each, into the cache.")
     with tempfile.TemporaryDirectory(prefix="reprobot-demo-") as home, running_service(Path(home)) as service:
         show_first(service, first)
         show_others(service, others)

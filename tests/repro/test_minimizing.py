@@ -28,6 +28,15 @@ def test_a_script_shrinks_to_its_call(judge):
     assert judge(LONG, minimize=True).minimized == "import toy\n\ntoy.reshape(x=-1)\n"
 
 
+def test_a_script_with_nothing_to_drop_is_not_run_again_in_another_layout():
+    tried = []
+    shrinker = Shrinker(
+        "import toy\n\n# it leaks\nwhile True:\n  toy.leak( 9 )\n", tried.append, lambda: True
+    )
+    shrinker.keep_what_leads_to([5])
+    assert tried == []
+
+
 def test_helpers_and_tables_give_way_to_the_call(judge):
     source = "sizes = {1: -1, 2: 4}\ndef main(rank):\n    return toy.reshape(sizes[rank])\nprint(main(0 + 1))"
     assert judge(source, minimize=True).minimized == "import toy\n\ntoy.reshape(-1)\n"

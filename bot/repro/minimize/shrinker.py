@@ -28,8 +28,10 @@ class Shrinker:
 
     def keep_what_leads_to(self, lines: Collection[int]) -> None:
         tree = self._tree()
-        tree.body = edits.statements_leading_to(tree, lines)
-        self._accepts(tree)
+        kept = edits.statements_leading_to(tree, lines)
+        if len(kept) < len(tree.body):  # the same script in another layout is not worth a trial
+            tree.body = kept
+            self._accepts(tree)
 
     def shrink(self) -> None:
         for editors in (edits.STATEMENT_EDITORS, edits.ARGUMENT_EDITORS, edits.STATEMENT_EDITORS):
