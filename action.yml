@@ -64,7 +64,7 @@ runs:
         REPROBOT_GITHUB_TOKEN: ${{ inputs.token }}
         REPROBOT_GITHUB_URL: ${{ github.api_url }}
         REPROBOT_CACHE_GB: ${{ env.REPROBOT_CACHE_GB || '5' }}
-        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '800' }}
+        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '500' }}
         WHEEL: ${{ inputs.wheel }}
         BUILD_PYTHON: ${{ inputs.python }}
         PULL_REQUEST: ${{ inputs.pull-request }}
@@ -102,7 +102,7 @@ runs:
         REPROBOT_GITHUB_TOKEN: ${{ inputs.token }}
         REPROBOT_GITHUB_URL: ${{ github.api_url }}
         REPROBOT_CACHE_GB: ${{ env.REPROBOT_CACHE_GB || '5' }}
-        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '800' }}
+        REPROBOT_WARM_MEMORY_MB: ${{ env.REPROBOT_WARM_MEMORY_MB || '500' }}
         DRY_RUN: ${{ inputs.dry-run }}
         RUN: ${{ inputs.run }}
       run: |
