@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -16,6 +18,12 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith("REPROBOT_") and name not in {"REPROBOT_CACHE", "REPROBOT_INDEX_URL"}:
         del os.environ[name]
+
+
+def pytest_collection_finish():
+    """Spares the collector the million objects that the imports left, which it would walk again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -61,13 +69,26 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """A home with an empty database, which is far quicker to copy than to make."""
+    from bot.settings import Settings
+    from bot.store.database import open_database
+
+    home = tmp_path_factory.mktemp("migrated")
+    open_database(Settings(home=home, _env_file=None)).close()
+    return home
+
+
 @pytest.fixture
-def make_bot(github, tmp_path):
+def make_bot(github, tmp_path, migrated_home):
     from tests.support.inline import InlineBot
 
     made = []
 
     def make_bot(**settings):
+        if not (tmp_path / "home").exists():
+            shutil.copytree(migrated_home, tmp_path / "home")
         made.append(InlineBot(github, tmp_path / "home", **settings))
         return made[-1]
 

@@ -2,9 +2,11 @@
 
 import threading
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth
 
 from bot import clock
@@ -18,6 +20,12 @@ from bot.settings import Settings
 _RENEW_EARLY_SECONDS = 300
 
 
+@cache
+def _parsed_key(pem: str) -> Any:
+    """Parses a key once. PyJWT would check its primes for every request, at 50 times the cost of signing."""
+    return load_pem_private_key(pem.encode(), password=None)
+
+
 def _app_auth(settings: Settings) -> Auth.AppAuth | None:
     if settings.app_id is None and settings.private_key is None:
         return None
@@ -25,7 +33,8 @@ def _app_auth(settings: Settings) -> Auth.AppAuth | None:
         raise InputError("A GitHub App needs both REPROBOT_APP_ID and REPROBOT_PRIVATE_KEY.")
     key = settings.private_key.get_secret_value().replace("\\n", "\n")
     try:
-        auth = Auth.AppAuth(settings.app_id, key if "-----" in key else Path(key).expanduser().read_text())
+        pem = key if "-----" in key else Path(key).expanduser().read_text()
+        auth = Auth.AppAuth(settings.app_id, lambda: _parsed_key(pem))
         auth.create_jwt()
     except OSError as error:
         raise InputError(
