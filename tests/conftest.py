@@ -47,7 +47,7 @@ def advance(monkeypatch):
 
 @pytest.fixture
 def github():
-    with FakeGitHub() as fake:
+    with FakeGitHub(checked=True) as fake:
         yield fake
 
 

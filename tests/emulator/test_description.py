@@ -2,7 +2,10 @@
 
 import pytest
 
+from bot.github.account import Account
 from bot.github.shapes import CommentData, EventData, IssueData, Payload, RepositoryData
+from bot.settings import Settings
+from tests.support.github import FakeGitHub
 from tests.support.github_spec import (
     body_schema,
     description,
@@ -32,6 +35,11 @@ ISSUE = "/repos/acme/tensors/issues/1"
 def test_what_github_does_not_describe_is_found(exchange, fault):
     (found,) = faults_of_exchange(*exchange)
     assert fault in found
+
+
+def test_a_checked_fake_fails_the_test_that_sends_it_such_a_request():
+    with pytest.raises(AssertionError, match="'colour' was unexpected"), FakeGitHub(checked=True) as github:
+        Account(Settings(**github.token_settings("ana"))).client(None).get("/user", colour="red")
 
 
 def test_an_invented_webhook_is_found():
