@@ -26,6 +26,7 @@ _ACTIONS = {
     "unassign": ("assignee to remove", "assignees to remove"),
     "close": ("issue to close", "issues to close"),
     "comment": ("comment", "comments"),
+    "delete-comment": ("second copy of a comment to delete", "second copies of comments to delete"),
     "transfer": ("transfer", "transfers"),
 }
 

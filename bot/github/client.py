@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -35,6 +37,7 @@ class Client:
         self._answers = answers or Cache()
         self.threads = threads or Cache()  # apart, so that reading a long list does not push them out
         self.quota: Quota | None = None
+        self.answered_at: datetime | None = None  # by GitHub's clock
 
     def get(self, path: str, /, **query: str | int) -> Any:
         return self._read(path, query)[0]
@@ -88,6 +91,8 @@ class Client:
         answer = self._transport.request(verb, path, query, self.headers() | headers, body)
         if answer.status == 401:
             answer = self._transport.request(verb, path, query, self.headers(renew=True) | headers, body)
+        with suppress(KeyError, ValueError):
+            self.answered_at = parsedate_to_datetime(answer.headers["date"]).astimezone(UTC)
         figures = [answer.headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
         # GraphQL has a quota of its own.
         if path != self._transport.graphql_url and all(figure.isdigit() for figure in figures):

@@ -25,13 +25,15 @@ class Thread:
 
 
 def read_thread(repository: RepositoryReader, number: int, our_login: str) -> Thread | None:
-    """None if the issue was deleted or transferred."""
+    """None if GitHub says that it was deleted or transferred. A mere 404 proves neither, and raises `Missing`."""
     client, full_name = repository.client, repository.data.full_name
     path = f"{repository.path}/issues/{number}"
     try:
         data = IssueData.model_validate(client.get(path))
-    except Missing:
-        return None
+    except Missing as missing:
+        if missing.status == 410 and "disabled" not in str(missing):  # issues can be switched on again
+            return None
+        raise
     # PyGithub follows a transferred issue's redirect without a word.
     if data.number != number or not data.is_in(full_name):
         renamed = RepositoryReader.find(client, full_name, repository.data.id)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from bot import clock
-from bot.github.faults import RateLimited, Unavailable
+from bot.github.faults import Missing, RateLimited, Unavailable
 from bot.jobs.context import Context
 from bot.jobs.issue.apply import NotYet
 
@@ -14,6 +14,7 @@ Say = Callable[[str], None]
 Result = TypeVar("Result")
 
 _TRIES_IN_AN_OUTAGE = 5
+_TRIES_AFTER_A_404 = 3
 _WORTH_SAYING_SECONDS = 5
 
 
@@ -25,9 +26,9 @@ def retrying(context: Context, step: Callable[[], Result], say: Say) -> Result:
             return step()
         except (NotYet, RateLimited) as wait:
             wait_until(wait.until, str(wait), say)
-        except Unavailable as fault:
+        except (Unavailable, Missing) as fault:
             failures += 1
-            if failures == _TRIES_IN_AN_OUTAGE:
+            if failures >= (_TRIES_AFTER_A_404 if isinstance(fault, Missing) else _TRIES_IN_AN_OUTAGE):
                 raise
             wait_until(clock.after(context.limits.pause_after(failures - 1)), str(fault), say)
 

@@ -34,6 +34,10 @@ class Vocabulary:
             self.frequencies[replaced[0]] -= 1
         self.frequencies[counts[0]] += 1
 
+    def count_out(self, counts: Counts) -> None:
+        self.issues -= 1
+        self.frequencies[counts[0]] -= 1
+
     def rarity(self, terms: NDArray[np.int32]) -> NDArray[np.float64]:
         return np.log((1 + self.issues) / (1 + self.frequencies[terms])) + 1
 

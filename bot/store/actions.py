@@ -39,6 +39,11 @@ def erase(session: Session, rows: Sequence[ActionRow]) -> None:
     session.execute(delete(ActionRow).where(ActionRow.id.in_([row.id for row in rows])))
 
 
+def note_lost_write(session: Session, issue_id: int) -> None:
+    """For a write that got no answer. It can land at any time."""
+    session.execute(update(IssueRow).filter_by(id=issue_id).values(lost_write=True))
+
+
 def unasked_additions(session: Session, repository_id: int) -> Sequence[tuple[int, ActionRow]]:
     """The labels and assignees that Reprobot chose itself, each with its issue's number."""
     found = session.execute(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.errors import InputError
 from bot.settings import Settings
-from bot.store.database import database_url
+from bot.store.database import database_url, using_sqlite_file
 
 
 def back_up(settings: Settings, file: Path) -> None:
@@ -16,8 +16,15 @@ def back_up(settings: Settings, file: Path) -> None:
 
 def restore(settings: Settings, file: Path) -> Path:
     target = _sqlite_file(settings, "pg_restore --no-owner")
-    target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    _copy(file, target)
+    try:
+        with using_sqlite_file(target, alone=True):
+            _copy(file, target)
+    except BlockingIOError:
+        raise InputError(
+            f"A running Reprobot is using {target}. Stop it first: it would go on writing to the old file."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot write beside {target}: {error.strerror}.") from None
     return target
 
 

@@ -1,10 +1,11 @@
 """Connections and transactions."""
 
+import fcntl
 import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from alembic import command
@@ -45,13 +46,24 @@ def database_url(settings: Settings) -> URL:
 
 
 def prepare_sqlite_file(path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     # Changing the journal mode does not wait for another process as other statements do.
     with FileLock(f"{path}.lock"):
         path.touch(mode=0o600)
         connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
         connection.execute("PRAGMA journal_mode=WAL")
         connection.close()
+
+
+@contextmanager
+def using_sqlite_file(path: Path, *, alone: bool = False) -> Iterator[None]:
+    """Counts this process among the database's users. `alone` raises `BlockingIOError` if there is another.
+
+    The lock is beside the file, since a process goes on writing to a database that was moved or deleted.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with Path(f"{path}.users").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        yield
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -72,8 +84,11 @@ class Database:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._one_writer: AbstractContextManager[object] = nullcontext()
+        self._held = ExitStack()
         if self.is_sqlite:
-            prepare_sqlite_file(Path(str(url.database)))
+            path = Path(str(url.database))
+            self._held.enter_context(using_sqlite_file(path))
+            prepare_sqlite_file(path)
             self._one_writer = threading.RLock()  # SQLite's own waiting polls, and so wastes time
         self.engine = create_engine(
             url,
@@ -101,12 +116,8 @@ class Database:
             Session(self._writing_engine, expire_on_commit=False) as session,
             session.begin(),
         ):
-            self._lock(session, lock)
+            take_lock(session, lock)
             yield session
-
-    def _lock(self, session: Session, name: str | None) -> None:
-        if name and not self.is_sqlite:
-            session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
     def check_writable(self) -> None:
         """Raises `DatabaseError` unless a commit reaches the disk."""
@@ -127,6 +138,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._held.close()
 
 
 class Batch(Database):
@@ -145,8 +157,14 @@ class Batch(Database):
 
     @contextmanager
     def writing(self, lock: str | None = None) -> Iterator[Session]:
-        self._lock(self._session, lock)
+        take_lock(self._session, lock)
         yield self._session
+
+
+def take_lock(session: Session, name: str | None) -> None:
+    """Holds it until the transaction ends. On SQLite, one that writes is alone anyway."""
+    if name and session.get_bind().dialect.name != "sqlite":
+        session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
 
 def insert_into(session: Session, table: type[Table]) -> sqlite.Insert | postgresql.Insert:

@@ -9,8 +9,10 @@ import numpy as np
 from sqlalchemy import CompoundSelect, ForeignKey, bindparam, delete, event, insert, select, union_all
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from bot.similar.fingerprint import Counts
 from bot.similar.ranking import Vocabulary, empty_vocabulary
 from bot.store.columns import Table
+from bot.store.database import take_lock
 from bot.store.tables import IssueRow
 
 TERMS_LOOKED_UP = 32
@@ -85,6 +87,17 @@ def _save_vocabularies(session: Session) -> None:
                 repository_id=repository_id, issues=one.issues, frequencies=one.frequencies.tobytes()
             )
         )
+
+
+def counts_of(stored: bytes) -> Counts:
+    return np.frombuffer(stored, np.int32).reshape(2, -1)
+
+
+def count_out(session: Session, issue: IssueRow) -> None:
+    """Takes an issue's terms out of its repository's vocabulary."""
+    if row := session.get(FingerprintRow, issue.id):
+        take_lock(session, f"vocabulary {issue.repository_id}")
+        vocabulary(session, issue.repository_id, to_change=True).count_out(counts_of(row.text))
 
 
 def digest_of(session: Session, issue: IssueRow) -> str | None:

@@ -173,7 +173,7 @@ def take_back(session: Session, ids: Sequence[int], failures_allowed: int) -> No
 def _count_failure(row: DeliveryRow, allowed: int) -> None:
     row.failures += 1
     if row.failures >= allowed:
-        row.state = "failed"
+        row.state, row.started_at = "failed", clock.now()
 
 
 def _failed_with(session: Session, delivery_id: int) -> Sequence[DeliveryRow]:
@@ -188,6 +188,7 @@ def retry(session: Session, delivery_id: int) -> bool:
     rows = _failed_with(session, delivery_id)
     for row in rows:
         row.state, row.failures, row.error = "new" if row.issue_id is None else "waiting", 0, None
+        row.started_at = None
     return bool(rows)
 
 

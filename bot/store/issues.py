@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
+from bot.store import fingerprints
 from bot.store.columns import AnyText
 from bot.store.dashboard import listings
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
@@ -113,6 +114,7 @@ def choose_for_config_fault(session: Session, issue: IssueRow) -> bool:
 def forget(session: Session, issue: IssueRow) -> None:
     """For an issue that is no longer there. Its text goes too, as whoever deleted it meant."""
     session.execute(update(DeliveryRow).filter_by(issue_id=issue.id).values(state="done"))
+    fingerprints.count_out(session, issue)
     listings.remove(session, issue)
     session.delete(issue)
     session.flush()

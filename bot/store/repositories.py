@@ -1,6 +1,7 @@
 """The repositories that Reprobot has met, and whether it can still reach them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, defer
@@ -25,6 +26,13 @@ def followed(session: Session) -> Sequence[RepositoryRow]:
 def set_active(session: Session, active: bool, **columns: int) -> None:
     """For the repositories whose `columns` have these values."""
     session.execute(update(RepositoryRow).filter_by(**columns).values(active=active))
+
+
+def correct_arrival(session: Session, repository_id: int, at: datetime) -> None:
+    """For a repository that was first seen by a clock that was ahead. No issue would count as new until then."""
+    session.execute(update(RepositoryRow).filter_by(id=repository_id).values(first_seen_at=at))
+    theirs = update(IssueRow).filter_by(repository_id=repository_id)
+    session.execute(theirs.where(IssueRow.commands_since > at).values(commands_since=at))
 
 
 def highest_number(session: Session, repository_id: int) -> int:

@@ -78,7 +78,7 @@ class IssueRow(Table):
     commands_since: Mapped[datetime]
     holder: Mapped[str | None]  # the one job that may write to GitHub
     said_gone: Mapped[bool] = mapped_column(default=False)  # a delivery said it was deleted or transferred
-    lost_comment: Mapped[bool] = mapped_column(default=False)  # we gave one up, and it may still land
+    lost_write: Mapped[bool] = mapped_column("lost_comment", default=False)  # unanswered; it may yet land
 
     plan: Mapped[dict[str, Any] | None]
     plan_pending: Mapped[bool] = mapped_column(default=False)  # it has actions that were not applied
@@ -121,7 +121,7 @@ class DeliveryRow(Table):
     repository_id: Mapped[int | None]
     issue_id: Mapped[int | None] = mapped_column(ForeignKey("issues.id", ondelete="SET NULL"))
     sender: Mapped[str | None]
-    started_at: Mapped[datetime | None]  # of the try that is under way
+    started_at: Mapped[datetime | None]  # of the try that is under way, or that was the last
     failures: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
 

@@ -74,6 +74,16 @@ class Case:
         pending = (request for request in self.requests if request.pending and request.is_maintainer)
         return any(name == "retriage" for request in pending for name, _ in request.commands)
 
+    @property
+    def is_invited(self) -> bool:
+        """Whether a new comment's command, from someone who may give it, asks Reprobot to take the issue on."""
+        return any(
+            name != "help" and (request.is_maintainer or (name == "repro" and self.issue.is_by(request.by)))
+            for request in self.requests
+            if request.pending and request.comment_id is not None
+            for name, _ in request.commands
+        )
+
 
 def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
     report = report_of(facts, profile)

@@ -46,6 +46,7 @@ def actions(case: Case, draft: Draft, comment: str | None) -> tuple[Action, ...]
         *_labels(case, draft),
         *_people(case, draft),
         *closing,
+        *_second_copies(case),
         *_comments(case, draft, comment),
         *transfer.actions(case),
     )
@@ -98,6 +99,14 @@ def _people(case: Case, draft: Draft) -> Iterator[Action]:
     for login, why in draft.reviewers.items():
         if login.lower() not in asked:
             yield Action("request-review", login, why.reason, why.rule)
+
+
+def _second_copies(case: Case) -> Iterator[Action]:
+    """GitHub can take a comment long after it answered with an error, and by then we have sent it again."""
+    first: dict[str, int] = {}
+    for comment in case.facts.comments:
+        if comment.key and first.setdefault(comment.key, comment.id) != comment.id:
+            yield Action("delete-comment", str(comment.id), "it was posted twice", "comment")
 
 
 def _comments(case: Case, draft: Draft, comment: str | None) -> Iterator[Action]:

@@ -11,7 +11,15 @@ from bot.reports.model import Environment
 from bot.triage.facts import Commanded, RunRequest
 
 ActionKind = Literal[
-    "add-label", "remove-label", "assign", "unassign", "request-review", "close", "comment", "transfer"
+    "add-label",
+    "remove-label",
+    "assign",
+    "unassign",
+    "request-review",
+    "close",
+    "comment",
+    "delete-comment",
+    "transfer",
 ]
 MAIN_COMMENT = "main"
 COMMAND_RULE = "command"  # the rule of every action that a person asked for
@@ -22,7 +30,8 @@ class Action:
     """One difference between GitHub and what should be. Actions are applied in order."""
 
     kind: ActionKind
-    value: str  # a label, a login, a repository, or a comment's key: that comment is edited, or else posted
+    # A label, a login or a repository; the key of a comment to edit, or else to post; the id of one to delete.
+    value: str
     reason: str
     rule: str
     body: str | None = None  # a comment's Markdown, without its marker

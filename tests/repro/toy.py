@@ -74,6 +74,11 @@ def build_wheel(folder, name, version, source, module=None, requires=()):
     return path
 
 
+def write_profile(folder):
+    """The least that `REPROBOT_RUNTIMES` needs."""
+    (folder / "toy.yml").write_text("{title: Toy, module: toy, running: {packages: {cpu: [toy]}}}")
+
+
 def publish(folder):
     for version, source in RELEASES.items():
         build_wheel(folder, "toy", version, COMMON + source)

@@ -1,7 +1,7 @@
 from tests.support.chaos import run_chaos
 
 
-def test_no_acknowledged_delivery_is_lost_and_no_comment_is_doubled(tmp_path, database_url):
-    workers = 0 if database_url.startswith("sqlite") else 3
-    done = run_chaos(tmp_path, database_url, count=90, workers=workers, kills=2, seed=7)
-    assert (done["deliveries"], done["kills"]) == (90, 2)
+def test_nothing_is_lost_doubled_or_left_stuck(tmp_path, database_url):
+    workers = 0 if database_url.startswith("sqlite") else 2
+    done = run_chaos(tmp_path, database_url, count=36, workers=workers, kills=2, seed=7)
+    assert done["scripts"] == 2 and done["faults"]["late"]

@@ -76,6 +76,24 @@ def test_a_remark_does_not_start_triage_of_an_old_issue(bot, github, repo, text)
     assert len(old.bot_comments) == (text == "/help")
 
 
+@pytest.mark.parametrize(
+    ("text", "by", "adopts"),
+    [
+        ("/repro", "stranger", False),
+        ("/retriage", "reporter", False),
+        ("/help", "ana", False),
+        ("/repro", "reporter", True),
+        ("/retriage", "ana", True),
+    ],
+)
+def test_only_a_command_that_is_allowed_starts_triage_of_an_old_issue(bot, github, repo, text, by, adopts):
+    old = repo.open_issue(*samples.crash_report(), created_at="2019-01-01T00:00:00Z")
+    github.take_outbox()
+    say(bot, old, text, by)
+    assert [bool(one) for one in (old.labels, old.assignees, bot.runs(old))] == [adopts] * 3
+    assert old.bot_comments and bot.row(old).adopted == adopts
+
+
 def test_an_edit_that_makes_a_security_report_tells_its_owners_once(bot, issue):
     say(bot, issue, "/assign @nobody-here", "admin")
     issue.edit(body=samples.form(CLAIM))

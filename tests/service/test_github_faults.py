@@ -76,6 +76,33 @@ def test_a_comment_that_lands_late_is_waited_for(bot, github, issue, advance):
     assert_done(bot, issue)
 
 
+@pytest.mark.parametrize("as_app", [True, False])
+def test_a_comment_that_lands_after_it_was_sent_again_is_deleted(github, issue, make_bot, advance, as_app):
+    bot = make_bot(**github.app_settings() if as_app else github.token_settings("admin"))
+    github.fail("POST .*/comments", status=504)
+    for _ in range(2):
+        bot.settle()
+        advance(20)
+    (first,) = issue.comments
+    copied = issue.comment(first["body"], "stranger")
+    bot.settle()
+    issue.comment(first["body"], first["user"]["login"])
+    bot.settle()
+    assert (issue.comments, bot.unfinished()) == ([first, copied], [])
+
+
+def test_an_assignee_who_lands_after_another_was_chosen_is_not_a_second_one(bot, github, issue, advance):
+    github.fail("POST .*/assignees", status=504)
+    bot.settle()
+    issue.repo.open_issue("Other work").assign("ana", by="admin")
+    advance(20)
+    bot.settle()
+    issue.assign("ana", by="reprobot[bot]")
+    assert issue.assignees == ["ben", "ana"]
+    bot.settle()
+    assert_done(bot, issue)
+
+
 def test_a_token_is_reused_and_replaced_when_it_is_refused(bot, github, issue):
     bot.settle()
     github.tokens.clear()
@@ -123,6 +150,47 @@ def test_a_deleted_issue_is_forgotten(bot, issue):
     assert bot.unfinished() == []
 
 
+@pytest.mark.parametrize(
+    ("pattern", "status", "message"),
+    [
+        ("GET .*/issues/1$", 404, "Not Found"),
+        ("GET .*/issues/1$", 410, "Issues are disabled for this repo"),
+        ("GET /repo", 404, "Not Found"),
+        ("access_tokens", 404, "Not Found"),
+    ],
+)
+def test_a_minute_of_false_404s_loses_nothing(bot, github, repo, advance, pattern, status, message):
+    issue = repo.open_issue(*samples.crash_report())
+    bot.settle()
+    bot.finish_run(issue, samples.verdict())
+    before = (list(issue.bot_comments), [run.id for run in bot.runs(issue)], list(issue.labels))
+    github.fail(pattern, status=status, message=message, times=999)
+    github.tokens.clear()
+    issue.comment("/assign @kim", "admin")
+    for _ in range(4):
+        bot.settle()
+        catch_up(bot.context, bot.context.account)
+        advance(20)
+    assert bot.row(issue).repository.active and "kim" not in issue.assignees
+    github.faults.clear()
+    bot.settle()
+    assert (issue.bot_comments[:1], [run.id for run in bot.runs(issue)], issue.labels) == before
+    assert (issue.assignees, bot.unfinished()) == (["kim"], [])
+
+
+@pytest.mark.parametrize(("action", "left"), [("transferred", []), ("edited", ["failed"])])
+def test_a_lasting_404_is_believed_only_with_a_delivery_that_says_why(
+    bot, github, issue, advance, action, left
+):
+    bot.settle()
+    issue.edit(by="admin", action=action)
+    del issue.repo.issues[issue.number]
+    for _ in range(16):
+        bot.settle()
+        advance(1000)
+    assert ([row.state for row in bot.unfinished()], bool(bot.row(issue))) == (left, bool(left))
+
+
 def test_a_locked_issue_is_left_alone(bot, repo):
     issue = repo.open_issue(*samples.crash_report())
     bot.settle()
@@ -153,9 +221,11 @@ def test_a_reviewer_whom_github_refuses_is_asked_only_once(bot, github, repo):
     assert bot.unfinished() == []
 
 
-def test_an_uninstalled_app_drops_its_work_and_resumes_when_installed_again(bot, github, issue):
-    github.installations.clear()
-    bot.settle()
+def test_an_uninstalled_app_drops_its_work_and_resumes_when_installed_again(bot, github, issue, advance):
+    github.installations.clear()  # and the delivery that says so is lost
+    for _ in range(10):
+        bot.settle()
+        advance(1000)
     assert not bot.row(issue).repository.active
     assert (bot.unfinished(), github.writes) == ([], [])
     issue.edit(title="Other values")

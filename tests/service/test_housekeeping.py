@@ -1,11 +1,12 @@
 import json
 import logging
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from bot.logs import JsonFormatter
 from bot.settings import Settings
-from bot.store import retention
+from bot.store import fingerprints, retention
+from bot.store.dashboard.listing_tables import ChoiceRow
 from bot.store.tables import DeliveryRow
 from tests.support import samples
 
@@ -28,6 +29,31 @@ def test_old_deliveries_and_long_closed_issues_go_and_open_ones_stay(
             left.append((session.scalar(select(func.count(DeliveryRow.id))) > 0, bot.row(closed) is not None))
     assert left == [(True, True), (False, True), (False, False)]
     assert bot.runs(still_open)
+
+
+def test_nothing_is_left_of_an_issue_that_retention_took(github, repo, make_bot, database_url, advance):
+    def traces():
+        with bot.database.reading() as session:
+            counted = fingerprints.vocabulary(session, 1)
+            return set(session.scalars(select(ChoiceRow.value))), counted.issues, counted.frequencies.sum()
+
+    bot = make_bot(database_url=database_url, **github.app_settings())
+    repo.open_issue(*samples.vague_report())
+    bot.settle()
+    before = traces()
+    closed = repo.open_issue("Zanzibarquux fails", samples.form("It is odd.", version="2.9.0"))
+    bot.settle()
+    closed.edit(action="closed", state="closed")
+    bot.settle()
+    assert traces()[0] > before[0]
+    advance(31 * DAY)
+    retention.prune(bot.database, keep_closed_days=30)
+    retention.compact_search(bot.database)
+    assert traces() == before
+    if bot.database.is_sqlite:
+        with bot.database.reading() as session:
+            blocks = b"".join(session.scalars(text("SELECT block FROM search_by_created_data")))
+        assert b"ometim" in blocks and b"anzibarquu" not in blocks
 
 
 def test_logs_hide_secrets_and_stay_one_line():

@@ -172,3 +172,19 @@ def test_a_restored_backup_has_the_results_and_finishes_the_jobs(
     assert restored.result(judged) == bot.result(judged)
     restored.settle()
     assert (len(judged.bot_comments), len(in_flight.bot_comments)) == (1, 1)
+
+
+def test_restore_refuses_while_the_database_is_in_use_even_if_it_was_moved(
+    bot, tmp_path, monkeypatch, capsys
+):
+    home, backup = bot.context.settings.home, tmp_path / "backup"
+    monkeypatch.setenv("REPROBOT_HOME", str(home))
+    assert [reprobot("backup", backup), reprobot("restore", backup)] == [0, 2]
+    for file in list(home.glob("reprobot.sqlite*")):
+        if file.suffix.startswith(".sqlite"):
+            file.rename(tmp_path / file.name)
+    assert reprobot("restore", backup) == 2
+    said = " ".join(capsys.readouterr().err.split())
+    assert said.count("Stop it first") == 2 and "Move it" not in said
+    bot.database.close()
+    assert reprobot("restore", backup) == 0

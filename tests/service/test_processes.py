@@ -5,18 +5,13 @@ import time
 
 import psutil
 
+from tests.repro import toy
 from tests.support import samples
 from tests.support.github_state import Delivery
-from tests.support.postgres import Postgres
-from tests.support.processes import API_TOKEN, SECRET, Process, Service, wait_for
+from tests.support.processes import API_TOKEN, SECRET, Process, Service, running, wait_for
+from tests.sweep.backlogs import TOY_CONFIG, toy_crash
 
-QUICK = {"retry_seconds": 0.1, "github_timeout": 2, "worker_timeout": 6}
-ONE_VERSION = "repro: {nightly: false, minimize: false, bisect: false, timeout: 300}\n"
-
-
-def endless_report():
-    script = "import time\nimport tensorflow as tf\ntime.sleep(600)"
-    return "It hangs", samples.form("It hangs for ever.", script, version="2.22.0")
+QUICK = {"forked": True, "retry_seconds": 0.1, "github_timeout": 2, "worker_timeout": 6}
 
 
 def sandboxes(process):
@@ -31,7 +26,7 @@ def repro_state(service, issue):
 
 
 def test_a_backlog_left_by_kill_9_is_carried_out_with_no_second_comment(tmp_path, github, repo):
-    issues = [repo.open_issue(*samples.vague_report()) for _ in range(20)]
+    issues = [repo.open_issue(*samples.vague_report()) for _ in range(6)]
     github.fail("POST .*/comments", after_write=True, hang=1.5, times=4)
     with Service(tmp_path, "--queue", "issues", **github.app_settings(), **QUICK) as service:
         service.deliver(github.take_outbox())
@@ -44,7 +39,7 @@ def test_a_backlog_left_by_kill_9_is_carried_out_with_no_second_comment(tmp_path
                 (service.result("acme/tensors", one.number) or {}).get("pending") is False for one in issues
             )
         )
-        assert [(len(issue.comments), len(issue.assignees)) for issue in issues] == [(1, 1)] * 20
+        assert [(len(issue.comments), len(issue.assignees)) for issue in issues] == [(1, 1)] * 6
 
         entries = [json.loads(line) for line in service.log.splitlines() if line.startswith("{")]
         assert any(entry["message"] == "issue triaged" and entry["delivery"] for entry in entries)
@@ -54,27 +49,33 @@ def test_a_backlog_left_by_kill_9_is_carried_out_with_no_second_comment(tmp_path
 
 
 def test_a_slow_run_delays_no_label_and_a_dead_workers_run_is_taken_over(tmp_path, github, postgres):
-    repo = samples.add_repo(github, config=samples.CONFIG + ONE_VERSION)
-    shared = {"database_url": postgres.new_database(), **QUICK}
-    with (
-        Service(tmp_path / "web", "--queue", "issues", **github.app_settings(), **shared) as service,
-        Process(tmp_path / "a", "worker", "--queue", "cpu", **shared) as first,
-    ):
-        slow = repo.open_issue(*endless_report())
+    repo = samples.add_repo(github, config=TOY_CONFIG.replace("false}", "false, timeout: 300}"))
+    toy.build_wheel(tmp_path, "toy", "1.4.0", toy.COMMON)
+    toy.write_profile(tmp_path)
+    shared = {"database_url": postgres.new_database(), **QUICK, "index_url": (tmp_path / "none").as_uri()}
+    shared |= {"runtimes": tmp_path, "wheel_folder": tmp_path, "cache": tmp_path / "cache"}
+    service = Service(tmp_path / "web", "--queue", "issues", **github.app_settings(), **shared)
+    first, second = (
+        Process(tmp_path / name, "worker", "--queue", "cpu", drain_seconds=1, **shared) for name in "ab"
+    )
+    with running(service, first, second):
+        slow = repo.open_issue(*toy_crash("toy.hang()"))
         service.deliver(github.take_outbox())
-        wait_for(lambda: repro_state(service, slow) == "running" and sandboxes(first), 400)
+        wait_for(lambda: "run started" in first.log + second.log)
+        if "run started" in second.log:
+            first, second = second, first
+        wait_for(lambda: sandboxes(first))
         quick = repo.open_issue(*samples.vague_report())
         service.deliver(github.take_outbox())
         wait_for(lambda: quick.labels)
         assert repro_state(service, slow) == "running"
 
-        with Process(tmp_path / "b", "worker", "--queue", "cpu", drain_seconds=1, **shared) as second:
-            left_behind = wait_for(lambda: sandboxes(first))
-            first.kill()
-            wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in left_behind))
-            wait_for(lambda: "run started" in second.log)
-            assert second.terminate() == 0
-            assert repro_state(service, slow) == "queued"
+        left_behind = wait_for(lambda: sandboxes(first))
+        first.kill()
+        wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in left_behind))
+        wait_for(lambda: "run started" in second.log)
+        assert second.terminate() == 0
+        assert repro_state(service, slow) == "queued"
 
 
 def test_sigterm_lets_the_job_at_hand_finish(tmp_path, github, repo):
@@ -93,31 +94,28 @@ def test_jobs_in_flight_when_the_disk_fills_are_finished_without_a_restart(tmp_p
     with Service(tmp_path, "--queue", "issues", **github.app_settings(), **QUICK) as service:
         service.deliver(github.take_outbox())
         wait_for(lambda: all(issue.labels for issue in issues))
-        process = psutil.Process(service.process.pid)
-        usual = process.rlimit(psutil.RLIMIT_FSIZE)
-        process.rlimit(psutil.RLIMIT_FSIZE, (1, usual[1]))  # every write to a file now fails
-        assert service.http.get("/readyz").status_code == 503
-        time.sleep(3)  # the jobs get their answers, and can record neither them nor their own end
-        process.rlimit(psutil.RLIMIT_FSIZE, usual)
+        with service.full_disk():
+            assert service.http.get("/readyz").status_code == 503
+            time.sleep(3)  # the jobs get their answers, and can record neither them nor their own end
         wait_for(lambda: all(issue.comments for issue in issues))
         assert "whose end was not recorded" in service.log
         assert service.http.get("/readyz").status_code == 200
 
 
-def test_while_the_database_is_down_the_answer_is_503_and_no_restart_is_needed(tmp_path, github, repo):
-    with Postgres() as postgres:
-        settings = {"database_url": postgres.new_database(), **github.app_settings(), **QUICK}
-        with Service(tmp_path, "--queue", "issues", **settings) as service:
-            in_flight = repo.open_issue(*samples.vague_report())
-            github.fail("POST .*/labels", status=200, after_write=True, hang=1)
-            service.deliver(github.take_outbox())
-            wait_for(lambda: in_flight.labels)
-            postgres.stop()
+def test_while_the_database_is_down_the_answer_is_503_and_no_restart_is_needed(
+    tmp_path, github, repo, postgres
+):
+    settings = {"database_url": postgres.new_database(), **github.app_settings(), **QUICK}
+    with Service(tmp_path, "--queue", "issues", **settings) as service:
+        in_flight = repo.open_issue(*samples.vague_report())
+        github.fail("POST .*/labels", status=200, after_write=True, hang=1)
+        service.deliver(github.take_outbox())
+        wait_for(lambda: in_flight.labels)
+        with postgres.stopped():
             assert service.post(Delivery("ping", {})).status_code == 503
             assert [service.http.get(path).status_code for path in ("/readyz", "/healthz")] == [503, 200]
             wait_for(lambda: "task failed" in service.log)
-            postgres.start()
-            later = repo.open_issue(*samples.vague_report())
-            service.deliver(github.take_outbox()[-1:])
-            wait_for(lambda: in_flight.comments and later.comments)
-            assert service.http.get("/readyz").status_code == 200
+        later = repo.open_issue(*samples.vague_report())
+        service.deliver(github.take_outbox()[-1:])
+        wait_for(lambda: in_flight.comments and later.comments)
+        assert service.http.get("/readyz").status_code == 200

@@ -15,6 +15,7 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from bot import clock
 from tests.support import github_spec
 from tests.support.github_routes import ROUTES, Answer, found
 from tests.support.github_state import APP_ID, APP_LOGIN, App, Repo
@@ -250,6 +251,9 @@ class _Handler(BaseHTTPRequestHandler):
             time.sleep(answer.drip and answer.drip / len(content))
 
     do_POST = do_PATCH = do_DELETE = do_GET
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(clock.now().timestamp())
 
     def log_message(self, *_):
         pass

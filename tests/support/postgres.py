@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -17,6 +18,22 @@ def programs():
     found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     assert found, "PostgreSQL is not installed; script/test installs it"
     return found[-1].parent
+
+
+@contextmanager
+def full_disk(url):
+    """Every write to the database's tables fails meanwhile, with the error of a full disk."""
+    define = "CREATE OR REPLACE FUNCTION disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {} END $$"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(define.format("RETURN NULL;"))
+        tables = "SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname IN ('public', 'dbos')"
+        for (table,) in connection.execute(tables).fetchall():
+            connection.execute(
+                f"CREATE OR REPLACE TRIGGER disk BEFORE INSERT OR UPDATE OR DELETE ON {table} EXECUTE FUNCTION disk()"
+            )
+        connection.execute(define.format("RAISE disk_full;"))
+        yield
+        connection.execute(define.format("RETURN NULL;"))
 
 
 class Postgres:
@@ -42,6 +59,14 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
 
     def new_database(self):
         server, name = f"postgresql://postgres@127.0.0.1:{self._port}", next(self._names)

@@ -3,13 +3,16 @@
 import hmac
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
 
 import httpx
+import psutil
+
+from tests.support.forked import Forked
 
 SECRET = "It's a Secret to Everybody"
 API_TOKEN = "the-api-token-of-the-tests"
@@ -37,10 +40,23 @@ def signed(body, event, guid, secret=SECRET):
     }
 
 
-class Process:
-    """`settings` are REPROBOT_ variables, in lower case and without the prefix."""
+@contextmanager
+def running(*processes):
+    """Starts them side by side."""
+    with ExitStack() as stack:
+        for process in processes:
+            process.spawn()
+            stack.push(process)
+        for process in processes:
+            process.wait_until_up()
+        yield
 
-    def __init__(self, home, *arguments, **settings):
+
+class Process:
+    """`settings` are REPROBOT_ variables, in lower case and without the prefix. For the rest, see `Forked`."""
+
+    def __init__(self, home, *arguments, forked=False, lead=None, **settings):
+        self._forked, self._lead = forked, lead
         self.home, self._arguments = home, [str(argument) for argument in arguments]
         self._environment = os.environ | {
             f"REPROBOT_{name.upper()}": str(value) for name, value in (settings | {"home": home}).items()
@@ -63,11 +79,16 @@ class Process:
 
     def spawn(self):
         with self._log_path.open("a") as log:
-            command = [sys.executable, "-m", "bot", *self._arguments]
-            self.process = subprocess.Popen(
-                command, env=self._environment, cwd=self.home, stdout=log, stderr=log
-            )
-        self._log_start = len(self.log)
+            self._log_start = len(self.log)
+            if self._forked:
+                self.process = Forked(
+                    self._arguments, self._environment, self.home, self._log_path, self._lead
+                )
+            else:
+                command = [sys.executable, "-m", "bot", *self._arguments]
+                self.process = subprocess.Popen(
+                    command, env=self._environment, cwd=self.home, stdout=log, stderr=log
+                )
 
     def start(self):
         self.spawn()
@@ -80,12 +101,21 @@ class Process:
     def _is_up(self):
         return "worker started" in self.log[self._log_start :]
 
+    @contextmanager
+    def full_disk(self):
+        """Every write of this process to a file fails meanwhile."""
+        process = psutil.Process(self.process.pid)
+        usual = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (1, usual[1]))
+        yield
+        process.rlimit(psutil.RLIMIT_FSIZE, usual)
+
     def kill(self):
         self.process.kill()
         self.process.wait()
 
     def terminate(self):
-        self.process.send_signal(signal.SIGTERM)
+        self.process.terminate()
         return self.process.wait(90)
 
 

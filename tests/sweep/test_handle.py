@@ -232,3 +232,13 @@ def test_no_gpu_run_is_promised(github, toy_runtime, handle):
     issue = samples.add_repo(github, config=TOY_CONFIG).open_issue(f"{title} on the GPU", body)
     handle()
     assert "needs a GPU" in issue.bot_comments[0] and "approve" not in issue.bot_comments[0]
+
+
+def test_a_false_404_drops_no_event_and_a_second_copy_of_our_comment_is_deleted(github, repo, handle):
+    issue = repo.open_issue(*samples.vague_report())
+    github.fail("GET .*/issues/1$", status=404)
+    assert handle().code == 0
+    issue.comment(issue.bot_comments[0], WORKFLOWS)
+    issue.comment("/help", "ana")
+    handle()
+    assert [body.split()[1].split(":")[1] for body in issue.bot_comments] == ["main", "reply"]

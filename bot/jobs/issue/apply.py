@@ -128,6 +128,9 @@ def reconcile(context: Context, log: Sequence[ActionRow], facts: Facts, read_at:
             settled.append((row, "done", person))
     if settled or lost:
         with context.database.writing() as session:
+            # That a comment is there does not show that its edit has landed.
+            if lost or any((row.kind, row.state) == ("comment", "sent") for row in log):
+                action_log.note_lost_write(session, log[0].issue_id)
             action_log.erase(session, lost)
             for row, state, person in settled:
                 action_log.settle(session, row.id, state, person)

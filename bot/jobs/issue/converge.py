@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from bot import clock
 from bot.github.account import Account
 from bot.github.client import Client
+from bot.github.faults import Missing
 from bot.github.repository import RepositoryReader
 from bot.github.thread import Thread, read_thread
 from bot.github.writer import IssueWriter
@@ -79,7 +80,12 @@ def _converge_on_github(
     context: Context, account: Account, reader: RepositoryReader, stored: _Stored
 ) -> Plan | None:
     issue, read_at = stored.issue, clock.now()
-    thread = read_thread(reader, issue.number, account.login)
+    try:
+        thread = read_thread(reader, issue.number, account.login)
+    except Missing:
+        if not issue.said_gone:
+            raise
+        thread = None  # such as one that was moved to where we cannot see it
     if thread is None:
         with context.database.writing() as session:
             issues.forget(session, session.get_one(IssueRow, issue.id))
@@ -115,7 +121,11 @@ def _allowed(context: Context, stored: _Stored, plan: Plan) -> list[Action]:
         order.text == orders.APPLY and order.at >= last_command for order in stored.orders
     ):
         return []
-    return [action for action in plan.actions if stored.issue.adopted or action.rule == COMMAND_RULE]
+    return [
+        action
+        for action in plan.actions
+        if stored.issue.adopted or action.rule == COMMAND_RULE or action.kind == "delete-comment"
+    ]
 
 
 def _decide(
@@ -141,6 +151,8 @@ def _decide(
         if thread is not None:
             remember_issue(session, issue.repository, thread.data, issue)
         issue.runtime = config.runtime
+        if case.is_invited and not context.standalone:
+            issue.adopted = stored.issue.adopted = True
         known_signature, known = issue.signature, (issue.verdict_key, issue.security)
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
         if facts.can_run and (plan.runs or plan.approved_runs):

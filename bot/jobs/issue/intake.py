@@ -74,8 +74,9 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
             if text != (issue.title, issue.body):
                 hide_if_security(context, session, issue)
         _note_interest(issue, delivery.event, payload)
+        issue.said_gone |= delivery.event == "issues" and payload.action in {"deleted", "transferred"}
         if context.account is None:
-            if delivery.event == "issues" and payload.action in {"deleted", "transferred"}:
+            if issue.said_gone:
                 issues.forget(session, issue)
                 return
             payload_facts.note(issue, delivery.event, payload)
@@ -97,12 +98,14 @@ def _note_installation(context: Context, session: Session, payload: Payload) -> 
 
 
 def _note_interest(issue: IssueRow, event: str, payload: Payload) -> None:
-    """A label or a remark on an issue from before our time is no reason to start talking on it."""
+    """A label or a remark on an issue from before our time is no reason to start talking on it.
+
+    A command may be, if triage finds that its author may give it.
+    """
     comment = payload.comment
     if event != "issue_comment":
         issue.adopted |= payload.action in ADOPTING_ACTIONS
-    elif comment and payload.action == "created" and (commands := find_commands(comment.body or "")):
-        issue.adopted |= any(name != "help" for name, _ in commands)
+    elif comment and payload.action == "created" and find_commands(comment.body or ""):
         issue.commands_since = min(issue.commands_since, comment.created_at)
 
 

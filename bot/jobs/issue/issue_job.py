@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot import clock, metrics
 from bot.errors import ReprobotError
-from bot.github.faults import AccessLost, RateLimited, Unavailable
+from bot.github.faults import AccessLost, Missing, RateLimited, Refused, Unavailable
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
 from bot.jobs.issue.apply import NotYet, person_served, wait_for_budget
@@ -17,6 +17,7 @@ from bot.store.tables import DeliveryRow, IssueRow
 
 _TRIES = 4
 _TRIES_IN_AN_OUTAGE = 16  # about two hours
+_TRIES_TO_BELIEVE_A_404 = 9  # for a whole repository; about a quarter of an hour
 
 
 def run_issue_job(context: Context, issue_id: int) -> float | None:
@@ -46,19 +47,20 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
 
     with logging_about(delivery=due[0].guid, repository=issue.repository.full_name, issue=issue.number):
         try:
-            if all(_is_echo(context, delivery) for delivery in due):
+            if all(_is_echo(context, issue, delivery) for delivery in due):
                 ids = [delivery.id for delivery in due]
             else:
                 _wait_for_limits(context, issue, account, due)
-                _triage(context, issue)
+                _triage(context, issue, due[0].failures)
         except (NotYet, RateLimited) as wait:
             spread = random.uniform(0, context.limits.retry_seconds)
             return delay(wait, max((wait.until - clock.now()).total_seconds(), 0) + spread)
-        except (Unavailable, DatabaseUnavailable) as error:
+        except (Unavailable, Missing, AccessLost, DatabaseUnavailable) as error:
             return delay(error, pause, _TRIES_IN_AN_OUTAGE)
         except Exception as error:
             log.error("job failed", exc_info=not isinstance(error, ReprobotError))
-            return delay(error, pause, _TRIES)
+            is_locked_out = isinstance(error, Refused) and error.status == 401  # as with a wrong clock
+            return delay(error, pause, _TRIES_IN_AN_OUTAGE if is_locked_out else _TRIES)
         else:
             with context.database.writing() as session:
                 inbox.finish(session, issue_id, ids)
@@ -78,15 +80,19 @@ def _wait_for_limits(
             wait_for_budget(context, session, account, person_served(context, session, issue.id))
 
 
-def _is_echo(context: Context, delivery: DeliveryRow) -> bool:
-    """An App's writes come back to it as webhooks."""
+def _is_echo(context: Context, issue: IssueRow, delivery: DeliveryRow) -> bool:
+    """An App's writes come back to it as webhooks. That of one which got no answer is news."""
+    if issue.lost_write:
+        return False
     return context.account is not None and context.account.is_app and delivery.sender == context.account.login
 
 
-def _triage(context: Context, issue: IssueRow) -> None:
+def _triage(context: Context, issue: IssueRow, failures: int) -> None:
     try:
         plan = converge(context, issue.id)
     except AccessLost as error:
+        if issue.repository.active and failures < _TRIES_TO_BELIEVE_A_404:
+            raise
         log.warning("repository is out of reach", extra={"cause": str(error)})
         with context.database.writing() as session:
             repositories.set_active(session, False, id=issue.repository_id)

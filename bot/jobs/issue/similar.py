@@ -12,7 +12,7 @@ from bot.jobs.context import Context
 from bot.logs import log
 from bot.reports.model import Report
 from bot.similar.embedding import Embedder, load_embedder
-from bot.similar.fingerprint import Counts, Fingerprint, Wording, count_terms
+from bot.similar.fingerprint import Fingerprint, Wording, count_terms
 from bot.similar.ranking import Vocabulary, name_the_same_code, rank
 from bot.store import fingerprints, issues
 from bot.store.database import Session
@@ -80,7 +80,7 @@ def take_in(context: Context, issue: IssueRow, report: Report, failure: Run | No
     with context.database.writing(lock=f"vocabulary {issue.repository_id}") as session:
         vocabulary = fingerprints.vocabulary(session, issue.repository_id, to_change=True)
         replaced = session.get(FingerprintRow, issue.id)
-        vocabulary.count_in(text, _counts(replaced.text) if replaced else None)
+        vocabulary.count_in(text, fingerprints.counts_of(replaced.text) if replaced else None)
         own = _fingerprint(row, issue, row.model)
         fingerprints.post(session, issue, vocabulary.telling_terms(own, _TERMS_POSTED))
         row.matches = _matches(session, issue, row, vocabulary)
@@ -118,12 +118,10 @@ def _matches(
     return [asdict(match) for match in rank(own, earlier, vocabulary)[:SUGGESTIONS]]
 
 
-def _counts(stored: bytes) -> Counts:
-    return np.frombuffer(stored, np.int32).reshape(2, -1)
-
-
 def _fingerprint(row: FingerprintRow, issue: IssueRow, model: str | None) -> Fingerprint:
     """Embeddings compare only with those of the same model."""
     embedding = np.frombuffer(row.embedding, np.float32) if row.embedding and row.model == model else None
     day = issue.created_at.timestamp() / 86_400
-    return Fingerprint(_counts(row.text), _counts(row.title), row.error, day, embedding)
+    return Fingerprint(
+        fingerprints.counts_of(row.text), fingerprints.counts_of(row.title), row.error, day, embedding
+    )

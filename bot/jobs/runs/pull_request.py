@@ -49,7 +49,10 @@ def read_issue(
     settings: Settings,
 ) -> Report | None:
     """As triage reads it, with its author's replies and linked scripts. None if there is no such issue."""
-    thread = read_thread(reader, number, "")
+    try:
+        thread = read_thread(reader, number, "")
+    except Missing:
+        return None
     if thread is None or thread.issue.is_pull_request:
         return None
     no_commands = datetime.max.replace(tzinfo=UTC)

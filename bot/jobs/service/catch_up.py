@@ -17,7 +17,8 @@ from bot.store.tables import RepositoryRow
 _REDELIVERY_WINDOW = timedelta(days=3)
 _MOST_REDELIVERIES = 100  # at one time; the rest follow at the next
 _ASK_AGAIN_AFTER = timedelta(hours=6)
-_OVERLAP = timedelta(minutes=5)  # for clocks that differ, and lists that lag
+_BELIEVE_A_404_AFTER = timedelta(days=1)
+_OVERLAP = timedelta(minutes=5)  # for lists that lag
 
 
 def catch_up(context: Context, account: Account) -> None:
@@ -39,7 +40,8 @@ def catch_up(context: Context, account: Account) -> None:
             _wake_updated_issues(context, account, repository)
         except GitHubFault as fault:
             log.warning("cannot catch up", extra={"repository": repository.full_name, "cause": str(fault)})
-            if isinstance(fault, AccessLost):
+            has_lasted = (repository.caught_up_at or clock.now()) < clock.now() - _BELIEVE_A_404_AFTER
+            if isinstance(fault, AccessLost) and has_lasted:
                 with context.database.writing() as session:
                     repositories.set_active(session, False, id=repository.id)
 
@@ -66,9 +68,16 @@ def _ask_for_failed_deliveries(context: Context, account: Account) -> None:
 
 
 def _wake_updated_issues(context: Context, account: Account, repository: RepositoryRow) -> None:
-    started = clock.now()
-    since = max((repository.caught_up_at or started) - _OVERLAP, repository.first_seen_at)
+    """It goes by GitHub's clock, which dates the issues. Ours may be wrong, or have been."""
     reader = reach(context, account, repository)
+    started = reader.client.answered_at or clock.now()
+    last = repository.caught_up_at or started
+    if last > started + _OVERLAP:  # there is no telling when that really was
+        last = started - _REDELIVERY_WINDOW
+    if repository.first_seen_at > started + _OVERLAP:
+        with context.database.writing() as session:
+            repositories.correct_arrival(session, repository.id, started)
+    since = max(last - _OVERLAP, min(repository.first_seen_at, started))
     updated = reader.client.pages(
         f"{reader.path}/issues",
         state="all",

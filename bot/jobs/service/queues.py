@@ -106,6 +106,13 @@ class Workflows:
         found = _list(status=_ALIVE, app_version=_VERSION, queue_name=queue)
         return {workflow.deduplication_id for workflow in found}
 
+    def end_delays_beyond(self, longest: Mapping[str, float]) -> None:
+        """Starts the jobs that are due later than their task ever waits, as after the clock was set back."""
+        for workflow in _list(status="DELAYED", app_version=_VERSION):
+            seconds = longest.get(workflow.deduplication_id.rpartition("-")[0])
+            if seconds and workflow.delay_until_epoch_ms > clock.after(seconds + 60).timestamp() * 1000:
+                DBOS.set_workflow_delay(workflow.workflow_id, delay_seconds=0)
+
     def workers_with_jobs(self) -> set[str]:
         return {workflow.executor_id for workflow in _list(status="PENDING", app_version=_VERSION)}
 

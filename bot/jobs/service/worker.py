@@ -23,7 +23,7 @@ from bot.jobs.service.queues import DEVICES, ISSUES, LEARNING, Job, Task, Workfl
 from bot.jobs.service.spare import Spare
 from bot.logs import log
 from bot.repro.lab import Lab
-from bot.store import inbox, retention, run_queue, workers
+from bot.store import future_dates, inbox, retention, run_queue, workers
 from bot.store.dashboard import listings
 from bot.store.database import DatabaseError
 from bot.store.tables import WorkerRow
@@ -32,6 +32,7 @@ from bot.store.tables import WorkerRow
 _SHORTEST_PAUSE_SECONDS, _IDLE_PAUSE_SECONDS = 0.02, 1
 _PRUNE_SECONDS = 600
 _LEARNING_CHECK_SECONDS = 300
+_COMPACT_SECONDS = 86_400
 _HANDING_BACK_SECONDS = 5
 
 
@@ -46,13 +47,14 @@ class Worker:
         self._threads: list[threading.Thread] = []
         self._resources = ExitStack()
         self._started_at = clock.now()
-        self._heard_since = time.monotonic()
+        self._heard_since, self._clock_lead = time.monotonic(), _clock_lead()
         self._pause = _SHORTEST_PAUSE_SECONDS
         limits = context.limits
         # They are for the workers of the issues queue, which have the config and the credentials.
         self._periodic = {
             "prune": (ISSUES, self._prune, _PRUNE_SECONDS),
             "rebuild-listings": (ISSUES, lambda: listings.rebuild(context.database), _PRUNE_SECONDS),
+            "compact": (ISSUES, lambda: retention.compact_search(context.database), _COMPACT_SECONDS),
             "catch-up": (ISSUES, self._catch_up, limits.catch_up_seconds),
             "watch": (ISSUES, self._watch, limits.watch_seconds),
             "learn": (LEARNING, self._learn, min(_LEARNING_CHECK_SECONDS, limits.learn_seconds)),
@@ -145,6 +147,8 @@ class Worker:
     def _schedule(self, *, at_once: bool = False) -> None:
         """Gives each periodic task a delayed job, unless it has one."""
         if ISSUES in self.queues:
+            periods = {task: seconds for task, (*_, seconds) in self._periodic.items()}
+            self._workflows.end_delays_beyond(periods | {RETRY: future_dates.LONGEST_WAIT_SECONDS})
             alive = self._workflows.alive(ISSUES) | self._workflows.alive(LEARNING)
             for task, (queue, _, seconds) in self._periodic.items():
                 if job_key(task, 0) not in alive:
@@ -170,8 +174,12 @@ class Worker:
         watch(self._context, self._lab.newest_builds, self._lab.uploaded)
 
     def _recover(self) -> None:
-        # After the database was away, every worker looks dead until its next beat.
-        if time.monotonic() - self._heard_since > self._context.limits.worker_timeout / 2:
+        # After the database was away, or the clock leapt forward, every worker looks dead until its next beat.
+        patience = self._context.limits.worker_timeout / 2
+        before, self._clock_lead = self._clock_lead, _clock_lead()
+        if self._clock_lead - before > patience:
+            self._heard_since = time.monotonic()
+        if time.monotonic() - self._heard_since > patience:
             recovery.take_over_from_the_dead(self._context, self._workflows)
         recovery.resend_lost_jobs(self._context, self._workflows)
         self._workflows.limit(self._shared_slots())
@@ -197,6 +205,9 @@ class Worker:
         )
         try:
             with self._context.database.writing() as session:
+                if future_dates.found(session):
+                    log.warning("the clock was set back, or another machine's is ahead")
+                    future_dates.pull_back(session)
                 session.merge(row)
         except DatabaseError:
             self._heard_since = time.monotonic()
@@ -213,6 +224,11 @@ class Worker:
 
         self._threads.append(threading.Thread(target=loop, name=task.__name__, daemon=True))
         self._threads[-1].start()
+
+
+def _clock_lead() -> float:
+    """It changes only when the clock is set, or the machine has slept."""
+    return clock.now().timestamp() - time.monotonic()
 
 
 def _attempt(task: Callable[[], None]) -> bool:
