@@ -41,7 +41,8 @@ def catch_up(context: Context, account: Account) -> None:
         except GitHubFault as fault:
             log.warning("cannot catch up", extra={"repository": repository.full_name, "cause": str(fault)})
             has_lasted = (repository.caught_up_at or clock.now()) < clock.now() - _BELIEVE_A_404_AFTER
-            if isinstance(fault, AccessLost) and has_lasted:
+            is_ours = context.settings.allows(repository.full_name)
+            if isinstance(fault, AccessLost) and (has_lasted or not is_ours):
                 with context.database.writing() as session:
                     repositories.set_active(session, False, id=repository.id)
 
