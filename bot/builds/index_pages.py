@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
+from cachetools.func import ttl_cache
+
 from bot.deadline import within
 from bot.errors import Outage
 
@@ -84,6 +86,7 @@ def _get(url: str) -> "httpx.Response":
         return get()
 
 
+@ttl_cache(maxsize=1, ttl=3600)  # reading them takes longer than most requests
 def _certificates() -> ssl.SSLContext:
     import httpx
 

@@ -111,7 +111,9 @@ def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup
         assert evidence["repro"]["verdict"] == "reproduced"
         assert "toy.reshape(-1)" in evidence["regression_test"]["untrusted"]["text"]
 
-    with Service(tmp_path / "service", index_url="", **github.app_settings(), **toy_setup) as service:
+    with Service(
+        tmp_path / "service", forked=True, index_url="", **github.app_settings(), **toy_setup
+    ) as service:
         service.deliver(github.take_outbox())
         wait_for(lambda: service.result("acme/tensors", issue.number))
         drive(conversation, tmp_path / "agent", "--url", service.url, api_token=API_TOKEN, **toy_setup)

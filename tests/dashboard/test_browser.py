@@ -18,7 +18,7 @@ QUICK = "repro: {nightly: false, bisect: false, minimize: false, automatic: nobo
 def test_from_a_webhook_to_a_rerun_and_its_result(tmp_path, github, page):
     repo = samples.add_repo(github, config=samples.CONFIG + QUICK)
     issue = repo.open_issue(*samples.crash_report())
-    with Service(tmp_path, **settings(github)) as service, closing(page):
+    with Service(tmp_path, forked=True, **settings(github)) as service, closing(page):
         service.deliver(github.take_outbox())
         wait_for(lambda: issue.assignees)
         assert "/auth/link" not in service.log
@@ -48,7 +48,7 @@ def test_by_the_printed_link_and_the_keyboard_alone(tmp_path, github, repo, page
     title = "Wrong <img src=x onerror=alert(1)> values"
     body = "<script>alert(1)</script>\n\n![a](/static/missing.png) <style>*{display:none}</style>"
     issues = [repo.open_issue(title, body), repo.open_issue(*samples.install_report())]
-    with Service(tmp_path, "--queue", "issues") as service, closing(page):
+    with Service(tmp_path, "--queue", "issues", forked=True) as service, closing(page):
         service.deliver(github.take_outbox())
         wait_for(lambda: all(service.result(repo.full_name, one.number) for one in issues))
         (line,) = (line for line in service.log.splitlines() if "/auth/link" in line)

@@ -24,7 +24,9 @@ def test_twenty_fixed_reports_are_closed_in_one_action_exactly_as_previewed(
     }
     github.writes.clear()
 
-    service = Service(tmp_path / "home", "--queue", "issues", writes_per_minute=1000, **settings(github))
+    service = Service(
+        tmp_path / "home", "--queue", "issues", forked=True, writes_per_minute=1000, **settings(github)
+    )
     with service, closing(page):
         at_browser[github.url] = "tia"
         page.goto(service.url)

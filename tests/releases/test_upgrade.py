@@ -37,7 +37,7 @@ def test_a_released_database_keeps_its_results_and_finishes_its_jobs(release, da
     repo = stage.add_repo(github)
     issues = stage.open_issues(repo)
     issues.pop("judged").updated_at = "2020-01-01T00:00:00Z"  # so that catching up leaves it alone
-    settings = {"database_url": database_url, **github.app_settings(), **stage.QUICK}
+    settings = {"database_url": database_url, **github.app_settings(), **stage.QUICK, "forked": True}
 
     # With no worker yet: one would rightly rerun the crash on any TensorFlow newer than the database.
     with Service(tmp_path, "--queue", "none", **settings) as service:
