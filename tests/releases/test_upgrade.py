@@ -12,7 +12,7 @@ from tests.support.postgres import programs
 from tests.support.processes import Service, wait_for
 
 HERE = Path(__file__).parent
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
 
 
 def as_far_as(new, old):
