@@ -1,11 +1,15 @@
 """What is compared of a report: the reporter's words, the title, the error, the calls, and where a run failed."""
 
 import re
+import runpy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distribution
 from itertools import islice
 from typing import Self
 
+import mmh3
 import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
@@ -80,21 +84,20 @@ def _words(text: str) -> Iterator[str]:
         yield from (run[at : at + 2] for at in range(len(run) - 1))
 
 
+@cache
+def _stop_words() -> frozenset[str]:
+    """Reads scikit-learn's list without importing that package, which holds up a busy worker for many seconds."""
+    file = distribution("scikit-learn").locate_file("sklearn/feature_extraction/_stop_words.py")
+    return frozenset(runpy.run_path(str(file))["ENGLISH_STOP_WORDS"])
+
+
+def _count(text: str) -> Counts:
+    stems = Stemmer("english").stemWords([word for word in _words(text) if word not in _stop_words()])
+    terms = [abs(mmh3.hash(stem)) % TERMS for stem in stems]
+    return np.array(np.unique(terms, return_counts=True), dtype=np.int32)
+
+
 def count_terms(wording: Wording) -> tuple[Counts, Counts]:
     """Of the whole text, in which the title, the error and the place count twice, and of the title alone."""
-    from sklearn.feature_extraction import FeatureHasher
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    stemmer = Stemmer("english")
-    whole = "\n".join(
-        [wording.title, wording.title, wording.error, wording.place, wording.place, wording.text]
-    )
-    stems = [
-        stemmer.stemWords([word for word in _words(one) if word not in ENGLISH_STOP_WORDS])
-        for one in (whole, wording.title)
-    ]
-    hashed = FeatureHasher(TERMS, input_type="string", alternate_sign=False).transform(stems)
-    text, title = np.split(
-        np.array([hashed.indices, hashed.data], dtype=np.int32), hashed.indptr[1:2], axis=1
-    )
-    return text, title
+    parts = [wording.title, wording.title, wording.error, wording.place, wording.place, wording.text]
+    return _count("\n".join(parts)), _count(wording.title)

@@ -125,7 +125,8 @@ def test_a_model_is_plain_arrays_and_a_pickle_is_refused():
         Model.from_bytes(pickled.getvalue())
 
 
-def test_no_command_loads_the_training_libraries_at_its_start():
-    code = "import sys, bot.cli, bot.jobs.service.worker; bot.cli.build_app(); print(*sys.modules)"
+def test_neither_a_commands_start_nor_a_fingerprint_loads_the_training_libraries():
+    code = "import sys, bot.cli, bot.jobs.service.worker, bot.similar.fingerprint as f; bot.cli.build_app()\n"
+    code += "f.count_terms(f.Wording('A title', 'Some text', '')); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "bot.learning.model" in loaded.split() and not {"sklearn", "scipy"} & set(loaded.split())

@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 from huggingface_hub import hf_hub_download
+from sklearn.feature_extraction import FeatureHasher
 
 from bot.jobs.issue.similar import similar_reports
 from bot.reports.model import Line, Report
-from bot.similar.fingerprint import Wording
+from bot.similar.fingerprint import TERMS, Wording, count_terms
 from bot.store import fingerprints
 from tests.support import samples
 from tests.sweep.backlogs import CHECKPOINT, OTHERS, issue, numbered
@@ -16,6 +17,13 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 @pytest.fixture
 def swept(reprobot, export):
     return lambda *reports: reprobot("sweep", export(numbered(*reports)), "--no-run", "--json").rows
+
+
+def test_terms_are_hashed_as_in_the_fingerprints_that_are_stored():
+    text, title = count_terms(Wording("", "The kernel and its kernels crash in größe", ""))
+    stems = ["kernel", "kernel", "crash", "größe"]
+    stored = FeatureHasher(TERMS, input_type="string", alternate_sign=False).transform([stems])
+    assert (text.tolist(), title.tolist()) == ([stored.indices.tolist(), stored.data.tolist()], [[], []])
 
 
 def test_the_reporters_words_count_and_the_forms_do_not(swept):
