@@ -73,7 +73,7 @@ class Worker:
         self._workflows = Workflows(context, self.id, self._shared_slots(), tasks)
         self._schedule(at_once=True)
         self._repeat(self._dispatch, 0, self._stopping)
-        self._repeat(self._recover, beat_seconds, self._stopping)
+        self._repeat(self._recover, 2 * beat_seconds, self._stopping)
         if "cpu" in self.queues:
             self._repeat(self._spare.keep, 0, self._stopping)
         log.info("worker started", extra={"worker": self.id, "queues": " ".join(self.queues)})
