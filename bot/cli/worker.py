@@ -1,5 +1,5 @@
 import signal
-import threading
+import time
 
 from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
 from bot.errors import InputError
@@ -20,8 +20,10 @@ def command(queue: QueueOption = None, config: ConfigOption = None, dry_run: Dry
     queues, fault = choose_queues(queue or [], QUEUES if settings.has_credentials else DEVICES)
     if not queues:
         raise InputError("A worker needs a queue to serve.")
-    stop = threading.Event()
+    received: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda which, _: received.append(which))
     with Worker(context, queues, fault):
-        stop.wait()
+        # A signal that lands on another thread does not wake this one, which alone can run its handler.
+        while not received:
+            time.sleep(0.5)

@@ -1,6 +1,8 @@
 """The service as real processes, with DBOS: backlogs, kills, drains and a database that goes away."""
 
 import json
+import os
+import signal
 import time
 
 import psutil
@@ -86,6 +88,15 @@ def test_sigterm_lets_the_job_at_hand_finish(tmp_path, github, repo):
         wait_for(lambda: issue.labels)
         assert service.terminate() == 0
     assert len(issue.comments) == 1
+
+
+def test_a_worker_stops_whichever_of_its_threads_the_kernel_gives_the_signal(tmp_path, github):
+    with Process(tmp_path, "worker", "--queue", "issues", **github.app_settings(), **QUICK) as worker:
+        time.sleep(1)  # until its main thread waits
+        main, other, *_ = psutil.Process(worker.process.pid).threads()
+        assert main.id == worker.process.pid
+        os.kill(other.id, signal.SIGTERM)
+        wait_for(lambda: worker.process.poll() == 0, 40)
 
 
 def test_jobs_in_flight_when_the_disk_fills_are_finished_without_a_restart(tmp_path, github, repo):
