@@ -11,6 +11,14 @@ Device = Literal["cpu", "gpu"]
 Outcome = Literal["ok", "exception", "segfault", "abort", "fpe", "signal", "timeout", "oom", "leak", "error"]
 VerdictName = Literal["reproduced", "fixed", "not-reproduced", "cannot-run"]
 FixedIn = Literal["release", "nightly", "own"]  # a release candidate counts as a nightly
+Reason = Literal[
+    "unchanged", "output-changed", "no-anchor", "more-to-check", "too-few-trials", "nothing-to-check",
+    "other-error", "earlier-error", "call-not-reached", "never-called", "not-the-runtime", "leak-not-measured",
+    "no-script", "unsupported-language", "script-error", "missing-api", "compile-error", "gpu-unused",
+    "needs-file", "needs-network", "needs-package", "needs-gpu", "needs-compiler", "needs-platform",
+    "needs-debug-build", "time-limit", "memory-limit", "process-limit", "disk-limit",
+    "no-such-version", "no-python", "install-failed", "broken-environment", "sandbox-lost",
+]  # fmt: skip
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
 OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
@@ -85,6 +93,17 @@ class Change(Finding):
     narrowed: tuple[str, str] | None = None  # a shorter range, where nightlies were run; `commits` is of this
 
 
+class Difference(Finding):
+    """The first statement at which one build does otherwise than another. Its texts are untrusted."""
+
+    line: int | None = None
+    code: str | None = None
+    before: str  # a version
+    after: str
+    was: str  # what the statement showed on `before`
+    now: str
+
+
 class RegressionTest(Finding):
     """A test that was seen to fail on a bad build. Its script and expectations are untrusted text."""
 
@@ -118,6 +137,14 @@ class Verdict(Finding):
     )
     test: RegressionTest | None = None
     outage: str | None = None  # how the index or the machine kept a build from running; never posted
+    claim_source: Literal["stated", "report"] = "report"
+    anchor: str | None = None  # the version whose run says what the fault is
+    observed: str | None = None  # what the anchor showed of the fault
+    wished: str | None = None  # what the report asks for in its place
+    difference: Difference | None = None
+    changed: Change | None = None  # where the behaviour changed, if that is no proven fix
+    script: str | None = None  # the one that was judged, if the report's first is not
+    records: str | None = None  # of all trials, packed, so that they can be judged again; never shown
 
     @property
     def newest_failure(self) -> Run | None:

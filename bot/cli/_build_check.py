@@ -63,7 +63,7 @@ def check_all(
             one = subject if isinstance(subject, Checked) else check_build(lab, subject, progress)
             results.append(one)
             if as_json:
-                repro = one.verdict and one.verdict.model_dump(mode="json")
+                repro = one.verdict and one.verdict.model_dump(mode="json", exclude={"records"})
                 print_json(
                     {"issue": one.name, "result": one.result, "evidence": one.evidence, "repro": repro}
                 )

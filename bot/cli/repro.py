@@ -106,7 +106,7 @@ def command(
             error.exit_code = _NOT_JUDGED
         raise
     if as_json:
-        print_json(verdict.model_dump(mode="json") | {"comment": words.render_verdict(verdict)})
+        print_json(words.as_json(verdict))
     else:
         show(verdict)
     if test_file:
@@ -147,6 +147,15 @@ def show(verdict: Verdict) -> None:
             out.print("    " + textwrap.shorten(printable(quote), 700 if run.detail else 200), style="dim")
     if remarks := words.remarks(verdict):
         out.print("\n" + "\n".join(remarks))
+    _section("The script that was judged", verdict.script)
+    _section("Observed", verdict.observed)
+    _section("Wished for", verdict.wished)
+    if difference := verdict.difference:
+        sides = "".join(f"\n{name}: {text}" for name, text in words.differing(verdict))
+        _section(
+            "First difference",
+            (f"line {difference.line}: {difference.code}" if difference.line else "") + sides,
+        )
     if shown := words.most_telling_run(verdict):
         where = {
             "Signature": shown.signature,

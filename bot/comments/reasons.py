@@ -1,13 +1,22 @@
 """Why a run could not be judged, in words."""
 
+from typing import cast
+
+from bot.findings import Reason
+
 # The script ran, so "could not run" would be untrue.
 RAN = frozenset(
     {
         *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform", "gpu-unused"),
         *("other-error", "earlier-error", "call-not-reached", "never-called", "leak-not-measured"),
+        *("no-anchor", "more-to-check", "too-few-trials"),
     }
 )
-_REASONS = {
+_REASONS: dict[Reason, str] = {
+    "unchanged": "the script does just what it does on the reported release",
+    "no-anchor": "no run shows what the report describes, and none proves it absent",
+    "more-to-check": "the report has another call or script, which could not be judged",
+    "too-few-trials": "the fault did not show, but in too few trials to rule out chance",
     "no-script": "the report has no script",
     "needs-file": "the script needs a file that is not in the report",
     "needs-network": "the script needs the network, and the sandbox has none",
@@ -24,7 +33,7 @@ _REASONS = {
     "never-called": "the script never calls the code in question",
     "other-error": "the script fails in another way than the one reported",
     "leak-not-measured": "no loop in the script ran often enough to measure a leak",
-    "output-changed": "the script shows neither the reported fault nor the wished behaviour",
+    "output-changed": "the script does something else, which the report does not ask for",
     "nothing-to-check": "the report gives no error, output or assert that a run could be checked against",
     "not-the-runtime": "the process dies, but not in the framework's code",
     "needs-debug-build": "the fault needs a debug or sanitizer build, and these are release builds",
@@ -42,4 +51,4 @@ _REASONS = {
 
 
 def explain(reason: str) -> str:
-    return _REASONS.get(reason, reason.replace("-", " "))
+    return _REASONS.get(cast(Reason, reason), reason.replace("-", " "))

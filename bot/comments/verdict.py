@@ -1,6 +1,7 @@
 """A verdict in words: for the comment, and line by line for the terminal and the dashboard."""
 
 import re
+from typing import Any
 
 from bot.comments.output_diff import output_diffs
 from bot.comments.reasons import RAN
@@ -23,6 +24,7 @@ _OUTCOMES = {
     "leak": "leaks memory",
     "error": "could not be run",
 }
+_ANSWERS = {"unchanged": "does what the reported release does", "output-changed": "does something else"}
 
 
 def label(run: Run) -> str:
@@ -41,6 +43,8 @@ def _size(count: float) -> str:
 def describe(run: Run) -> str:
     """What one run showed, in our own words alone."""
     how = f" ({run.variant})" if run.variant else ""
+    if run.reason in _ANSWERS:
+        return f"{_ANSWERS[run.reason]}{how}"
     if run.reason:
         return f"not judged: {explain(run.reason)}{how}"
     if run.leak:
@@ -67,10 +71,10 @@ def _listed(runs: list[Run]) -> str:
 
 
 def title_of(verdict: Verdict) -> str:
-    """The verdict's name for people. JSON has only `cannot-run` for the last three."""
+    """The verdict's name for people. JSON has only `cannot-run` for several."""
     names = {"reproduced": "Reproduced", "fixed": "Fixed", "not-reproduced": "Not reproduced"}
-    if verdict.reason == "output-changed":
-        return "Output changed"
+    if verdict.reason in _ANSWERS:
+        return "Unchanged" if verdict.reason == "unchanged" else "Output changed"
     if verdict.fixed_in == "nightly" and (run := verdict.fixing_run):
         return "Fixed in the nightly" if run.nightly else "Fixed in a release candidate"
     return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
@@ -82,6 +86,16 @@ def _summary(verdict: Verdict) -> str:
     if failure is None:
         if verdict.verdict == "not-reproduced" and judged:
             return f"the script does not fail on {_listed(judged)}."
+        same = [run for run in verdict.runs if run.reason == "unchanged" and run.version != verdict.anchor]
+        others = [run for run in verdict.runs if run.reason == "output-changed"]
+        reported = next(
+            (f"the reported release, {label(run)}" for run in verdict.runs if run.version == verdict.anchor),
+            "",
+        )
+        if verdict.reason == "unchanged" and same:
+            return f"on {_listed(same)} the script does just what it does on {reported}."
+        if verdict.reason == "output-changed" and others and reported:
+            return f"on {_listed(others)} the script does otherwise than on {reported}."
         return f"{explain(verdict.reason or 'no version fails')}."
     alike = [run for run in judged if run.failed and _does(run) == _does(failure)]
     fails = f"the script {_does(failure)} on {_listed(alike)}"
@@ -94,6 +108,8 @@ def _summary(verdict: Verdict) -> str:
     fails += f", but not on {_listed(clean)}" if clean else ""
     if changed := [run for run in unjudged if run.reason == "output-changed"]:
         return f"{fails}. On {_listed(changed)} it shows neither that nor the wished behaviour."
+    if verdict.reason in {"more-to-check", "too-few-trials"}:
+        return f"{fails}. That is no proof of a fix, since {explain(verdict.reason)}."
     newer = [run for run in unjudged if not clean or later.index(run) > later.index(clean[-1])]
     return f"{fails}." + (f" It could not be judged on {_listed(newer)}." if newer else "")
 
@@ -131,6 +147,8 @@ def remarks(verdict: Verdict) -> list[str]:
         lines.append(_range(verdict.introduced, "It began to fail"))
     if verdict.fixed:
         lines.append(_range(verdict.fixed, "It stopped failing"))
+    if verdict.changed:
+        lines.append(_range(verdict.changed, "It changed"))
     crashes = [
         run for run in verdict.runs if run.outcome in CRASHES and run.signature and not run.memory_corruption
     ]
@@ -140,6 +158,24 @@ def remarks(verdict: Verdict) -> list[str]:
             f"The crash changed: on {label(crashes[-1])} it is not where it was on {_listed(others)}."
         )
     return lines + verdict.notes
+
+
+def differing(verdict: Verdict) -> list[tuple[str, str]]:
+    """Each side of the first statement that differs: our own name of its build, and its untrusted text."""
+    difference, names = verdict.difference, {run.version: label(run) for run in verdict.runs}
+    if difference is None:
+        return []
+    newest = label(verdict.runs[-1])  # an own build may have the number of a release
+    before = next((label(run) for run in verdict.runs if run.version == difference.before), newest)
+    return [
+        (before, difference.was or "(nothing)"),
+        (names.get(difference.after, newest), difference.now or "(nothing)"),
+    ]
+
+
+def as_json(verdict: Verdict) -> dict[str, Any]:
+    """What programs get."""
+    return verdict.model_dump(mode="json", exclude={"records"}) | {"comment": render_verdict(verdict)}
 
 
 def stack_lines(frames: list[Frame], signature: str | None = None) -> list[str]:
@@ -201,6 +237,7 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
         same_crash_as=same_crash_as,
         settings=settings(verdict),
         shown=shown,
+        differing=differing(verdict) if shown else [],
         shown_label=shown and label(shown),
         output=shown and not diffs and telling_lines(shown),
         stack=shown and "\n".join(stack_lines(shown.frames, shown.signature)),

@@ -5,7 +5,9 @@ from typing import Literal
 
 from bot.config.reading import Kind as Kind
 from bot.config.reading import System as System
-from bot.reports.claims.model import Claims
+from bot.config.values import Claim
+
+Need = Literal["gpu", "platform", "debug-build"]
 
 MAX_BODY_CHARACTERS = 262_144  # four times what GitHub's editor takes, and the most that it stores
 
@@ -32,6 +34,7 @@ class Script:
     files: tuple[tuple[str, str], ...] = ()  # a safe relative name and the text of each file beside it
     left_out: int = 0  # how many other scripts in the report were not taken
     origin: str | None = None  # the link that it was fetched from
+    others: tuple["Script", ...] = ()  # the first few of those that were left out
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,29 @@ class Linked:
 
 
 @dataclass(frozen=True)
+class ChecklistHit:
+    checklist: str
+    item: str
+    line: int  # 0 is the title
+    text: str
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """What a report's words suggest. Runs store them, so a new field needs a default."""
+
+    kinds: tuple[Claim, ...] = ()  # the likeliest first
+    asides: tuple[Claim, ...] = ()  # those of them that neither the title nor a log names
+    hits: tuple[ChecklistHit, ...] = ()
+    needs: Need | None = None  # without it, a clean run is no all-clear
+    needs_for_certain: bool = False  # the report itself puts the fault there
+    disagreement: bool = False  # two results should be equal
+    precision: bool = False  # the last digits are the point
+    corrupt_heap: bool = False
+    bare: bool = False  # a script with no report, for which any failure of the runtime counts
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     body: str
@@ -67,7 +93,7 @@ class Report:
     prose: str = ""
     source_paths: tuple[str, ...] = ()  # repository paths named in the log, the most telling first
     has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
-    claims: Claims | None = None  # they depend on the config, so `with_claims` adds them
+    claims: Suggestions | None = None  # they depend on the config, so `with_suggestions` adds them
     links_to_fetch: tuple[str, ...] = ()  # script links on GitHub, if the text has no whole script
     link_fault: str | None = (
         None  # why its links give no script; None if it has none, or one is yet to be tried

@@ -3,30 +3,30 @@
 from bisect import bisect_right
 from collections.abc import Callable
 
-from packaging.version import InvalidVersion, Version
-
 from bot.builds.index import Build
+from bot.claims.verdict import release_order
 from bot.findings import Change, Run
 
 
-def release_order(version: str) -> Version:
-    """A build with no version number is the maintainer's own, and the newest."""
-    try:
-        return Version(version)
-    except InvalidVersion:
-        return Version("9999!0")
+def _is_as_reported(run: Run) -> bool:
+    return run.failed or run.reason == "unchanged"
 
 
 def _boundaries(runs: list[Run]) -> tuple[Run | None, Run | None, Run | None, Run | None]:
-    """Around the newest stretch of failures: the run before it, its first, its last, and the run after."""
-    known = [run for run in runs if not run.reason]
-    last = max((at for at, run in enumerate(known) if run.failed), default=None)
+    """Around the newest stretch of failures: the run before it, its first, its last, and the run after.
+
+    A later build that does something else ends the stretch, as a fix does. Only one that passes begins it.
+    """
+    last = max((at for at, run in enumerate(runs) if _is_as_reported(run)), default=None)
     if last is None:
         return None, None, None, None
+    later = [run for run in runs[last + 1 :] if run.reason in {None, "output-changed"}]
+    known = [run for run in runs[: last + 1] if not run.reason or _is_as_reported(run)]
+    last = len(known) - 1
     first = last
-    while first and known[first - 1].failed:
+    while first and _is_as_reported(known[first - 1]):
         first -= 1
-    before, after = known[first - 1] if first else None, known[last + 1] if known[last + 1 :] else None
+    before, after = known[first - 1] if first else None, next(iter(later), None)
     return before, known[first], known[last], after
 
 
@@ -44,7 +44,7 @@ def _between(releases: list[Build], older: Run | None, newer: Run) -> list[Build
 def bisect(
     releases: list[Build], runs: Callable[[], list[Run]], run_build: Callable[[Build], bool]
 ) -> tuple[Change | None, Change | None]:
-    """Where the failure was introduced, and where fixed. `run_build` adds to `runs`, or says that time is up."""
+    """Where the failure began, and where it ended. `run_build` adds to `runs`, or says that time is up."""
     while True:
         before, first, last, after = _boundaries(runs())
         if first is None or last is None:
@@ -57,7 +57,10 @@ def bisect(
             if run.reason == "missing-api" and release_order(run.version) < release_order(first.version)
         ]
         floor = before or (too_old[-1] if too_old else None)
-        gaps = [_between(releases, last, after) if after else [], _between(releases, floor, first)]
+        gaps = [
+            _between(releases, last, after) if after else [],
+            _between(releases, floor, first) * first.failed,
+        ]
         untried = next(filter(None, ([b for b in gap if b.version not in tried] for gap in gaps)), None)
         if not untried or not run_build(untried[len(untried) // 2]):
             introduced = _change(releases, before, first) if before else None

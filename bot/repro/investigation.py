@@ -7,19 +7,18 @@ from functools import partial
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
+from bot.claims.account import pack, unpack
+from bot.claims.anchor import Symptom
+from bot.claims.verdict import Tried, release_order
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, Outage
 from bot.findings import Change, RegressionTest, Verdict
-from bot.reports.claims.model import Claims
 from bot.reports.model import Report
-from bot.repro.bisect import bisect, release_order
+from bot.repro.bisect import bisect
 from bot.repro.caveats import caveats
-from bot.repro.checks.choosing import BY_OUTPUT
-from bot.repro.checks.quoted_output import pasted_output
-from bot.repro.judging import Judge
 from bot.repro.matrix import Matrix
-from bot.repro.minimize.shrinker import minimize
+from bot.repro.minimize.shrinker import can_be_edited, minimize
 from bot.repro.nightlies import Narrower
 from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
@@ -28,7 +27,6 @@ from bot.repro.regression_test import make_test
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
-from bot.words import counted
 
 
 class Investigation:
@@ -36,25 +34,30 @@ class Investigation:
         self,
         pool: Pool,
         report: Report,
-        claims: Claims,
         profile: Profile,
         options: ReproOptions,
         on_progress: Progress,
         on_verdict: Callable[[Verdict], None],
         cancelled: IsCancelled,
+        deadline: float,
     ) -> None:
         assert report.script
         self._pool, self._report, self._profile, self._options = pool, report, profile, options
         self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
-        self._deadline = time.monotonic() + options.budget
-        self._observers = Observers(pool, report, claims, profile, options)
-        self._judge = Judge(self._observers.checks, claims)
+        self._deadline = deadline
+        self._observers = Observers(pool, report, profile, options)
         self._plan = plan_builds(pool, report, profile, options)
         fallback, reported = profile.judging.fallback, report.environment.version
         if fallback and reported and release_order(reported) >= release_order(fallback.since):
             fallback = None
         self._matrix = Matrix(
-            self._observers, self._judge, fallback, options.device, self._in_time, on_progress, cancelled
+            self._observers,
+            self._plan.reported,
+            fallback,
+            options.device,
+            self._in_time,
+            on_progress,
+            cancelled,
         )
         steps = {
             "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
@@ -64,18 +67,21 @@ class Investigation:
         }
         self._steps_left = {name: step for name, (wanted, step) in steps.items() if wanted}
         self._repairs, self._notes = list(report.script.repairs), list(self._plan.notes)
-        if report.script.left_out:
-            self._notes.append(f"The report has {counted(report.script.left_out, 'other script')}, not run.")
         self._outages = [error for error in self._plan.unreachable.values() if isinstance(error, Outage)]
         self._minimized: str | None = None
         self._switch: str | None = None
         self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
-    def run(self) -> Verdict:
+    def first_verdict(self, earlier: str | None = None) -> Verdict:
+        """Runs the builds. `earlier` are the packed Records of this script, whose trials need not be made again."""
         with self._matrix:
-            self._run_builds()
-        for name in list(self._steps_left) if self._matrix.newest_failing() else ():
+            self._run_builds(unpack(earlier, self._matrix.reading) if earlier else [])
+        return self._verdict([])
+
+    def finish(self) -> Verdict:
+        """Takes the further steps."""
+        for name in self._steps_to_take():
             self._on_verdict(self._verdict([]))
             if self._in_time():
                 self._on_progress(name.capitalize())
@@ -89,21 +95,37 @@ class Investigation:
             else:
                 self._notes.append(f"The time budget left no room for {name}.")
             del self._steps_left[name]
-        verdict = self._verdict([])
-        self._on_verdict(verdict)
-        return verdict
+        return self._verdict([])
+
+    def _steps_to_take(self) -> list[str]:
+        if self._matrix.newest_failing():
+            return list(self._steps_left)
+        return [
+            name
+            for name in self._steps_left
+            if name == "bisecting" and self._matrix.judgement.reason == "output-changed"
+        ]
 
     def _in_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _run_builds(self) -> None:
-        matrix, planned = self._matrix, self._plan.builds
+    def _run_builds(self, earlier: list[Tried]) -> None:
+        matrix = self._matrix
+        known = {
+            tried.run.version: tried
+            for tried in earlier
+            if tried.seen and not (tried.run.variant or tried.run.own)
+        }
+        for build in self._plan.builds:
+            if build.version in known and not build.own:
+                matrix.keep(build, known[build.version])
+        planned = [build for build in self._plan.builds if build not in matrix.tried]
         for build, error in self._plan.unreachable.items():
             matrix.not_run(build, error)
         # A warm process gives its outcome in a moment, so those builds go first.
         builds = sorted(planned, key=lambda build: not self._pool.is_warm(self._observers.spec(build)))
         is_cold = planned and not self._pool.is_warm(self._observers.spec(planned[-1]))
-        if is_cold and not any(check.claim == "leak" for check in self._observers.checks.claimed):
+        if is_cold and not (matrix.reading.may_leak and matrix.reading.script.has_loop):
             matrix.start_fresh_process(planned[-1])
         for build in builds[1:]:
             matrix.in_background(partial(self._install, build))
@@ -112,15 +134,7 @@ class Investigation:
                 self._notes.append("The time budget ran out before every version was run.")
                 break
             self._observe(build, [later.version for later in builds[position + 1 :]])
-        newest = matrix.builds()[-1]
-        if (
-            matrix.is_flaky()
-            and newest in builds[:-1]
-            and not matrix.seen[newest].failure
-            and self._in_time()
-        ):
-            matrix.observe(newest)  # it was run before it was known that a few clean trials prove little
-        matrix.confirm()
+        matrix.settle()
         matrix.check_the_heap()
 
     def _install(self, build: Build) -> None:
@@ -139,22 +153,26 @@ class Investigation:
         if later:
             publish()
 
+    def _failing(self) -> tuple[Build, Symptom]:
+        failing = self._matrix.newest_failing()
+        assert failing
+        return failing
+
     def _find_switch(self) -> None:
-        build = self._matrix.newest_failing()
-        assert build
-        failure = self._matrix.seen[build].failure
-        if failure and failure.repeatable:  # a failure that comes and goes would seem cured by anything
+        (build, symptom), claim = self._failing(), self._matrix.judgement.claim
+        if (
+            claim and not self._matrix.is_flaky()
+        ):  # a failure that comes and goes would seem cured by anything
             with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
-                self._switch = find_switch(observer, failure, self._in_time)
+                fresh = all(record.fresh for record in symptom.records)
+                self._switch = find_switch(observer, claim, fresh=fresh, in_time=self._in_time)
 
     def _minimize(self) -> None:
-        build = self._matrix.newest_failing()
-        assert build
-        if failure := self._matrix.seen[build].failure:
-            with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
-                self._minimized = minimize(observer, failure, self._in_time)
-            if self._minimized is None and failure.check.allows_edits:
-                self._notes.append("No shorter script gave the same failure in a fresh process.")
+        build, symptom = self._failing()
+        with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+            self._minimized = minimize(observer, self._matrix.tried[build], symptom, self._in_time)
+        if self._minimized is None and can_be_edited(symptom):
+            self._notes.append("No shorter script gave the same failure in a fresh process.")
 
     def _bisect(self) -> None:
         def run_build(build: Build) -> bool:
@@ -166,7 +184,7 @@ class Investigation:
 
         releases = self._pool.series(self._profile, self._options.device)
         self._changes = bisect(releases, self._matrix.runs, run_build)
-        self._matrix.confirm()  # the newest failure may now be another
+        self._matrix.settle()  # the newest failure may now be another
         options, profile = self._options, self._profile
         nightlies = self._pool.index(profile, options.device).nightlies() if options.bisect_nightlies else []
         narrower = Narrower(
@@ -177,37 +195,34 @@ class Investigation:
 
     def _make_test(self) -> None:
         switch = self._profile.judging.switches.get(self._switch or "")
-        self._test = make_test(self._observers, self._matrix, self._minimized, switch, self._cancelled)
+        self._test = make_test(
+            self._observers, self._matrix, self._failing()[0], self._minimized, switch, self._cancelled
+        )
         if self._test is None:
             self._notes.append("No regression test was found that tells this fault from its absence.")
 
     def _verdict(self, pending: list[str]) -> Verdict:
-        runs, claims = self._matrix.runs(), self._judge.claims
-        name, reason = self._judge.verdict(runs)
-        failing = [run for run in runs if run.failed]
-        claim = failing[-1].claim if failing else next(iter(claims.kinds), None)
-        older = runs[: runs.index(failing[-1])] if failing else []
-        switch = self._profile.judging.switches.get(self._switch or "")
-        compared = claim in BY_OUTPUT and (failing or reason in {None, "output-changed"})
-        verdict = Verdict(
-            verdict=name,
-            reason=reason,
-            runs=runs,
-            minimized=self._minimized,
-            hardware=describe_hardware(self._options.device),
-            repairs=self._repairs,
-            memory_corruption=any(run.memory_corruption for run in runs),
-            introduced=self._changes[0],
-            fixed=self._changes[1],
-            notes=[*self._notes, *(caveats(self._report, runs) if name == "not-reproduced" else ())],
-            pending=[*pending, *(self._steps_left if failing else ())],
-            claim=claim,
-            outage=next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
-            test=self._test,
-            switch=self._switch,
-            switch_title=switch and switch.title,
-            switch_path=switch and switch.path,
-            regression=any(not (run.failed or run.reason) for run in older),
-            quoted_output=pasted_output(claims) if compared and claim != "warning" else None,
-        )
+        matrix, (began, ended) = self._matrix, self._changes
+        verdict, switch = matrix.verdict(), self._profile.judging.switches.get(self._switch or "")
+        is_all_clear = verdict.verdict in {"fixed", "not-reproduced"}
+        is_fix = ended is not None and any(run.passed and run.version == ended.after for run in verdict.runs)
+        pending = [*pending, *self._steps_to_take()]
+        found = {
+            "minimized": self._minimized,
+            "hardware": describe_hardware(self._options.device),
+            "repairs": self._repairs,
+            "introduced": began,
+            "fixed" if is_fix else "changed": ended,
+            "notes": [*self._notes, *(caveats(self._report, verdict) if is_all_clear else ())],
+            "pending": pending,
+            "outage": next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
+            "test": self._test,
+            "switch": self._switch,
+            "switch_title": switch and switch.title,
+            "switch_path": switch and switch.path,
+            "records": None if pending else pack(matrix.in_order()),
+        }
+        if is_all_clear and "confirming" not in pending and not matrix.is_settled():
+            found |= {"verdict": "cannot-run", "reason": "too-few-trials"}
+        verdict = verdict.model_copy(update=found)
         return verdict.model_copy(update={"evidence": evidence_of(verdict)})

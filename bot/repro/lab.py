@@ -1,6 +1,7 @@
 """The way in: from a report to a verdict."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -12,10 +13,11 @@ from bot.config.load import load_config
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, SandboxUnavailable
 from bot.findings import Verdict
-from bot.reports.claims.read import read_claims
-from bot.reports.model import Report
+from bot.reports.model import Report, Script
+from bot.reports.suggestions import with_suggestions
 from bot.repro import snippets
 from bot.repro.investigation import Investigation
+from bot.repro.more_scripts import covering_all
 from bot.repro.options import ReproOptions
 from bot.settings import ReproSettings, load_settings
 from bot.trials.gpu import gpu_present
@@ -40,7 +42,6 @@ class Lab:
 
     def __init__(self, cache: Path, settings: ReproSettings | None = None) -> None:
         self.pool = Pool(cache, settings or load_settings(ReproSettings))
-        self.workshop = self.pool  # its name in 0.1.0
 
     def __enter__(self) -> Self:
         return self
@@ -57,8 +58,11 @@ class Lab:
         on_progress: Progress = ignore,
         on_verdict: Callable[[Verdict], None] = ignore,
         cancelled: IsCancelled = never,
+        records: str | None = None,
     ) -> Verdict:
         """`on_verdict` gets each verdict as it stands, with `pending` steps, and last the one returned.
+
+        `records` are those of an earlier verdict on the same script. Their trials are not made again.
 
         Raises `InputError` for a version, Python or wheel in `options` that does not exist,
         `SandboxUnavailable`, and `Cancelled`.
@@ -76,29 +80,26 @@ class Lab:
 
         script = snippet = report.script
         is_native = script.language != "python"
-        claims = report.claims or read_claims(report, load_config(None, ""), profile)
+        worded = report if report.claims else with_suggestions(report, load_config(None, ""), profile)
         if is_native:
             script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
             options = replace(options, minimize=False, switches=False, regression_test=False)
+        deadline = time.monotonic() + options.budget
 
         def shown(verdict: Verdict) -> Verdict:
             return snippets.without_launcher(verdict, snippet) if is_native else verdict
 
-        def publish(verdict: Verdict) -> None:
-            on_verdict(shown(verdict))
+        def investigate(one: Script, publish: Callable[[Verdict], None]) -> Investigation:
+            its_report = replace(worded, script=one)
+            return Investigation(
+                self.pool, its_report, profile, options, on_progress, publish, stopped, deadline
+            )
 
-        return shown(
-            Investigation(
-                self.pool,
-                replace(report, script=script),
-                claims,
-                profile,
-                options,
-                on_progress,
-                publish,
-                stopped,
-            ).run()
+        verdict = shown(
+            covering_all(script, investigate, lambda one: on_verdict(shown(one)), records, deadline)
         )
+        on_verdict(verdict)
+        return verdict
 
     def keep_spare(self, profile: Profile) -> threading.Thread:
         """Readies a sandbox on the latest release, in the thread returned. Once used, it is replaced."""

@@ -1,22 +1,26 @@
-"""What one report's script does on each build: forks first, and a fresh process where that decides something."""
+"""What one report's script does on each build: forks first, and then the trials that the judge asks for."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
+from bot.claims.account import account
+from bot.claims.anchor import Symptom
+from bot.claims.certainty import MOST_TRIALS, next_trial
+from bot.claims.compare import Ruling
+from bot.claims.record import Record
+from bot.claims.seen import Seen
+from bot.claims.verdict import Judgement, Tried, judge, release_order
 from bot.config.judging import Fallback, Variant
 from bot.errors import BuildUnavailable, Cancelled
-from bot.findings import Device, Run
-from bot.repro.bisect import release_order
-from bot.repro.checks.base import Sample
-from bot.repro.judging import Judge
+from bot.findings import Device, Run, Verdict
 from bot.repro.observers import Observers
-from bot.repro.observing import Observation
 
 # glibc then checks the end of each block as it is freed, and spoils what was freed.
 CHECKING_ALLOCATOR = Variant(
@@ -28,19 +32,20 @@ class Matrix:
     def __init__(
         self,
         observers: Observers,
-        judge: Judge,
+        reported: Build | None,
         fallback: Fallback | None,
         device: Device,
         in_time: Callable[[], bool],
         on_progress: Progress,
         cancelled: IsCancelled,
     ) -> None:
-        self._observers, self._judge, self._fallback, self._device = observers, judge, fallback, device
+        self._observers, self._reported, self._fallback, self._device = observers, reported, fallback, device
         self._in_time, self._on_progress, self._cancelled = in_time, on_progress, cancelled
-        self.seen: dict[Build, Observation] = {}
+        self.reading = observers.reading
+        self.tried: dict[Build, Tried] = {}
         self.variants: dict[Build, Variant] = {}
         self._threads = ThreadPoolExecutor(2, "ahead")
-        self._ahead: dict[Build, Future[Sample]] = {}
+        self._ahead: dict[Build, Future[Record]] = {}
         self._not_needed = threading.Event()
 
     def __enter__(self) -> Self:
@@ -52,21 +57,36 @@ class Matrix:
 
     def builds(self) -> list[Build]:
         """Oldest first. A maintainer's own build is the newest, whatever its number."""
-        return sorted(self.seen, key=lambda build: (build.own, release_order(self.seen[build].run.version)))
+        return sorted(self.tried, key=lambda build: (build.own, release_order(self.tried[build].run.version)))
+
+    def in_order(self) -> list[Tried]:
+        return [self.tried[build] for build in self.builds()]
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        return judge(self.reading, self.in_order())
+
+    def verdict(self) -> Verdict:
+        return account(self.reading, self.in_order(), self.judgement)
 
     def runs(self) -> list[Run]:
-        runs = self._judge.runs([self.seen[build] for build in self.builds()])
-        notes = (_note(self.variants.get(build)) for build in self.builds())
-        return [run.model_copy(update={"variant": note}) for run, note in zip(runs, notes, strict=True)]
+        return self.verdict().runs
 
     def run_of(self, build: Build) -> Run:
         return self.runs()[self.builds().index(build)]
 
-    def newest_failing(self) -> Build | None:
-        return next((build for build in reversed(self.builds()) if self.seen[build].failure), None)
+    def ruling_on(self, build: Build) -> Ruling:
+        return self.judgement.rulings[self.builds().index(build)]
+
+    def newest_failing(self) -> tuple[Build, Symptom] | None:
+        failing = ((build, self.ruling_on(build).symptom) for build in reversed(self.builds()))
+        return next(((build, symptom) for build, symptom in failing if symptom), None)
 
     def is_flaky(self) -> bool:
-        return any(seen.failure and not seen.failure.repeatable for seen in self.seen.values())
+        return any(run.failed and (run.hits < run.attempts or run.memory_corruption) for run in self.runs())
+
+    def is_settled(self) -> bool:
+        return next_trial(self.reading, self.in_order(), self.judgement) is None
 
     def start_fresh_process(self, build: Build) -> None:
         """Beside the import for the forks, on the build whose result will most likely have to be confirmed."""
@@ -74,14 +94,18 @@ class Matrix:
         def stopped() -> bool:
             return self._not_needed.is_set() or self._cancelled()
 
-        def sample() -> Sample:
+        def record() -> Record:
             with self._observers.open(build, None, stopped) as observer:
-                return observer.fresh_sample(cancelled=stopped)
+                return observer.record(fresh=True, cancelled=stopped)
 
-        self._ahead[build] = self._threads.submit(sample)
+        self._ahead[build] = self._threads.submit(record)
 
     def in_background(self, task: Callable[[], None]) -> None:
         self._threads.submit(task)
+
+    def keep(self, build: Build, tried: Tried) -> None:
+        self.tried[build] = tried
+        vars(self).pop("judgement", None)
 
     def not_run(self, build: Build, error: BuildUnavailable) -> None:
         run = Run(
@@ -96,110 +120,108 @@ class Matrix:
             reason=error.reason,
             detail=str(error),
         )
-        self.seen[build] = Observation(run)
+        self.keep(build, Tried(run, None, self._is_reported(build, run)))
 
     def observe(
         self, build: Build, on_failure: Callable[[], None] = lambda: None, *, may_repair: bool = True
     ) -> None:
-        """`on_failure` is called if the very first trial fails."""
+        """`on_failure` is called if the very first trial crashes."""
 
-        def on_first(first: Observation) -> None:
-            if first.failure and build not in self.seen:
-                self.seen[build] = first
-                on_failure()
+        def on_first(first: Tried) -> None:
+            if first.seen and first.seen.record.crashed:
+                self.keep(build, first)
+                if self.ruling_on(build).symptom:
+                    on_failure()
 
         try:
-            self.seen[build] = self._observed(build, None, on_first)
+            self.keep(build, self._observed(build, None, on_first))
         except BuildUnavailable as error:
             self.not_run(build, error)
         run = self.run_of(build)
         # A truncated module lacks an API, and a truncated library crashes. Neither is the script's doing.
         if may_repair and (run.outcome != "ok" or run.swallowed) and self._observers.is_damaged(build):
             self._ahead.pop(build, None)
-            del self.seen[build]
             self.observe(build, on_failure, may_repair=False)
-            return
-        if build in self._ahead and run.reason:
-            self._not_needed.set()
-        if self._needs_fallback(build):
+        elif self._needs_fallback(build):
             with suppress(BuildUnavailable):
                 self._try_variant(build, self._fallback)
 
-    def confirm(self) -> None:
-        """Confirms the failure that would be published, or else the all-clear. One surprise, and no fork is trusted."""
-        trusted = True
-        if self._next_to_confirm(trusted) not in self._ahead:
-            self._not_needed.set()
-        while self._in_time() and (build := self._next_to_confirm(trusted)):
-            before = self.seen[build].run
+    def settle(self) -> None:
+        """Makes the trials that the judge asks for, while there is time."""
+        while self._in_time() and (wanted := next_trial(self.reading, self.in_order(), self.judgement)):
+            build = self.builds()[wanted.build]
+            tried = self.tried[build]
+            if tried.seen is None or len(tried.seen.tried) >= MOST_TRIALS:
+                break
+            if build not in self._ahead and self.judgement.verdict == "reproduced":
+                self._not_needed.set()
             try:
-                with self._observers.open(build, self.variants.get(build), self._cancelled) as observer:
-                    fresh = self._take_ahead(build) or observer.fresh_sample(self.seen[build].sample)
-                    after = self.seen[build] = observer.confirm(self.seen[build], fresh, self._in_time)
+                if not (record := wanted.fresh and self._take_ahead(build)):
+                    with self._observers.open(build, self.variants.get(build), self._cancelled) as observer:
+                        record = observer.like(tried.seen.tried[-1], fresh=wanted.fresh)
+                self.keep(build, replace(tried, seen=Seen([*tried.seen.tried, record], self.reading.script)))
             except BuildUnavailable as error:
                 self.not_run(build, error)
-            else:
-                trusted &= (before.failed, before.outcome) == (after.run.failed, after.run.outcome)
 
     def check_the_heap(self) -> None:
         """An overflow that hits nothing looks like a clean run, unless the allocator checks."""
-        build = self.builds()[-1]
-        corrupt = self._judge.claims.corrupt_heap or any(
-            seen.run.memory_corruption for seen in self.seen.values()
-        )
-        run = self.run_of(build)
-        if corrupt and run.outcome == "ok" and not (run.failed or run.reason or run.swallowed):
-            self._on_progress(f"Running it on {run.build} under a checking allocator")
+        build, runs = self.builds()[-1], self.runs()
+        corrupt = self.reading.words.corrupt_heap or any(run.memory_corruption for run in runs)
+        if corrupt and runs[-1].outcome == "ok" and runs[-1].passed and not runs[-1].swallowed:
+            self._on_progress(f"Running it on {runs[-1].build} under a checking allocator")
             with suppress(BuildUnavailable):
                 self._try_variant(build, CHECKING_ALLOCATOR)
 
-    def _observed(
-        self, build: Build, variant: Variant | None, on_first: Callable[[Observation], None]
-    ) -> Observation:
+    def _is_reported(self, build: Build, run: Run) -> bool:
+        environment = self.reading.report.environment
+        named = release_order((environment.version or "?")[:40]).base_version
+        is_named = release_order(release_order(run.version).base_version) == release_order(named)
+        return (
+            bool(environment.version)
+            and not (environment.nightly or run.nightly)
+            and (build == self._reported or (is_named and (not build.own or self._reported is None)))
+        )
+
+    def _observed(self, build: Build, variant: Variant | None, on_first: Callable[[Tried], None]) -> Tried:
         with self._observers.open(build, variant, self._cancelled, self._on_progress) as observer:
             self._on_progress(f"Running the script on {observer.session.installed.build}")
-            seen = observer.observe(thorough=self.is_flaky(), in_time=self._in_time, on_first=on_first)
-            if variant is CHECKING_ALLOCATOR and seen.failure:  # the runtime itself may not bear it
-                profile = observer.session.profile
-                control = observer.script.edited(f"import {profile.module}\n{profile.running.control}")
-                if replace(observer, script=control).sample().trial.outcome != "ok":
-                    return self.seen[build]
-            return seen
+            run = observer.run.model_copy(update={"variant": _note(variant)})
+            tried = Tried(run, None, self._is_reported(build, run))
+            thorough = bool(self.tried) and self.is_flaky()
+            seen = observer.observe(
+                self._in_time, lambda one: on_first(replace(tried, seen=one)), thorough=thorough
+            )
+            if variant is CHECKING_ALLOCATOR and seen.record.crashed:  # the runtime itself may not bear it
+                profile = self.reading.profile
+                if (
+                    observer.edited(f"import {profile.module}\n{profile.running.control}").record().outcome
+                    != "ok"
+                ):
+                    return self.tried[build]
+            return replace(tried, seen=seen)
 
     def _try_variant(self, build: Build, variant: Variant | None) -> None:
         """Its run counts if it fails, or passes where another build fails. It is not the reporter's set-up."""
-        plain, seen = self.seen[build], self._observed(build, variant, lambda _: None)
-        self.seen[build] = seen
-        passes = isinstance(variant, Fallback) and self.newest_failing() and not self.run_of(build).reason
-        if variant and (seen.failure or passes):
+        plain = self.tried[build]
+        self.keep(build, self._observed(build, variant, lambda _: None))
+        ruling = self.ruling_on(build)
+        if variant and (
+            ruling.symptom or (isinstance(variant, Fallback) and self.judgement.claim and ruling.is_clear)
+        ):
             self.variants[build] = variant
         else:
-            self.seen[build] = plain
+            self.keep(build, plain)
 
     def _needs_fallback(self, build: Build) -> bool:
-        fallback, sample = self._fallback, self.seen[build].sample
-        reason = self.run_of(build).reason
-        if not (fallback and sample and sample.trial.exception and reason and self._in_time()):
+        fallback, seen, reason = self._fallback, self.tried[build].seen, self.ruling_on(build).reason
+        if not (fallback and seen and seen.record.exception and reason and self._in_time()):
             return False
-        traceback = sample.trial.output.rpartition("Traceback (most recent call last)")[2]
-        is_own_fault = reason.startswith("needs-") or sample.trial.exception.type == "NameError"
-        is_new = release_order(self.seen[build].run.version) >= release_order(fallback.since)
+        traceback = seen.record.output.partition("Traceback (most recent call last)")[2]
+        is_own_fault = reason.startswith("needs-") or seen.record.exception.type == "NameError"
+        is_new = release_order(self.tried[build].run.version) >= release_order(fallback.since)
         return is_new and not is_own_fault and any(pattern.search(traceback) for pattern in fallback.when)
 
-    def _next_to_confirm(self, trusted: bool) -> Build | None:
-        builds, runs = self.builds(), self.runs()
-        judged = [build for build, run in zip(builds, runs, strict=True) if not run.reason]
-        failing = self.newest_failing()
-        failure = self.seen[failing].failure if failing else None
-        if not trusted:
-            deciding = judged[::-1]
-        elif failing and failure and failure.repeatable:  # it shows that forks tell the truth of this script
-            deciding = [failing]
-        else:  # with no failure at all, the reported release may be the one that crashes only as it exits
-            deciding = [*judged[-1:], *([failing] if failing else judged[:1])]
-        return next((build for build in deciding if not self.seen[build].is_confirmed), None)
-
-    def _take_ahead(self, build: Build) -> Sample | None:
+    def _take_ahead(self, build: Build) -> Record | None:
         ahead = self._ahead.pop(build, None)
         if ahead and build not in self.variants and not self._not_needed.is_set():
             with suppress(Cancelled):

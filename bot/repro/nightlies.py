@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
+from bot.claims.compare import Ruling
+from bot.claims.verdict import Tried, judge, release_order
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable
 from bot.findings import Change
-from bot.repro.bisect import release_order
-from bot.repro.checks.base import Failure
 from bot.repro.matrix import Matrix
 from bot.repro.observers import Observers
 
@@ -33,7 +33,7 @@ class Narrower:
 
     def narrow(self, change: Change, nightlies: list[Build]) -> Change:
         """With no `nightlies`, it only adds the link."""
-        by_version = {self.matrix.seen[build].run.version: build for build in self.matrix.builds()[::-1]}
+        by_version = {self.matrix.tried[build].run.version: build for build in self.matrix.builds()[::-1]}
         ends = by_version[change.before], by_version[change.after]
         if change.before == change.after or any(build.own for build in ends):
             return change
@@ -42,38 +42,38 @@ class Narrower:
         return change.model_copy(update={"narrowed": narrowed, "commits": self._comparison(before, after)})
 
     def _bisect(self, before: Build, after: Build, nightlies: list[Build]) -> tuple[Build, Build]:
-        failed_before = self.matrix.seen[before].failure
-        failure = failed_before or self.matrix.seen[after].failure
-        if not (failure and failure.repeatable):  # one lucky trial would send the search the wrong way
+        if self.matrix.is_flaky():  # one lucky trial would send the search the wrong way
             return before, after
+        ends = [self._kind(self.matrix.ruling_on(build)) for build in (before, after)]
         first, last = release_order(before.version), release_order(after.version)
         left = [build for build in nightlies if first < release_order(build.version) < last]
         for _ in range(self.profile.running.history.most_nightlies):
             if not (left and self.in_time()):
                 break
             middle = len(left) // 2
-            fails = self._fails(left[middle], failure)
-            if fails is None:
+            kind = self._kind_of(left[middle])
+            if kind not in ends:
                 del left[middle]
-            elif fails == bool(failed_before):
+            elif kind == ends[0]:
                 before, left = left[middle], left[middle + 1 :]
             else:
                 after, left = left[middle], left[:middle]
         return before, after
 
-    def _fails(self, build: Build, failure: Failure) -> bool | None:
-        """None if the build cannot be judged."""
+    def _kind_of(self, build: Build) -> str | None:
+        """How the judge would rule on it among the others. None if it cannot be run."""
         with (
             suppress(BuildUnavailable),
             self.observers.open(build, None, self.cancelled, self.on_progress) as observer,
         ):
             self.on_progress(f"Running the script on {build}")
-            seen = observer.observe(thorough=False, in_time=self.in_time, on_first=lambda _: None)
-            if seen.failure:
-                return True if seen.failure.check.claim == failure.check.claim else None
-            if seen.sample and not failure.check.rule(seen.sample, failure).reason:
-                return False
+            builds = [*self.matrix.in_order(), Tried(observer.run, observer.observe(self.in_time))]
+            return self._kind(judge(self.matrix.reading, builds).rulings[-1])
         return None
+
+    @staticmethod
+    def _kind(ruling: Ruling) -> str:
+        return ruling.symptom.kind if ruling.symptom else ruling.reason or "clear"
 
     def _comparison(self, before: Build, after: Build) -> str | None:
         history = self.profile.running.history

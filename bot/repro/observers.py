@@ -5,32 +5,26 @@ from contextlib import contextmanager
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress, ignore
+from bot.claims.reading import Reading
+from bot.claims.syntax import Syntax
 from bot.config.judging import Fallback, Variant
 from bot.config.profile import Profile
 from bot.errors import Outage
-from bot.reports.claims.model import Claims
 from bot.reports.model import Report
-from bot.repro.checks.choosing import checks_for
 from bot.repro.observing import Observer
 from bot.repro.options import ReproOptions
 from bot.repro.planning import allowed_extras
-from bot.repro.script_flow import ScriptFlow
 from bot.repro.variables import variables_set_by
 from bot.trials.pool import Pool, SessionSpec
 
 
 class Observers:
-    def __init__(
-        self, pool: Pool, report: Report, claims: Claims, profile: Profile, options: ReproOptions
-    ) -> None:
+    def __init__(self, pool: Pool, report: Report, profile: Profile, options: ReproOptions) -> None:
         assert report.script
         self._pool, self._profile, self._options = pool, profile, options
-        title = "" if claims.bare else report.title
-        self.script = ScriptFlow(report.script.source, profile, title, report.prose)
-        self.checks = checks_for(claims, profile, pool.caps.memory, on_gpu=options.device == "gpu")
-        self._files = dict(report.script.files)
-        imports = self.script.imports.union(
-            *(self.script.edited(text).imports for text in self._files.values())
+        self.reading = Reading.of(report, profile, pool.caps.memory, on_gpu=options.device == "gpu")
+        imports = self.reading.script.imports.union(
+            *(Syntax(text).imports for _, text in report.script.files)
         )
         self._extras = allowed_extras(report.script, imports, profile, pool.settings)
         self._variables = variables_set_by(report, profile.running.pinned)
@@ -59,9 +53,7 @@ class Observers:
                 variant = (
                     Variant(before=variant.before) if isinstance(variant, Fallback) else variant or Variant()
                 )
-                yield Observer(
-                    session, self.checks, self.script, self._files, options.device, options.timeout, variant
-                )
+                yield Observer(session, self.reading, options.device, options.timeout, variant)
         except Outage as outage:
             self.outage = outage
             raise

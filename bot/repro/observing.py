@@ -1,195 +1,136 @@
-"""Runs one script on one build often enough to say what it does there."""
+"""Runs one script on one build, and gives the Records of its trials."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bot.callbacks import IsCancelled, never
+from bot.claims.leaks import leak_in, main_loop
+from bot.claims.reading import Reading
+from bot.claims.record import Course, Crash, Record
+from bot.claims.seen import Seen, ending_of
 from bot.config.judging import Variant
-from bot.findings import Device, Outcome, Run
-from bot.repro.checks.base import Failure, Sample
-from bot.repro.checks.choosing import BY_OUTPUT, Checks
-from bot.repro.script_flow import ScriptFlow
-from bot.trials.guest.trial import ECHO
+from bot.findings import Device, Run
 from bot.trials.session import HeapWatch, Session
-from bot.trials.stacks import Crash, Symboliser
+from bot.trials.stacks import Symboliser
 
 _TRIALS = 3
 TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
-_FRESH_TRIALS_IF_FLAKY = 3
 _REPEAT_SECONDS = 0.2  # for each trial; a slow script gets fewer
-
-
-@dataclass(frozen=True)
-class Observation:
-    run: Run  # not yet compared with other builds
-    sample: Sample | None = None  # the most telling one
-    failure: Failure | None = None
-    samples: tuple[Sample, ...] = ()
-
-    @property
-    def is_confirmed(self) -> bool:
-        """Whether a fresh process has had its say."""
-        return self.sample is None or any(sample.trial.fresh for sample in self.samples)
+_LONGEST_WATCH_SECONDS = 8
 
 
 @dataclass(frozen=True)
 class Observer:
     session: Session
-    checks: Checks
-    script: ScriptFlow
-    files: dict[str, str]
+    reading: Reading
     device: Device
     timeout: float
     variant: Variant = Variant()  # noqa: RUF009 (it is frozen)
 
-    def sample(
-        self,
-        *,
-        fresh: bool = False,
-        trace: bool = True,
-        earlier: Sample | None = None,
-        watch_heap: bool = True,
-        cancelled: IsCancelled = never,
-    ) -> Sample:
-        profile, kinds = self.session.profile, {check.claim for check in self.checks.claimed}
-        sets_variables = self.script.sets_variables_before(profile.module, profile.judging.harmless_variables)
-        before = [
-            # A fresh process imports the runtime before the tracing starts, which would slow that down.
-            f"import {profile.module}" if fresh and trace and not sets_variables else "",
-            ECHO if kinds & BY_OUTPUT else "",
-            self.variant.before,
-        ]
-        trial = self.session.trial(
-            self.script.source,
-            self.timeout,
-            fresh=fresh or sets_variables,
-            trace=trace,
-            heap=self._heap_watch(earlier) if watch_heap and trace else None,
-            before="\n".join(before),
-            files=self.files,
-            variables=self.variant.variables,
-            cancelled=cancelled,
-        )
-        trial.time_limit = self.timeout
-        symboliser = Symboliser(self.session.installed, profile.running.stacks)
-        return Sample(
-            trial, self.script, symboliser.analyse(trial) if trial.crashed or trial.timed_out else Crash()
-        )
-
-    def fresh_sample(self, earlier: Sample | None = None, cancelled: IsCancelled = never) -> Sample:
-        """As `python script.py` would run it, unless a check needs the trace."""
-        measured = (
-            earlier is not None and (failure := self.checks.failure(earlier)) is not None and failure.leak
-        )
-        trace = bool(measured) or any(check.claim != "crash" for check in self.checks.claimed)
-        return self.sample(fresh=True, trace=trace, earlier=earlier, cancelled=cancelled)
-
-    def observe(
-        self, *, thorough: bool, in_time: Callable[[], bool], on_first: Callable[[Observation], None]
-    ) -> Observation:
-        """`thorough` is for a failure known to be flaky, which a few clean trials do not rule out."""
-        samples = [self.sample()]
-        failure = self.checks.failure(samples[0])
-        if failure and failure.leak:  # measured again, since the script itself may be what gathers the memory
-            samples = [self.sample(fresh=True, earlier=samples[0])]
-            if self.checks.failure(samples[0]):
-                return self.summarise([failure.sample, *samples])
-        if samples[0].trial.stopped_early:
-            if any(check.claim == "leak" for check in self.checks.claimed):
-                return self.summarise(samples)
-            samples = [self.sample(watch_heap=False)]
-        on_first(self.summarise(samples))
-        self._repeat(samples, thorough, in_time)
-        return self.summarise(samples)
-
-    def confirm(self, seen: Observation, fresh: Sample, in_time: Callable[[], bool]) -> Observation:
-        """A fresh process overrules the forks, unless their failure is one that comes and goes anyway."""
-        samples = [*seen.samples, fresh]
-        together = self.summarise(samples)
-        fails = together.run.hits > seen.run.hits if seen.failure else together.failure is not None
-        agrees = fails if seen.failure else not fails and fresh.trial.outcome == seen.run.outcome
-        if agrees or (seen.failure and not seen.failure.repeatable):
-            return together
-        return self.summarise([*([self.sample(fresh=True)] if in_time() else []), fresh])
-
-    def _heap_watch(self, earlier: Sample | None) -> HeapWatch | None:
-        watches = (check.heap_watch(self.script, self.timeout, earlier) for check in self.checks.all)
-        return next(filter(None, watches), None)
-
-    def _repeat(self, samples: list[Sample], thorough: bool, in_time: Callable[[], bool]) -> None:
-        first, spent = samples[0].trial, 0.0
-        kinds = {check.claim for check in self.checks.claimed}
-        while (
-            in_time() and samples[-1].trial.outcome not in {"timeout", "oom", "error"} and "leak" not in kinds
-        ):
-            failing = {self.checks.failure(sample) is not None for sample in samples}
-            flaky = (len(failing) > 1 and not kinds & BY_OUTPUT) or (thorough and failing == {False})
-            hidden = "crash" in kinds and first.outcome == "ok"
-            wanted = TRIALS_IF_FLAKY if flaky or hidden else _TRIALS
-            if first.fresh:
-                done = len(samples) >= (_FRESH_TRIALS_IF_FLAKY if flaky else 2 if kinds & BY_OUTPUT else 1)
-            else:
-                # Only a second trial shows which values are random.
-                is_slow = max(spent, first.seconds) > wanted * _REPEAT_SECONDS and len(samples) > bool(
-                    kinds & BY_OUTPUT
-                )
-                done = (
-                    len(samples) >= wanted or (not flaky and is_slow) or spent + first.seconds > self.timeout
-                )
-            if done:
-                return
-            samples.append(self.sample(watch_heap=False))
-            spent += samples[-1].trial.seconds
-
-    def summarise(self, samples: list[Sample]) -> Observation:
-        trials = tuple(sample.trial for sample in samples)
-        samples = [replace(sample, repeats=trials) for sample in samples]
-        failures = list(filter(None, map(self.checks.failure, samples)))
-        telling = [failure.sample for failure in failures] or samples
-        commonest = Counter(sample.trial.outcome for sample in telling).most_common(1)[0][0]
-        alike = [sample for sample in telling if sample.trial.outcome == commonest]
-        sample, trial = alike[0], alike[0].trial
-        corrupt = any(other.trial.crashed and other.crash.memory_corruption for other in samples)
-        failure = next((failure for failure in failures if failure.sample is sample), None)
-        if failure:
-            failure = replace(failure, repeatable=len(failures) == len(samples) and not corrupt)
-        outcome: Outcome = "leak" if failure and failure.leak else commonest
-        exception = trial.exception or (f"exit status {trial.exit_code}" if outcome == "exception" else None)
-        swallowed = (
-            failure.raised
-            if failure and failure.raised in trial.caught
-            else next(reversed(trial.caught), None)
-        )
-        line = next(reversed(failure.lines if failure else trial.script_lines), None)
-        installed, profile = self.session.installed, self.session.profile
-        variables = {**self.session.variables, **self.variant.variables}
-        run = Run(
+    @property
+    def run(self) -> Run:
+        """What a Run says before it is judged."""
+        installed, variables = self.session.installed, {**self.session.variables, **self.variant.variables}
+        return Run(
             version=installed.version,
             build=installed.build,
             nightly=installed.nightly,
             own=installed.own,
             python=installed.interpreter.version,
             device=self.device,
-            settings={name: variables[name] for name in (*profile.running.pinned, *self.variant.variables)},
-            outcome=outcome,
-            failed=failure is not None,
-            claim=failure and failure.check.claim,
-            evidence=failure and failure.evidence,
-            hits=len(failures or alike),
-            attempts=len(samples),
-            output=trial.output,
-            exception=str(exception) if exception else None,
-            swallowed=str(swallowed) if swallowed else None,
-            python_line=line,
-            python_code=self.script.code_at(line) if line else None,
-            signature=failure and failure.signature,
-            frames=sample.crash.frames if failure or trial.crashed else [],
-            source_path=sample.crash.source_path if failure and trial.crashed else None,
-            failed_check=sample.crash.failed_check if trial.crashed else None,
-            fault_address=sample.crash.fault_address,
-            memory_corruption=corrupt
-            and any(other.crash.in_runtime for other in samples if other.trial.crashed),
-            leak=failure and failure.leak,
+            settings={
+                name: variables[name]
+                for name in (*self.reading.profile.running.pinned, *self.variant.variables)
+            },
+            outcome="ok",
         )
-        return Observation(run, sample, failure, tuple(samples))
+
+    def edited(self, source: str) -> "Observer":
+        return replace(self, reading=self.reading.edited(source))
+
+    def switched(self, switch: Variant) -> "Observer":
+        before, variables = (
+            f"{self.variant.before}\n{switch.before}",
+            self.variant.variables | switch.variables,
+        )
+        return replace(self, variant=Variant(before=before, variables=variables))
+
+    def record(
+        self, *, fresh: bool = False, heap: HeapWatch | None = None, cancelled: IsCancelled = never
+    ) -> Record:
+        profile, script, files = self.reading.profile, self.reading.script, self.reading.report.script
+        trial = self.session.trial(
+            script.source,
+            self.timeout,
+            fresh=fresh or script.sets_variables_before(profile.module, profile.judging.harmless_variables),
+            trace=True,
+            heap=heap,
+            before=self.variant.before,
+            files=dict(files.files if files else ()),
+            variables=self.variant.variables,
+            cancelled=cancelled,
+        )
+        symboliser = Symboliser(self.session.installed, profile.running.stacks)
+        deferred = profile.running.deferred_calls
+        return Record(
+            **{name: getattr(trial, name) for name in Course.model_fields},
+            outcome=trial.outcome,
+            stack=trial.script_lines,
+            crash=symboliser.analyse(trial) if trial.crashed or trial.timed_out else Crash(),
+            deferred=any(pattern.search(file) for file, _, _ in trial.python_frames for pattern in deferred),
+        )
+
+    def observe(
+        self,
+        in_time: Callable[[], bool] = lambda: True,
+        on_first: Callable[[Seen], None] = lambda _: None,
+        *,
+        thorough: bool = False,
+    ) -> Seen:
+        """Enough trials to tell noise. `thorough` is for a failure that is known to come and go."""
+        reading = self.reading
+        records = (
+            self._measure_the_heap() if reading.may_leak and reading.script.has_loop else [self.record()]
+        )
+        if records[-1].stopped_early:
+            return Seen(records, reading.script)
+        on_first(Seen(records, reading.script))
+        first, spent = records[0], 0.0
+        while in_time() and records[-1].outcome not in {"timeout", "oom", "error"}:
+            is_flaky = thorough or len(set(map(ending_of, records))) > 1
+            may_hide = "crash" in reading.fatal and first.outcome == "ok"
+            wanted = (
+                (_TRIALS if is_flaky else 1)
+                if first.fresh
+                else TRIALS_IF_FLAKY
+                if is_flaky or may_hide
+                else _TRIALS
+            )
+            is_slow = not is_flaky and max(spent, first.seconds) > wanted * _REPEAT_SECONDS
+            is_enough = len(records) >= wanted or is_slow or spent + first.seconds > self.timeout
+            if is_enough and len(records) > bool(
+                first.shown and first.survived
+            ):  # only a second shows the noise
+                break
+            records.append(self.record())
+            spent += records[-1].seconds
+        return Seen(records, reading.script)
+
+    def like(self, earlier: Record, *, fresh: bool) -> Record:
+        """One more trial, which stops where an earlier one did."""
+        return self.record(fresh=fresh, heap=self._watch_as(earlier) if earlier.stopped_early else None)
+
+    def _measure_the_heap(self) -> list[Record]:
+        first = self.record(heap=HeapWatch(min(self.timeout / 4, _LONGEST_WATCH_SECONDS)))
+        if leak_in(first, self.reading.fewest_turns):  # the script itself may be what gathers the memory
+            second = self.record(fresh=True, heap=self._watch_as(first))
+            if leak_in(second, self.reading.fewest_turns):
+                return [first, second]
+            first = second
+        is_cut_short = first.stopped_early and "leak" not in self.reading.fatal
+        return [self.record()] if is_cut_short else [first]
+
+    def _watch_as(self, earlier: Record) -> HeapWatch | None:
+        """It stops at the same turn, and there lets go of what the script itself has gathered."""
+        loop = main_loop(earlier, 0)
+        return HeapWatch(self.timeout, (*loop.place, loop.samples[-1][0])) if loop else None

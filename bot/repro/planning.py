@@ -22,6 +22,7 @@ class BuildPlan:
     builds: list[Build] = field(default_factory=list)  # oldest first, and a maintainer's own last
     unreachable: dict[Build, BuildUnavailable] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    reported: Build | None = None  # the release that the report's version stands for
 
 
 def _default_words(report: Report, profile: Profile, options: ReproOptions) -> list[str]:
@@ -46,6 +47,7 @@ def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOpti
         try:
             build = pool.find(profile, options.device, word)
             found[Version(build.version)] = build
+            plan.reported = build if word == report.environment.version else plan.reported
         except BuildUnavailable as error:
             if error.reason == "no-such-version" and options.versions:
                 raise NoSuchVersion(word, str(error)) from None

@@ -1,35 +1,25 @@
 """Reruns a failure with each compiler stage or library off, narrowest first, to find the one that cures it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
-from bot.config.judging import Switch, Variant
-from bot.repro.checks.base import Failure
+from bot.claims.anchor import Claim
+from bot.claims.compare import compare
+from bot.claims.seen import Seen
 from bot.repro.observing import Observer
-from bot.repro.script_flow import ScriptFlow
 
 
-def switches_for(script: ScriptFlow, switches: dict[str, Switch]) -> Iterator[tuple[str, Switch]]:
-    for name, switch in switches.items():
-        if not switch.when or any(pattern.search(script.code) for pattern in switch.when):
-            yield name, switch
-
-
-def find_switch(observer: Observer, failure: Failure, in_time: Callable[[], bool]) -> str | None:
-    """A cure must pass as a fix would: a script that fails in another way, or earlier, is not cured."""
-    for name, switch in switches_for(observer.script, observer.session.profile.judging.switches):
-        if not in_time():
-            break
-        base = observer.variant
-        variant = Variant(
-            before=f"{base.before}\n{switch.before}", variables=base.variables | switch.variables
-        )
-        switched = replace(observer, variant=variant)
-        if all(_cures(switched, failure) for _ in range(2)):
-            return name
+def find_switch(observer: Observer, claim: Claim, *, fresh: bool, in_time: Callable[[], bool]) -> str | None:
+    """A cure must pass as a fix would, twice: a script that fails in another way, or earlier, is not cured."""
+    reading = observer.reading
+    for name, switch in reading.profile.judging.switches.items():
+        if in_time() and (
+            not switch.when or any(pattern.search(reading.script.code) for pattern in switch.when)
+        ):
+            switched, earlier = observer.switched(switch), claim.seen.tried[-1]
+            records = [switched.like(earlier, fresh=fresh)]
+            if compare(reading, claim, Seen(records, reading.script)).symptom:
+                continue
+            records.append(switched.like(earlier, fresh=fresh))
+            if compare(reading, claim, Seen(records, reading.script)).is_clear:
+                return name
     return None
-
-
-def _cures(observer: Observer, failure: Failure) -> bool:
-    sample = replace(observer.sample(fresh=failure.sample.trial.fresh), repeats=failure.sample.repeats)
-    return not observer.checks.failure(sample) and not failure.check.rule(sample, failure).reason

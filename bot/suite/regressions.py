@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from bot.callbacks import IsCancelled
+from bot.claims.errors import obstacle
+from bot.claims.syntax import Syntax
 from bot.config.suite import REGRESSIONS
 from bot.errors import BuildUnavailable
 from bot.findings import CRASHES, Run, TestResult, Verdict
 from bot.reports.model import Script
 from bot.repro.observing import TRIALS_IF_FLAKY
-from bot.repro.obstacles import obstacle
 from bot.repro.planning import allowed_extras
-from bot.repro.script_facts import ScriptFacts
 from bot.suite.outcomes import expecting_failure, result_of
 from bot.trials.pool import Pool, SessionSpec
 
@@ -49,7 +49,7 @@ def run_regression(
 ) -> TestResult:
     """It passes if the process survives: a fix usually turns the crash into an exception."""
     profile, device, source, crash = spec.profile, spec.device, regression.source, regression.crash
-    script = ScriptFacts(source)
+    script = Syntax(source)
     extras = allowed_extras(Script(source), script.imports, profile, pool.settings)
     variables = {name: value for name, value in crash.settings.items() if name in profile.running.pinned}
     fresh = script.sets_variables_before(profile.module)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
-from bot.reports.claims.read import with_claims
 from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
+from bot.reports.suggestions import with_suggestions
 from bot.triage.commands.requests import Request, requests_in
 from bot.triage.decisions import Decisions, decisions_in
 from bot.triage.facts import Comment, Facts, Issue
@@ -96,5 +96,5 @@ def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
     elif kinds and report.kind not in kinds:
         report = replace(report, kind=kinds[0])
     if not facts.issue.is_pull_request:
-        report = with_claims(report, config, profile)
+        report = with_suggestions(report, config, profile)
     return Case(facts, config, profile, report, requests, decisions, results_of(facts.runs, report))

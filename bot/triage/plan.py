@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from bot.reports.claims.model import ChecklistHit as ChecklistHit
+from bot.reports.model import ChecklistHit as ChecklistHit
 from bot.reports.model import Environment
 from bot.triage.facts import Commanded, RunRequest
 

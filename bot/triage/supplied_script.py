@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from bot.config.profile import Profile
 from bot.config.schema import Config
-from bot.reports.claims.read import with_claims
 from bot.reports.model import Report, Script
 from bot.reports.read import report_from_script
+from bot.reports.suggestions import with_suggestions
 
 
 def with_script(report: Report, source: str | None, config: Config, profile: Profile) -> Report:
@@ -14,4 +14,4 @@ def with_script(report: Report, source: str | None, config: Config, profile: Pro
     if source is None:
         return report
     script = report_from_script(source, profile, "script.py").script or Script(source)
-    return with_claims(replace(report, script=script), config, profile)
+    return with_suggestions(replace(report, script=script), config, profile)

@@ -155,8 +155,6 @@ class Pool:
         with self._lock:
             return any(warm.spec == spec and warm.process.is_ready for warm in self._warm)
 
-    has_spare = is_warm  # its name in 0.1.0
-
     def keep_spare(self, profile: Profile) -> threading.Thread:
         """Warms the latest release, in the thread returned."""
         with self._lock:

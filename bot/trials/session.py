@@ -154,7 +154,9 @@ class Session:
         """Tidies its texts, and tells a limit that the watchdog did not see from a crash."""
         running = self.profile.running
         trial.output = self._warm.tidy(trial.output)
-        for raised in filter(None, [trial.exception, *trial.caught]):
+        for shown in trial.shown:
+            shown.text = self._warm.tidy(shown.text)
+        for raised in trial.errors:
             raised.message = self._warm.tidy(raised.message)
             for pattern in running.message_noise:
                 raised.message = pattern.sub("", raised.message)

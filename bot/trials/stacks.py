@@ -5,11 +5,12 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 from pathlib import Path, PurePosixPath
 
 from bot.builds.cache import Installed
+from bot.claims.record import Crash
 from bot.config.stacks import Stacks
 from bot.findings import Frame
 from bot.trials.elf_symbols import Library, open_library
@@ -62,19 +63,6 @@ _NAME_PARTS = re.compile(
     r"operator\s*(?:\(\)|\[\]|<=>|<<=?|>>=?|->|[<>]=?| new| delete)|[<>(){}\[\]]|[^<>(){}\[\]o]+|o"
 )
 _LAMBDA = re.compile(r"::(\$_\d+|'lambda\d*'|(?=::)).*")
-
-
-@dataclass(frozen=True)
-class Crash:
-    frames: list[Frame] = field(default_factory=list)
-    site: str | None = None  # the function or operation that the crash is named after
-    source_path: str | None = None
-    fault_address: int | None = None
-    failed_check: str | None = None
-    broken_heap: bool = False  # found by the allocator, so the frames show a victim and not the culprit
-    memory_corruption: bool = False
-    in_runtime: bool = True  # false only if the script signalled itself, or crashed in other code
-    generated: bool = False  # it is in code that was compiled during the run, which has no lasting name
 
 
 @dataclass(frozen=True)

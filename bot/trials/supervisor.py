@@ -1,6 +1,7 @@
 """Our end of a supervisor: the process in a sandbox that forks one report's trials, one at a time."""
 
 import json
+import math
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +21,7 @@ SETUP_SECONDS = 300  # for an import or a control, with a cold disk
 _ANSWER_SECONDS = 15  # once a trial's time is up
 _MOST_SLOWDOWN = 20  # on a machine busier than this, a trial is given up and not judged
 _CLOCK_SECONDS = 0.2  # between two readings of a sandbox's clock
-_LONGEST_ANSWER = 4 << 20
+_LONGEST_ANSWER = 8 << 20
 
 
 class Supervisor:
@@ -78,6 +79,7 @@ class Supervisor:
 
     def _receive(self, timeout: Callable[[], float], cancelled: IsCancelled) -> Trial:
         started, answer, next_reading = time.monotonic(), bytearray(), 0.0
+        half_time = math.inf  # by the sandbox's clock, which a busy machine does not move
         while not answer.endswith(b"\n") and len(answer) < _LONGEST_ANSWER:
             if cancelled():
                 self.close()
@@ -87,8 +89,9 @@ class Supervisor:
                     break
                 answer += chunk
             passed, allowed = time.monotonic() - started, timeout()
-            if passed > max(allowed, next_reading):
+            if passed > max(allowed / 2, next_reading):
                 next_reading, charged = passed + _CLOCK_SECONDS, self.sandbox.cpu.clock()
+                half_time = min(half_time, time.monotonic() if charged > allowed / 2 else math.inf)
                 if charged > allowed + _ANSWER_SECONDS:
                     self.sandbox.kill("time")
                 elif passed > _MOST_SLOWDOWN * (allowed + _ANSWER_SECONDS):
@@ -102,6 +105,7 @@ class Supervisor:
             trial = Trial(lost=True)
         trial.output, trial.limit = self.sandbox.take_output(), self.sandbox.limit
         trial.seconds = time.monotonic() - started
+        trial.stalled = trial.outcome == "timeout" and 0 < trial.last_progress < half_time
         return trial
 
     def _read(self) -> bytes:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.comments.verdict import render_verdict
+from bot.comments.verdict import as_json
 from bot.findings import Verdict
 from bot.store import inbox, runs
 from bot.store.database import Session
@@ -25,7 +25,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
         **(issue.plan or {}),
         "pending": issue.plan_pending,
         "settled": not busy,
-        "repro": verdict and _verdict_json(verdict),
+        "repro": verdict and as_json(verdict),
         "jobs": [_job_json(job) for job in jobs],
     }
 
@@ -39,12 +39,8 @@ def run_result(run: RunRow, issue: IssueRow) -> dict[str, Any]:
         "requested_by": record.request.requested_by,
         "script_origin": "supplied" if record.request.supplied else "report",
         "script": script and script["source"],
-        "repro": record.final_verdict and _verdict_json(record.final_verdict),
+        "repro": record.final_verdict and as_json(record.final_verdict),
     }
-
-
-def _verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)}
 
 
 def _job_json(job: RunRow) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from bot.claims.verdict import release_order
 from bot.findings import Verdict
-from bot.repro.bisect import release_order
 
 News = Literal["fixed", "not-reproduced", "released", "came-back", "still-fails"]
 

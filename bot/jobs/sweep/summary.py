@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.comments.verdict import describe, label, render_verdict
+from bot.comments.verdict import as_json, describe, label
 from bot.config.schema import Config
 from bot.findings import CRASHES, Verdict
 from bot.jobs.context import Context
@@ -23,7 +23,7 @@ def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict])
         with together.database.reading() as session:
             result = issue_result(session, issue)
         if verdict := verdicts.get(issue.id):
-            result["repro"] = verdict.model_dump(mode="json") | {"comment": render_verdict(verdict)}
+            result["repro"] = as_json(verdict)
         yield result | {
             "state": "open" if issue.open else "closed",
             "similar": similar_numbers(together, issue),

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from bot.reports.model import Script
@@ -12,6 +13,7 @@ from bot.reports.script.snippets import Snippet, with_companions
 from bot.reports.script.syntax import Names, names_in, parse
 
 MAX_FILES = 20
+MAX_OTHERS = 4
 
 
 class Choice:
@@ -42,7 +44,13 @@ class Choice:
         return _is_whole(self.parts)
 
     def script(self, packages: Sequence[str]) -> Script:
-        parts = self.parts
+        left_out = self._left_out()
+        others = (
+            self._script(with_companions(one, self._snippets), packages) for one in left_out[:MAX_OTHERS]
+        )
+        return replace(self._script(self.parts, packages), left_out=len(left_out), others=tuple(others))
+
+    def _script(self, parts: list[Snippet], packages: Sequence[str]) -> Script:
         source = "\n".join(part.code.source for part in parts)
         repairs = [name for part in parts for name in part.code.repairs]
         if any(part.block.nested for part in parts):
@@ -60,8 +68,7 @@ class Choice:
             repairs=tuple(dict.fromkeys(repairs)),
             requested_packages=tuple(dict.fromkeys(packages)),
             parses=bool(tree),
-            files=self._files(),
-            left_out=self._left_out(),
+            files=self._files(parts),
             origin=next((part.origin for part in parts if part.origin), None),
         )
 
@@ -79,12 +86,12 @@ class Choice:
                 parts = offered
         return parts
 
-    def _files(self) -> tuple[tuple[str, str], ...]:
+    def _files(self, parts: list[Snippet]) -> tuple[tuple[str, str], ...]:
         files: dict[str, str] = {}
-        users = list(self.parts)
+        users = list(parts)
         for user in users:  # grows, since a file may need another
             for name, helper in self._named.items():
-                if name not in files and helper not in self.parts and _uses(user, name):
+                if name not in files and helper not in parts and _uses(user, name):
                     files[name] = self._with_imports(helper)
                     users.append(helper)
             files |= {name: text for name, text in self._texts.items() if _uses(user, name)}
@@ -94,22 +101,18 @@ class Choice:
         source, tree = snippet.code.source, snippet.code.tree
         return add_imports(source, tree, snippet.names, self._usual)[0] if tree else source
 
-    def _left_out(self) -> int:
-        """Other scripts that may show a fault. A copy or an excerpt of the chosen one is none."""
-        others = [
-            snippet
-            for snippet in self._snippets
-            if snippet not in self.parts and snippet.is_whole and snippet.purpose >= Purpose.UNSAID
-        ]
-        if not others or any(part.purpose is Purpose.CORRECTION for part in self.parts):
-            return 0
+    def _left_out(self) -> list[Snippet]:
+        """Other scripts that may show a fault, the latest first. A copy or an excerpt of the chosen one is none."""
+        corrected = max((part.text for part in self.parts if part.purpose is Purpose.CORRECTION), default=-1)
         chosen = frozenset().union(*(part.lines for part in self.parts))
-        offered = (
-            snippet
-            for snippet in others
-            if snippet.block.role == "script" or (snippet.names.modules and snippet.block.role != "log")
-        )
-        return len({snippet.lines for snippet in offered if not snippet.lines <= chosen})
+        others = {
+            snippet.lines: snippet
+            for snippet in self._snippets
+            if snippet.text > corrected and snippet.purpose >= Purpose.UNSAID and snippet.block.role != "log"
+            if snippet.is_whole or (snippet.text > 0 and snippet.uses_runtime and snippet.names.acts)
+            if snippet not in self.parts and not snippet.lines <= chosen
+        }
+        return list(others.values())[::-1]
 
 
 def _is_whole(parts: list[Snippet]) -> bool:

@@ -78,17 +78,6 @@ def statements_leading_to(tree: ast.Module, lines: Collection[int]) -> list[ast.
     return kept
 
 
-def lines_leading_to(tree: ast.Module, lines: Collection[int]) -> set[int]:
-    """Those of the statements that make a line's arguments. A call that only shares its module is not among them."""
-    return {
-        line
-        for statement in statements_leading_to(tree, lines)
-        for line in range(statement.lineno, (statement.end_lineno or 0) + 1)
-        if not isinstance(statement, ast.Expr)
-        or statement.lineno <= max(lines) <= (statement.end_lineno or 0)
-    }
-
-
 def delete_statements(tree: ast.Module) -> Iterator[Edit]:
     return (partial(_splice, block, statement, []) for block, statement in _statements(tree))
 

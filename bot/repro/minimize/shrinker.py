@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from bot.repro.checks.base import Failure
+from bot.claims.anchor import Symptom
+from bot.claims.seen import Seen
+from bot.claims.syntax import parse
+from bot.claims.verdict import Tried, judge
 from bot.repro.minimize import edits
 from bot.repro.observing import Observer
-from bot.repro.script_facts import parse
 
 _MOST_TRIALS = 600
 _MOST_REPEATS = 4  # for a flaky failure
@@ -110,33 +112,64 @@ def readable(source: str) -> str:
     return text
 
 
-def minimize(observer: Observer, failure: Failure, in_time: Callable[[], bool]) -> str | None:
+def can_be_edited(symptom: Symptom) -> bool:
+    """Whether its signature alone shows that another script has the same fault. A wrong value's does not."""
+    return symptom.kind in {"crash", "exception", "warning"}
+
+
+def minimize(observer: Observer, tried: Tried, symptom: Symptom, in_time: Callable[[], bool]) -> str | None:
     """None unless the result gives the same failure in a fresh process."""
-    script, first = observer.script, failure.sample.trial
+    assert tried.seen
+    script, first = observer.reading.script, symptom.records[0]
     if parse(script.source) is None:
         return None
+    is_steady = len(symptom.records) == len(tried.seen.records) and not first.crash.memory_corruption
 
     def fails(candidate: str, fresh: bool) -> bool:
         # An edit may turn the failure into a hang, which is not worth the whole timeout.
         timeout = observer.timeout if fresh else min(observer.timeout, 3 + 4 * first.seconds)
-        edited = replace(observer, script=script.edited(candidate), timeout=timeout)
-        for _ in range(1 if failure.repeatable else _MOST_REPEATS):
-            sample = edited.sample(fresh=fresh, trace=failure.check.claim != "crash")
-            found = failure.check.failure(replace(sample, repeats=failure.sample.repeats))
-            if found and (found.signature, found.evidence) == (failure.signature, failure.evidence):
+        edited = replace(observer.edited(candidate), timeout=timeout)
+        for _ in range(1 if is_steady else _MOST_REPEATS):
+            records = [edited.like(first, fresh=fresh) for _ in range(2 if symptom.item else 1)]
+            seen = Seen(records, edited.reading.script)
+            claim = judge(edited.reading, [replace(tried, seen=seen, is_reported=True)]).claim
+            # The result must show it when it is run as a plain script, which ends at its first error.
+            stray = [
+                error
+                for error in seen.errors
+                if not error.caught and not (claim and claim.symptoms[0].error is error)
+            ]
+            if claim and not stray and any(_is_same(one, symptom) for one in claim.symptoms):
                 return True
         return False
 
     needs_fresh = first.fresh and not fails(script.source, fresh=False)
     shrinker = Shrinker(script.source, lambda candidate: fails(candidate, needs_fresh), in_time)
     with suppress(RecursionError):  # a tree too deep to print; what was accepted so far stands
-        shrinker.keep_what_leads_to(failure.lines[:1] or script.lines_that_show)
-        if failure.check.allows_edits and failure.signature:
+        shrinker.keep_what_leads_to(
+            symptom.lines[:1] if symptom.lines and not symptom.item else _showing(script.tree)
+        )
+        if can_be_edited(symptom) and symptom.signature:
             shrinker.shrink()
         steps = shrinker.steps
-        if len(steps) == 1 and not failure.check.allows_edits:
+        if len(steps) == 1 and not can_be_edited(symptom):
             return None
         for at in dict.fromkeys((len(steps) - 1, len(steps) // 2, min(1, len(steps) - 1))):
             if fails(result := readable(steps[at]), fresh=True):
                 return result
     return None
+
+
+def _is_same(one: Symptom, other: Symptom) -> bool:
+    return (one.signature, one.evidence) == (other.signature, other.evidence)
+
+
+def _showing(tree: ast.Module) -> list[int]:
+    """For a failure that has no one place: the last statement, and all that print or loop."""
+    showing = (ast.Expr, ast.For, ast.While, ast.Try, ast.With, ast.If, ast.Assert)
+    texts = [node for node in tree.body if isinstance(getattr(node, "value", None), ast.Constant)]
+    return [
+        node.lineno
+        for node in tree.body
+        if node not in texts and (isinstance(node, showing) or node is tree.body[-1])
+    ]

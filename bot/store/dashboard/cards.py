@@ -19,6 +19,7 @@ RESULTS = {
     "fixed-in-own-build": "Fixed in an own build",
     "not-reproduced": "Not reproduced",
     "output-changed": "Output changed",
+    "unchanged": "Unchanged",
     "not-judged": "Ran, but not judged",
     "cannot-run": "Could not run",
 }
@@ -140,7 +141,7 @@ def card_of(
         verdict and _verdict_note(verdict, rerun, plan.verdict_outdated),
         plan.awaiting_reporter and "awaiting the reporter",
         issue.draft and "draft",
-        reason != "output-changed" and reason and reason.replace("-", " "),
+        reason not in {"output-changed", "unchanged"} and reason and reason.replace("-", " "),
         plan.diagnosis and plan.diagnosis.replace("-", " "),
     )
     return Card(

@@ -30,7 +30,7 @@ class _Mallinfo2(ctypes.Structure):
 class _Loop:
     def __init__(self) -> None:
         self.iterations, self.stride = 0, 1
-        self.samples: list[tuple[int, int]] = []
+        self.samples: list[tuple[int, int, int]] = []
         self.started = self.sampled = time.monotonic()
 
 
@@ -66,7 +66,7 @@ class HeapWatch:
         if loop.iterations % loop.stride == 0:
             self._sample(loop)
             long_enough = loop.sampled - loop.started > self._seconds
-            large_enough = loop.samples[-1][1] - loop.samples[0][1] > _GROWTH_TO_STOP
+            large_enough = sum(loop.samples[-1][1:]) - sum(loop.samples[0][1:]) > _GROWTH_TO_STOP
             if not self._stop_at and loop.iterations >= _FEWEST_TO_STOP and (long_enough or large_enough):
                 self._finish(released=0)
 
@@ -79,29 +79,35 @@ class HeapWatch:
             ]
         )
 
-    def _heap_bytes(self) -> int:
+    def _bytes(self) -> tuple[int, int]:
+        """Those in the heap, and those that were mapped past malloc."""
         assert self._mallinfo
         gc.collect()
         counts = self._mallinfo().counts
-        mapped, in_use = counts[4], counts[7]
-        return int(mapped + in_use) + sys.getallocatedblocks() * _SMALL_OBJECT_BYTES
+        arenas, large_blocks, in_use = counts[0], counts[4], counts[7]
+        with open("/proc/self/status") as status:
+            mapped = sum(
+                int(line.split()[1]) << 10 for line in status if line.startswith(("VmData", "RssShmem"))
+            )
+        small_objects = sys.getallocatedblocks() * _SMALL_OBJECT_BYTES
+        return large_blocks + in_use + small_objects, mapped - arenas - large_blocks
 
     def _sample(self, loop: _Loop) -> None:
         if len(loop.samples) == _MOST_SAMPLES:
             loop.samples, loop.stride = loop.samples[1::2], loop.stride * 2
             if loop.iterations % loop.stride and not self._stop_at:
                 return
-        loop.samples.append((loop.iterations, self._heap_bytes()))
+        loop.samples.append((loop.iterations, *self._bytes()))
         loop.sampled = time.monotonic()
 
     def _release(self, frame: FrameType) -> int:
         """What the script itself has gathered since the halfway mark is no leak of the runtime's."""
-        before = self._heap_bytes()
+        before = sum(self._bytes())
         for held in _containers(frame):
             length = self._lengths.get(id(held), len(held))
             while len(held) > length:
                 held.popitem() if isinstance(held, dict) else held.pop()
-        return before - self._heap_bytes()
+        return before - sum(self._bytes())
 
     def _finish(self, released: int) -> None:
         self.report()

@@ -8,8 +8,9 @@ import mmap
 import os
 import re
 import struct
+import subprocess
 import tempfile
-from typing import Any
+from typing import Any, Mapping
 
 DEPTH = 128
 # Offsets in the shared memory. native.s relies on these names.
@@ -20,6 +21,7 @@ SITE_FORMAT = struct.Struct("5q")  # line, column, end line, end column, visits
 MAPS, SIZE = 4096, 1 << 22  # the crashed process's /proc/self/maps takes disk only once it is written
 _ADDRESS = "REPROBOT_RECORD"
 _LONGEST_TEXT = 1 << 20
+_LONGEST_NOTES = 3 << 20
 
 
 def scratch_file(content: bytes = b"") -> int:
@@ -46,6 +48,16 @@ class Record:
     def publish(self) -> None:
         """Tells the programs that this process starts where the record is, since they lose its descriptors."""
         os.environ[_ADDRESS] = json.dumps([os.getpid(), self.fds])
+        ours = {name: os.environ[name] for name in (_ADDRESS, "PYTHONPATH")}
+        start: Any = subprocess.Popen.__init__
+
+        def start_with_ours(*given: Any, env: Mapping[str, str] | None = None, **named: Any) -> None:
+            if env is not None:
+                paths = filter(None, [env.get("PYTHONPATH"), ours["PYTHONPATH"]])
+                env = {**env, **ours, "PYTHONPATH": ":".join(paths)}
+            start(*given, env=env, **named)
+
+        subprocess.Popen.__init__ = start_with_ours  # type: ignore[assignment,method-assign]
 
     @classmethod
     def published(cls) -> tuple[Record, int] | None:
@@ -61,7 +73,9 @@ class Record:
             os.close(fd)
 
     def note(self, **facts: object) -> None:
-        os.write(self._notes_fd, json.dumps(facts).encode() + b"\n")
+        """A list is added to the earlier ones of its name. Any other value replaces the earlier one."""
+        with contextlib.suppress(OSError):  # the script has filled the disk
+            os.write(self._notes_fd, json.dumps(facts).encode() + b"\n")
 
     @property
     def signal(self) -> int:
@@ -74,9 +88,10 @@ class Record:
 
     def read(self) -> dict[str, Any]:
         facts: dict[str, Any] = {}
-        for line in os.pread(self._notes_fd, _LONGEST_TEXT, 0).split(b"\n")[:-1]:
+        for line in os.pread(self._notes_fd, _LONGEST_NOTES, 0).split(b"\n")[:-1]:
             with contextlib.suppress(ValueError):  # cut short by a full disk
-                facts.update(json.loads(line))
+                for name, value in json.loads(line).items():
+                    facts[name] = facts.get(name, []) + value if isinstance(value, list) else value
         facts["python_stack"] = os.pread(self.python_stack_fd, _LONGEST_TEXT, 0).decode(errors="replace")
         *facts["last_site"], facts["last_site_visits"] = SITE_FORMAT.unpack_from(self.page, SITE)
         if self.signal:

@@ -1,4 +1,4 @@
-"""Follows the script's own frames: which calls it reached, and which exceptions it caught."""
+"""Follows the script's own frames: which lines it reached, and which exceptions it met."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import time
 import traceback
 from collections import Counter
 from types import CodeType, FrameType, TracebackType
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 from .heap import HeapWatch
 from .record import SITE, SITE_FORMAT, Record
@@ -17,8 +17,7 @@ from .record import SITE, SITE_FORMAT, Record
 SCRIPT = "/tmp/work/script.py"
 LONGEST_MESSAGE = 16_000
 _MOST_STEPS = 200_000  # past this, a script's own arithmetic would be slowed too much
-MOST_CAUGHT = 20
-_MOST_SITES = 5000
+MOST_ERRORS = 40
 _PROGRESS_SECONDS = 0.1
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
 
@@ -48,6 +47,7 @@ def describe(error: BaseException, trace: TracebackType | None) -> dict[str, Any
     message = error.msg if isinstance(error, SyntaxError) else text.partition(": ")[2]
     return {
         "type": type(error).__name__,
+        "bases": [base.__name__ for base in type(error).__mro__[1:-1]][:20],
         "message": str(message).strip()[:LONGEST_MESSAGE].encode(errors="replace").decode(),
         "site": site,
         "lines": lines[-50:],
@@ -58,28 +58,36 @@ def describe(error: BaseException, trace: TracebackType | None) -> dict[str, Any
 class Tracer:
     def __init__(self, record: Record, heap: HeapWatch | None) -> None:
         self._record, self._heap = record, heap
-        self._steps = 0
+        self._steps = self._noted = 0
         self._visits: Counter[tuple[CodeType, int, int]] = Counter()
-        self._caught: dict[tuple[int, str], dict[str, Any]] = {}
+        self._errors: dict[tuple[int, str], dict[str, Any]] = {}  # by where they were raised, and their type
         self._began = self._next_progress = time.monotonic()
-
-    def start(self) -> None:
         sys._getframe().f_trace_opcodes = True  # Python 3.12 looks at this before it reports any
         threading.settrace(self._on_call)
-        sys.settrace(self._on_call)
 
-    def stop(self, uncaught: dict[str, Any] | None) -> None:
-        sys.settrace(None)
+    @contextlib.contextmanager
+    def following(self, wanted: bool) -> Iterator[None]:
+        sys.settrace(self._on_call if wanted else None)
+        try:
+            yield
+        finally:
+            sys.settrace(None)
+
+    def note_errors(self, uncaught: dict[str, Any] | None = None) -> None:
+        """Writes down those since the last call, and last the one that no handler took."""
+        errors = list(self._errors.items())[self._noted :]
+        self._noted += len(errors)
+        key = (uncaught["site"][0], uncaught["type"]) if uncaught else (0, "")
+        noted = [{**error, "caught": True} for at, error in errors if at != key]
         if uncaught:
-            for line in uncaught["lines"]:
-                self._caught.pop((line, uncaught["type"]), None)
-        self._record.note(caught=list(self._caught.values()))
-        reached: dict[tuple[int, ...], int] = {}
-        for place, visits in list(self._visits.items()):
-            site = _site(*place)
-            reached[site] = max(visits, reached.get(site, 0))
-        if self._steps < _MOST_STEPS and len(reached) < _MOST_SITES:
-            self._record.note(reached=list(reached.items()))
+            noted.append({**uncaught, "turn": self._errors.get(key, {}).get("turn", 0)})
+        if noted:
+            self._record.note(errors=noted)
+
+    def stop(self) -> None:
+        self.note_errors()
+        if self._steps < _MOST_STEPS:
+            self._record.note(reached=list({line for _, _, line in list(self._visits) if line}))
         if self._heap:
             self._heap.report()
 
@@ -95,10 +103,9 @@ class Tracer:
 
     def _note_progress(self) -> None:
         """Tells a slow script from one that hangs. Ever longer pauses keep the notes short."""
-        elapsed = time.monotonic() - self._began
-        self._next_progress = time.monotonic() + max(_PROGRESS_SECONDS, elapsed / 20)
-        with contextlib.suppress(OSError):  # the script has filled the disk
-            self._record.note(last_progress=elapsed)
+        now = time.monotonic()
+        self._next_progress = now + max(_PROGRESS_SECONDS, (now - self._began) / 20)
+        self._record.note(last_progress=now)
 
     def _on_step(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any]:
         if event == "opcode":
@@ -111,12 +118,20 @@ class Tracer:
             if self._steps >= _MOST_STEPS:
                 frame.f_trace_opcodes, site = False, (0, 0, 0, 0, 0)
                 if self._steps == _MOST_STEPS:  # its own loops can no longer be followed
-                    self._record.note(last_progress=1e9)
+                    self._record.note(last_progress=1e18)
             SITE_FORMAT.pack_into(self._record.page, SITE, *site)
         elif event == "line" and self._heap:
             self._heap.on_line(frame)
         elif event == "exception" and not issubclass(argument[0], _CONTROL_FLOW):
-            key = (frame.f_lineno, argument[0].__name__)
-            if key not in self._caught and len(self._caught) < MOST_CAUGHT:
-                self._caught[key] = describe(argument[1], argument[2])
+            self._on_error(frame, argument[1], argument[2])
         return self._on_step
+
+    def _on_error(self, frame: FrameType, error: BaseException, trace: TracebackType) -> None:
+        """Each frame of the script that it passes tells of it again, with a longer traceback."""
+        lines = [line for inner, line in traceback.walk_tb(trace) if inner.f_code.co_filename == SCRIPT]
+        key = (lines[-1] if lines else 0, type(error).__name__)
+        if key in self._errors:
+            self._errors[key]["lines"] = max(self._errors[key]["lines"], lines[-50:], key=len)
+        elif len(self._errors) < MOST_ERRORS:
+            turn = self._visits[frame.f_code, frame.f_lasti, frame.f_lineno]
+            self._errors[key] = {**describe(error, trace), "turn": turn}

@@ -1,12 +1,11 @@
-"""Runs the script once, as `python script.py` would. As a program, it does so in a fresh interpreter."""
+"""Runs the script once: whole, or statement by statement. As a program, it does so in a fresh interpreter."""
 
 from __future__ import annotations
 
-import ast
-import contextlib
 import json
 import os
 import sys
+import threading
 import traceback
 import types
 from typing import Any
@@ -15,21 +14,8 @@ from .cuda import has_used_gpu
 from .heap import HeapWatch
 from .native import capture_crashes
 from .record import Record
+from .stepping import Notebook
 from .tracing import SCRIPT, Tracer, describe
-
-ECHO = "echo = True"  # in a request's `before`, it prints each bare expression's value, as a notebook would
-
-
-def _compile(source: str, echo: bool) -> types.CodeType:
-    tree = ast.parse(source, SCRIPT)
-    for statement in tree.body if echo else ():
-        if isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Constant):
-            hook = ast.parse("__import__('sys').displayhook(0)", mode="eval").body
-            assert isinstance(hook, ast.Call)
-            for node in ast.walk(hook):
-                ast.copy_location(node, statement)
-            hook.args, statement.value = [statement.value], hook
-    return compile(tree, SCRIPT, "exec", dont_inherit=True)
 
 
 def _write_files(files: dict[str, str]) -> None:
@@ -51,28 +37,38 @@ def run(record: Record, request: dict[str, Any]) -> int:
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__file__ = SCRIPT
     sys.argv = [SCRIPT]
-    pid, tracer, uncaught, exit_code = os.getpid(), None, None, 0
+    pid, tracer, exit_code = os.getpid(), None, 0
+
+    def on_error(error: BaseException) -> None:
+        nonlocal exit_code
+        described, trace = describe(error, error.__traceback__), error.__traceback__
+        if not (isinstance(error, SystemExit) and not error.code):
+            exit_code = 1
+            while trace and trace.tb_frame.f_code.co_filename != SCRIPT:
+                trace = trace.tb_next
+            traceback.print_exception(type(error), error, trace)
+        if os.getpid() != pid:  # in a process that the script forked
+            os._exit(exit_code)
+        if tracer:
+            tracer.note_errors(described)
+        elif exit_code:
+            record.note(errors=[described])
+
     try:
         _write_files(request.get("files", {}))
-        settings: dict[str, Any] = {}
-        exec(request.get("before", ""), settings)
-        code = _compile(source, settings.get("echo", False))
+        exec(request.get("before", ""), {})
         if request["trace"]:
-            heap = request["heap"] and HeapWatch(record, source, **request["heap"])
-            tracer = Tracer(record, heap)
-            tracer.start()
-        exec(code, main.__dict__)
+            tracer = Tracer(record, request["heap"] and HeapWatch(record, source, **request["heap"]))
+            Notebook(source, record, tracer).run(main.__dict__, on_error)
+        else:
+            exec(compile(source, SCRIPT, "exec", dont_inherit=True), main.__dict__)
     except BaseException as error:
-        if not (isinstance(error, SystemExit) and not error.code):
-            uncaught, exit_code = describe(error, error.__traceback__), 1
-            trace = error.__traceback__ and error.__traceback__.tb_next
-            traceback.print_exception(type(error), error, trace)
-    if os.getpid() == pid:  # not in a process that the script forked
-        with contextlib.suppress(OSError):  # the script has filled the disk
-            record.note(finished=True, exception=uncaught)
-            if tracer:
-                tracer.stop(uncaught)
-            record.note(used_gpu=has_used_gpu())
+        on_error(error)
+    if os.getpid() == pid:
+        record.note(finished=True, left_running=threading.active_count() > 1)
+        if tracer:
+            tracer.stop()
+        record.note(used_gpu=has_used_gpu())
     return exit_code
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from bot.reports.script.syntax import parse as parse
@@ -29,12 +28,12 @@ def bare(name: str) -> str:
     return name.rpartition(".")[2].replace("_", "").lower()
 
 
-class ScriptFacts:
+class Syntax:
     def __init__(self, source: str) -> None:
         self.source = source
         self.tree = parse(source) or ast.Module([], [])
         self._lines = re.split(r"\r\n|\r|\n", source)
-        self._statements: dict[int, ast.stmt | None] = {}
+        self._around: dict[int, list[ast.stmt]] = {}
 
     @cached_property
     def imports(self) -> set[str]:
@@ -73,18 +72,10 @@ class ScriptFacts:
         return " ".join(text.strip() for text in self._lines[max(first - 1, 0) : last])[:300] or None
 
     def statement_at(self, line: int) -> ast.stmt | None:
-        if line not in self._statements:
-            self._statements[line] = next(reversed(list(self.statements_around(line))), None)
-        return self._statements[line]
+        return next(reversed(self.statements_around(line)), None)
 
     def same_statement(self, line: int, other: int) -> bool:
         return line == other or (self.statement_at(line) or object()) is self.statement_at(other)
-
-    def comes_after(self, line: int, other: int) -> bool:
-        """Whether one line runs only once the other is done: later, and not in one loop with it."""
-        loops = (node for node in self.statements_around(other) if isinstance(node, ast.For | ast.While))
-        enclosing = next(loops, None) or self.statement_at(other)
-        return line > ((enclosing and enclosing.end_lineno) or other)
 
     def calls_at(self, line: int) -> list[str]:
         """The dotted names that a statement calls, outermost first."""
@@ -92,8 +83,17 @@ class ScriptFacts:
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call)) if statement else ()
         return [name for call in calls if "." in (name := dotted(call.func) or "")]
 
-    def statements_around(self, line: int) -> Iterator[ast.stmt]:
+    def statements_around(self, line: int) -> list[ast.stmt]:
         """Outermost first."""
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0):
-                yield node
+        if line not in self._around:
+            self._around[line] = [
+                one for one in self.statements if one.lineno <= line <= (one.end_lineno or 0)
+            ]
+        return self._around[line]
+
+    @cached_property
+    def statements(self) -> list[ast.stmt]:
+        """At any depth, in the script's order."""
+        return sorted(
+            (one for one in ast.walk(self.tree) if isinstance(one, ast.stmt)), key=lambda one: one.lineno
+        )

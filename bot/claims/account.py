@@ -1,0 +1,144 @@
+"""A judgement as the Verdict that people read, and its Records packed for storing."""
+
+import base64
+import lzma
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter
+
+from bot.claims.compare import HEAP_FLAT, Ruling
+from bot.claims.quotes import Lean
+from bot.claims.reading import Reading
+from bot.claims.record import Record
+from bot.claims.seen import Seen
+from bot.claims.verdict import Judgement, Tried, first_difference
+from bot.findings import Difference, Run, Verdict
+
+_LONGEST_TEXT, _LARGEST_PACK = 1000, 200_000
+_PACK = TypeAdapter(list[tuple[Run, bool, list[Record]]])
+
+
+def account(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> Verdict:
+    rulings, claim = judgement.rulings, judgement.claim
+    runs = [_run(reading, build, ruling) for build, ruling in zip(builds, rulings, strict=True)]
+    failing = [at for at, run in enumerate(runs) if run.failed]
+    anchor = builds[judgement.anchor] if judgement.anchor is not None else None
+    symptoms = (
+        [one for one in claim.symptoms if one.certain or not claim.symptoms[0].certain] if claim else []
+    )
+    blocks = [block for block in reading.quotes.blocks if block.quotes[0].lean is not Lean.WISHED]
+    pasted = [
+        quote.value.text
+        for block in blocks
+        if any(q.value.array for q in block.quotes)
+        for quote in block.quotes
+    ]
+    is_compared = any(one.item for one in symptoms) or (
+        not claim and judgement.reason in {"output-changed", "no-anchor"}
+    )
+    return Verdict(
+        verdict=judgement.verdict,
+        reason=judgement.reason,
+        runs=runs,
+        claim=runs[failing[-1]].claim if failing else next(iter(reading.words.kinds), None),
+        memory_corruption=any(run.memory_corruption for run in runs),
+        regression=any(run.passed for run in runs[: failing[-1]]) if failing else False,
+        anchor=anchor.run.version if anchor else None,
+        observed=_text([symptom.text for symptom in symptoms]),
+        wished=_text(_wishes(judgement)),
+        difference=_difference(reading, builds, judgement),
+        quoted_output=_text(pasted, 4000) if is_compared else None,
+    )
+
+
+def _text(parts: Sequence[str | None], longest: int = _LONGEST_TEXT) -> str | None:
+    return "\n".join(dict.fromkeys(filter(None, parts)))[:longest] or None
+
+
+def _wishes(judgement: Judgement) -> list[str | None]:
+    claim, met = judgement.claim, [ruling.wish for ruling in judgement.rulings if ruling.wish]
+    if claim is None or not (claim.symptoms[0].item or claim.symptoms[0].kind == "missing-error"):
+        return [*met[-1:]]
+    items = [symptom.item for symptom in claim.symptoms if symptom.item]
+    placed = [claim.sightings.rivals[item].value.text for item in items if item in claim.sightings.rivals]
+    asked = [quote.value for quote in claim.sightings.unseen if quote.lean is Lean.WISHED]
+    alike = [value.text for value in asked if any(value.sort == item.value.sort for item in items)]
+    return [
+        *(placed or met[-1:] or alike or [one.type for one in claim.wished_errors if one.lean is Lean.WISHED])
+    ]
+
+
+def _difference(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> Difference | None:
+    """Between the last build that does as the anchor does and the newest, or else the last one before the fault."""
+    rulings, ran = judgement.rulings, [at for at, build in enumerate(builds) if build.seen]
+    alike = [
+        at for at in ran if rulings[at].symptom or at == judgement.anchor or rulings[at].reason == "unchanged"
+    ]
+    if not alike:
+        return None
+    older = [at for at in ran if at < alike[0] and rulings[at].is_clear]
+    before, after = (alike[-1], ran[-1]) if alike[-1] < ran[-1] else (max(older, default=alike[0]), alike[0])
+    old, new = builds[before], builds[after]
+    found = old.seen and new.seen and before != after and first_difference(reading, old.seen, new.seen)
+    if not found:
+        return None
+    line, was, now = found
+    return Difference(
+        line=line or None,
+        code=reading.script.code_at(line) if line else None,
+        before=old.run.version,
+        after=new.run.version,
+        was=was[:_LONGEST_TEXT],
+        now=now[:_LONGEST_TEXT],
+    )
+
+
+def _run(reading: Reading, build: Tried, ruling: Ruling) -> Run:
+    seen, symptom = build.seen, ruling.symptom
+    if seen is None:
+        return build.run
+    record = symptom.records[0] if symptom else seen.record
+    crashes = [one.crash for one in seen.records if one.crashed]
+    error = (symptom and symptom.error) or ruling.refusal
+    caught = [one for one in (*record.errors, *filter(None, [error])) if one.caught]
+    raised = error if error and not error.caught and error.type != "SystemExit" else record.exception
+    lines = symptom.lines if symptom else record.stack or (raised.lines if raised else [])
+    status = f"exit status {record.exit_code}" if record.outcome == "exception" else None
+    facts = {
+        "outcome": "leak" if symptom and symptom.leak else record.outcome,
+        "failed": symptom is not None,
+        "reason": ruling.reason,
+        "claim": symptom and symptom.kind,
+        "evidence": symptom.evidence if symptom else ruling.evidence,
+        "heap_flat": ruling.evidence == HEAP_FLAT,
+        "hits": len(symptom.records)
+        if symptom
+        else sum(one.outcome == record.outcome for one in seen.records),
+        "attempts": len(seen.records),
+        "output": record.output,
+        "exception": str(raised) if raised else status,
+        "swallowed": str(caught[-1]) if caught else None,
+        "python_line": lines[-1] if lines else None,
+        "python_code": reading.script.code_at(lines[-1]) if lines else None,
+        "signature": symptom and symptom.signature,
+        "frames": record.crash.frames if symptom or record.crashed else [],
+        "source_path": record.crash.source_path if symptom and record.crashed else None,
+        "failed_check": record.crash.failed_check if record.crashed else None,
+        "fault_address": record.crash.fault_address,
+        "memory_corruption": any(one.memory_corruption for one in crashes)
+        and any(one.in_runtime for one in crashes),
+        "leak": symptom and symptom.leak,
+    }
+    return build.run.model_copy(update=facts)
+
+
+def pack(builds: Sequence[Tried]) -> str | None:
+    """None if they are too large to keep."""
+    rows = [(one.run, one.is_reported, list(one.seen.tried) if one.seen else []) for one in builds]
+    packed = base64.b64encode(lzma.compress(_PACK.dump_json(rows, exclude_defaults=True), preset=1)).decode()
+    return packed if len(packed) <= _LARGEST_PACK else None
+
+
+def unpack(packed: str, reading: Reading) -> list[Tried]:
+    rows = _PACK.validate_json(lzma.decompress(base64.b64decode(packed)))
+    return [Tried(run, Seen(records, reading.script) if records else None, own) for run, own, records in rows]

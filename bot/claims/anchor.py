@@ -1,0 +1,340 @@
+"""Finds the *symptoms*: what the report shows, and one build shows too. What only the report shows is *wished*.
+
+That holds on the reported release. On any other, what is seen may be the wish, so more is asked.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from bot.claims import errors
+from bot.claims.leaks import leak_in
+from bot.claims.quotes import Lean, Quote, QuotedError
+from bot.claims.reach import why_not_clean
+from bot.claims.reading import Kind, Reading
+from bot.claims.record import Raised, Record
+from bot.claims.seen import Item, Seen
+from bot.claims.sightings import Sightings, is_striking, sight
+from bot.claims.values import NOISE, distance, gap
+from bot.findings import Leak
+
+_BYTES_AN_ELEMENT = 32  # eight, and room for a few honest copies
+_PLAINLY_DIFFERENT = 1e-2  # more than any order of summing explains, also in half precision
+_DOES = {"segfault": "segfaults", "abort": "aborts", "fpe": "dies of an arithmetic fault (SIGFPE)"}
+_CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
+
+
+@dataclass(frozen=True, eq=False)
+class Symptom:
+    kind: Kind
+    evidence: str  # our own words, which follow "the script"
+    signature: str | None  # the same for the same fault, also on another release or in another report
+    records: tuple[Record, ...]  # that show it
+    lines: tuple[int, ...] = ()  # where the script was, outermost first
+    error: Raised | None = None
+    item: Item | None = None
+    text: str | None = None  # what was observed
+    leak: Leak | None = None
+    certain: bool = True  # if not, it may be a healthy part of the output
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """What a report is about, as one build showed it."""
+
+    seen: Seen
+    symptoms: tuple[Symptom, ...]  # the most telling first
+    sightings: Sightings = field(default_factory=Sightings)
+    wished_errors: tuple[QuotedError, ...] = ()
+
+
+def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
+    """A native crash, a hang, a lack of memory or a leak. Only a crash needs no word of the report's."""
+    script, kinds, call = seen.script, reading.words.kinds, seen.script.call_in_question
+
+    def placed(
+        kind: Kind, evidence: str, records: list[Record], what: str | None, name: str | None
+    ) -> Symptom:
+        lines = records[0].stack or [line for error in records[0].errors[-1:] for line in error.lines[:1]]
+        where = script.call_on(lines[-1]) if lines else None
+        signature = name or (what and where and f"{what} in {where}")
+        return Symptom(
+            kind, evidence, signature, tuple(records), tuple(lines if kind == "hang" else records[0].stack)
+        )
+
+    if crashes := [record for record in seen.records if record.crashed and record.crash.in_runtime]:
+        outcomes = [record.outcome for record in crashes]
+        crashes.sort(key=lambda record: -outcomes.count(record.outcome))
+        first, crash = crashes[0], crashes[0].crash
+        does = _DOES.get(first.outcome, "is killed by a signal") + " in a child process" * first.in_child
+        # Where the stack names no culprit, the script's call keeps bugs apart, unless it is a compiler's entry.
+        what = "heap corruption" if crash.broken_heap else None if crash.generated else first.outcome
+        return placed("crash", does, crashes, what, None if crash.broken_heap else crash.site)
+    if "hang" in kinds and (hangs := [record for record in seen.records if _hangs(record, reading)]):
+        return placed(
+            "hang", "hangs" if hangs[0].stalled else "gives up waiting for the call", hangs, "hang", None
+        )
+    # Our cap is smaller than most machines, so a script that asks for a large array proves nothing.
+    is_modest = "out-of-memory" in kinds and script.largest_size * _BYTES_AN_ELEMENT < reading.memory_cap
+    if is_modest and (greedy := tuple(record for record in seen.records if record.outcome == "oom")):
+        return Symptom("out-of-memory", "runs out of memory", call and f"out of memory in {call}", greedy)
+    # The last measurement is the one that let go of what the script itself had gathered.
+    measured = [record for record in seen.records if record.loops]
+    if reading.may_leak and measured and (leak := leak_in(measured[-1], reading.fewest_turns)):
+        return Symptom("leak", "leaks memory", call and f"leak in {call}", tuple(measured[::-1]), leak=leak)
+    return None
+
+
+def _hangs(record: Record, reading: Reading) -> bool:
+    """A script that was still making calls at the time limit is only slow. One with a timer ends its own hang."""
+    script = reading.script
+    if record.stalled:
+        return not (record.stack and re.search(r"\b(sleep|input)\(", script.code_at(record.stack[-1]) or ""))
+    own = (
+        error
+        for error in record.errors
+        if len(error.lines) > 1 and "raise" in (script.code_at(error.line) or "")
+    )
+    gave_up = any(own) or any("Timeout" in error.type for error in record.errors)
+    return script.has_own_timer and (gave_up or (record.left_running and "Thread(" in script.code))
+
+
+def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, checks_count: bool = True) -> Claim:
+    """`trusted` is for the reported release, on a machine like the reporter's. The Claim may have no symptom."""
+    if not seen.record.survived:
+        return Claim(seen, ())
+    sightings = sight(reading, seen)
+    raised = list(_error_symptoms(reading, seen, trusted))
+    absent = [quoted for quoted in reading.quotes.errors if not _is_met(quoted, seen, reading)]
+    # What follows an error that the reporter did not meet is not what the reporter ran.
+    quoted_too = [symptom.error for symptom in raised]
+    stray = [
+        error
+        for error in seen.errors
+        if not (error.caught or error in quoted_too or seen.script.is_check(error))
+    ]
+    until = min((error.lines[0] for error in stray if error.lines), default=len(seen.script.source))
+    found = [
+        *raised,
+        *(check_symptoms(seen) if checks_count and _checks_count(reading, seen, trusted) else ()),
+    ]
+    found += _value_symptoms(reading, seen, sightings, absent, trusted)
+    if trusted or not any(quoted.pasted and quoted.lean is not Lean.WISHED for quoted in absent):
+        found += warning_symptoms(reading, seen, reading.quotes.warnings)
+    found = [
+        symptom for symptom in found if symptom in raised or not symptom.lines or symptom.lines[0] < until
+    ]
+    is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
+    if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
+        found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
+    wished = tuple(quoted for quoted in absent if quoted.lean is not Lean.GOT)
+    found.sort(key=lambda symptom: (not symptom.certain, symptom.error is None))
+    return Claim(seen, tuple(found), sightings, wished)
+
+
+def _is_met(quoted: QuotedError, seen: Seen, reading: Reading) -> bool:
+    """Whether the build raised it, or else wrote its message to the log."""
+    if any(
+        errors.is_same_error(error, quoted.type, quoted.message, reading.profile)
+        for error in seen.told_errors
+    ):
+        return True
+    first_line = quoted.message.partition("\n")[0]
+    return len(first_line) > 10 and first_line in seen.record.output
+
+
+def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Symptom]:
+    quotes, profile = reading.quotes, reading.profile
+    if reading.stresses("missing-error") or (
+        reading.stresses("crash") and not (trusted or reading.words.bare)
+    ):
+        return  # an error is then what the reporter hoped for, or saw on another path
+    met = [one for one in quotes.errors if one.lean is not Lean.WISHED or (trusted and one.pasted)]
+    typed = {one.type for one in quotes.errors if one.message}  # then the type alone says too little
+    pasted = [
+        errors.own_words("\n".join(block.lines), profile)
+        for block in quotes.blocks
+        if block.quotes[0].lean >= 0
+    ]
+    title_and_prose = set(_CODE_NAME.findall(f"{reading.report.title}\n{reading.report.prose}"))
+    for error in seen.told_errors:
+        if errors.lack(error, profile) or error.type == "SystemExit" or seen.script.is_check(error):
+            continue
+        words, is_refusal = errors.own_words(error.message, profile)[:2], not errors.obstacle(error, profile)
+        quoted = [one for one in met if errors.is_same_error(error, one.type, one.message, profile)]
+        # A script that catches an error often prints its message without its type.
+        is_pasted = any(
+            errors.is_telling(first) and errors.is_among(first, lines)
+            for first in words[:1]
+            for lines in pasted
+        )
+        is_guessable = not (
+            error.caught or reading.fatal or (reading.lacks and reading.words.needs_for_certain)
+        )
+        if any(one.message for one in quoted) or (
+            is_pasted and not errors.asserted_in(error.message, profile)
+        ):
+            yield error_symptom(
+                reading, seen, error, "raises the reported error" + " inside a `try`" * error.caught
+            )
+        elif is_guessable and is_refusal and any(one.type not in typed for one in quoted):
+            yield error_symptom(reading, seen, error, "raises the type of error that the report names")
+        elif is_guessable and "exception" in reading.words.kinds and not typed and error.functions:
+            names = (name for name in title_and_prose if seen.script.says(name))
+            if error.type != "NameError" and any(name in error.message[:600] for name in names):
+                yield error_symptom(reading, seen, error, "raises an error about what the report describes")
+
+
+def error_symptom(reading: Reading, seen: Seen, error: Raised, evidence: str) -> Symptom:
+    place = errors.asserted_in(error.message, reading.profile)
+    call = None if place else seen.script.call_on(error.line)
+    what = f"internal assertion in {place}" if place else f"{error.type} in {call}" if call else error.type
+    signature = ": ".join(filter(None, [what, errors.gist(error.message, reading.profile)]))
+    # Where the script goes on to other work, the error may be a control that shows how things should be.
+    is_last = not seen.script.works_after(error.lines[0] if error.lines else 0) or bool(seen.record.skipped)
+    records, lines = _raising(seen, error), tuple(error.lines)
+    return Symptom("exception", evidence, signature, records, lines, error, text=str(error), certain=is_last)
+
+
+def check_symptoms(seen: Seen) -> Iterator[Symptom]:
+    call = seen.script.call_in_question
+    for error in filter(seen.script.is_check, seen.errors):
+        line = seen.script.check_line(error.line)
+        operands = [item.value.text for item in seen.items if item.how == "compared" and item.line == line]
+        text = " against ".join(operands[-2:]) or str(error)
+        signature, records = call and f"wrong result in {call}", _raising(seen, error)
+        yield Symptom(
+            "wrong-result", "fails its own check", signature, records, tuple(error.lines), error, text=text
+        )
+
+
+def _checks_count(reading: Reading, seen: Seen, trusted: bool) -> bool:
+    """A check may state the bug, and so fail once that is mended."""
+    if trusted or any(quoted.type == "AssertionError" for quoted in reading.quotes.errors):
+        return True
+    failed = {seen.script.check_line(error.line) for error in seen.errors if seen.script.is_check(error)}
+    operands = [item.value for item in seen.items if item.how == "compared" and item.line in failed][-2:]
+    wrong = [quote.value for quote in reading.quotes.values if quote.lean > Lean.PLAIN]
+    denies = any(re.match(r"assert (not |.*!=)", seen.script.code_at(line) or "") for line in failed)
+    return not (denies and len(operands) == 2) and not any(
+        gap(quote, operands[-1], loosely=True) < 1 for quote in wrong if operands
+    )
+
+
+def warning_symptoms(reading: Reading, seen: Seen, quoted: list[str]) -> Iterator[Symptom]:
+    profile = reading.profile
+    wanted = [words for text in quoted for words in errors.own_words(text, profile)[:1]]
+    for text in errors.warnings_in(seen.record.output.splitlines(), profile):
+        if any(errors.is_among(words, errors.own_words(text[:300], profile)) for words in wanted):
+            signature = (
+                f"warning in {seen.script.call_in_question or 'the script'}: {errors.gist(text, profile)}"
+            )
+            said, certain = "prints the reported warning", reading.stresses("warning")
+            yield Symptom("warning", said, signature, seen.records, text=text, certain=certain)
+
+
+def value_symptom(seen: Seen, item: Item, evidence: str, *, certain: bool = True) -> Symptom:
+    call, lines = seen.script.call_in_question, (item.line,) if item.line else ()
+    signature, text = call and f"wrong result in {call}", item.value.text
+    return Symptom(
+        "wrong-result", evidence, signature, seen.records, lines, item=item, text=text, certain=certain
+    )
+
+
+def _value_symptoms(
+    reading: Reading, seen: Seen, sightings: Sightings, absent: list[QuotedError], trusted: bool
+) -> Iterator[Symptom]:
+    script = seen.script
+    follow = [error for block in reading.quotes.blocks for error in block.ends_badly]
+    ended_otherwise = [one for one in absent if one.pasted and one.lean is not Lean.WISHED]
+    before_values = {
+        one for block in sightings.blocks.values() for one in absent if one.type in "".join(block.lines)
+    }
+    if not trusted and set(ended_otherwise) - (before_values - set(follow)):
+        return
+    has_noise = any(
+        NOISE in item.value.tokens and not script.is_about_the_machine(item.line) for item in sightings.blocks
+    )
+    for item, quote in sightings.quoted.items():
+        block = sightings.blocks.get(item)
+        is_fixed_text = item.line and script.prints_always(item.line)
+        if is_fixed_text or (item.value.body and set(item.value.elements or item.value.body[:1]) <= {NOISE}):
+            continue
+        if item.value.array and not item.value.elements and NOISE in item.value.body:
+            continue
+        if block and set(block.ends_badly) & set(ended_otherwise):
+            continue  # it was printed on the way to a fault that did not come
+        sort = quote.value.sort if item in sightings.in_part else item.value.sort
+        rivals = [
+            other
+            for other in sightings.unseen
+            if other.value.sort == sort or sightings.rivals.get(item) is other
+        ]
+        if any(_outweighs(rival, quote, trusted) for rival in rivals):
+            continue
+        unmet: list[Quote | QuotedError] = [*rivals, *absent]
+        wished = [one for one in unmet if one.lean is Lean.WISHED or (trusted and one.pasted)]
+        has_wish = bool(wished) or (trusted and bool(rivals) and item not in sightings.in_part)
+        if has_wish or (not reading.fatal and _tells_alone(item, quote, sightings, has_noise, reading)):
+            certain = item in sightings.rivals or (has_wish and len(sightings.quoted) == 1)
+            yield value_symptom(
+                seen, item, "prints the output that the report quotes as wrong", certain=certain
+            )
+
+
+def _outweighs(rival: Quote, quote: Quote, trusted: bool) -> bool:
+    """Whether the value that was not seen may be the one that the reporter got."""
+    if rival.lean is Lean.WISHED or (quote.lean is Lean.GOT and rival.lean is not Lean.GOT):
+        return False
+    if trusted:
+        return rival.lean > quote.lean and (rival.pasted or rival.lean is Lean.GOT)
+    return rival.pasted or not quote.pasted or rival.lean > quote.lean or not (rival.bare or quote.lean)
+
+
+def _tells_alone(item: Item, quote: Quote, sightings: Sightings, has_noise: bool, reading: Reading) -> bool:
+    """With nothing to set against it, a number in a sentence or a shape beside random values may agree by chance."""
+    if item in sightings.in_part:
+        is_nan = quote.value.elements in {("nan",), ("inf",)} and not reading.script.spells(quote.value)
+        return is_nan or (bool(quote.beside) and len(quote.value.elements) > 1)
+    if quote.pasted:
+        return not has_noise or is_striking(item.value) or reading.script.spells(item.value)
+    return not quote.bare or bool(quote.beside) or quote.lean > Lean.PLAIN or is_striking(item.value)
+
+
+def _unquoted_symptoms(
+    reading: Reading, seen: Seen, sightings: Sightings, absent: list[QuotedError], trusted: bool
+) -> Iterator[Symptom]:
+    """The script's own comparisons, and an error that does not come."""
+    script, judging, words = seen.script, reading.profile.judging, reading.words
+    values = [item for item in seen.items if item.value.elements and item.how != "compared"]
+    if reading.fatal and not words.bare:
+        return
+    for item in values if trusted or words.disagreement else ():
+        is_false = item.value.elements == ("False",) and item not in sightings.healthy
+        if is_false and script.prints_comparison(item.line) and not script.is_about_the_machine(item.line):
+            yield value_symptom(seen, item, "prints `False` for its own comparison")
+    for pair in pairwise(values if words.disagreement else ()):
+        reference, subject = sorted(
+            pair, key=lambda item: item.value.words.isdisjoint(judging.all_references)
+        )
+        rest = reference.value.words - judging.all_references, subject.value.words - judging.all_subjects
+        is_pair = rest[0] == rest[1] and rest[0] < reference.value.words and rest[1] < subject.value.words
+        # With random inputs, each side may have drawn its own. A long array is printed only in part.
+        is_whole = not any(NOISE in item.value.tokens or "..." in item.value.text for item in pair)
+        if is_pair and is_whole and distance(reference.value, subject.value) > _PLAINLY_DIFFERENT:
+            yield value_symptom(seen, subject, "prints different values for two results that should agree")
+    met_one = any(one.lean is not Lean.WISHED for one in absent) and not reading.stresses("missing-error")
+    got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
+    is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors or reading.lacks)
+    if "missing-error" in words.kinds and is_quiet and not why_not_clean(reading, seen):
+        call, last = script.call_in_question, (script.last_work_line or 0,)
+        signature = call and f"missing error in {call}"
+        yield Symptom("missing-error", "runs without the expected error", signature, seen.records, last)
+
+
+def _raising(seen: Seen, error: Raised) -> tuple[Record, ...]:
+    place = error.line, error.type
+    return tuple(
+        record for record in seen.records if any((one.line, one.type) == place for one in record.errors)
+    )

@@ -1,0 +1,74 @@
+"""Which trial to make next, until chance alone would give a false all-clear less than once in 1,000."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from bot.claims.reading import Reading
+from bot.claims.record import Record
+from bot.claims.seen import FRESH_TRIALS_AGAINST_FORKS, Seen, ending_of
+from bot.claims.verdict import Judgement, Tried
+
+_RISK = 1e-3
+_STEADY_AFTER = 5  # five failures and then five clean trials are rarer than that, whatever the true rate
+_TO_SEE_A_RATE = 10
+MOST_TRIALS = 200  # on one build
+
+
+@dataclass(frozen=True)
+class NextTrial:
+    build: int
+    fresh: bool = True
+
+
+def next_trial(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> NextTrial | None:
+    """Forks share their import, and with it the order of every set. So those that agree count as one trial."""
+    rulings, seen = judgement.rulings, {at: one.seen for at, one in enumerate(builds) if one.seen}
+    failing = {at: ruling.symptom for at, ruling in enumerate(rulings) if ruling.symptom}
+    clear = [at for at, ruling in enumerate(rulings) if ruling.is_clear]
+
+    def lacks_fresh(at: int, wanted: int = 1) -> bool:
+        return sum(record.fresh for record in seen[at].tried) < wanted
+
+    if failing:
+        last = max(failing)
+        is_of_forks = not (any(record.fresh for record in failing[last].records) or _forks_differ(seen[last]))
+        if lacks_fresh(last, FRESH_TRIALS_AGAINST_FORKS if is_of_forks else 1):
+            return NextTrial(last)
+    if judgement.verdict == "fixed" and not failing[last].leak:  # which is measured over many turns
+        trials = [record in failing[at].records for at in failing for record in _independent(seen[at])]
+        is_costly = failing[last].kind in {"hang", "out-of-memory"}
+        fresh = not _forks_differ(seen[last])
+        if len(trials) < (_STEADY_AFTER if all(trials) else _TO_SEE_A_RATE) and not is_costly:
+            return NextTrial(last, fresh)
+        done = len(_independent(seen[clear[-1]]) if fresh else seen[clear[-1]].records)
+        if done < clean_trials_needed(sum(trials), len(trials)):
+            return NextTrial(clear[-1], fresh)
+    if judgement.verdict == "not-reproduced" and set(reading.fatal) - {"leak"}:
+        at = clear[-1] if judgement.anchor is None else judgement.anchor
+        if len(_independent(seen[at])) < FRESH_TRIALS_AGAINST_FORKS:
+            return NextTrial(at)
+    # Some faults come only as the interpreter exits, and some noise only with another import.
+    deciding = clear[-1:] if judgement.verdict != "reproduced" else []
+    if judgement.reason == "output-changed" and judgement.anchor is not None:
+        deciding += [judgement.anchor, max(seen)]
+    return next((NextTrial(at) for at in deciding if seen[at].record.survived and lacks_fresh(at)), None)
+
+
+def clean_trials_needed(hits: int, trials: int) -> int:
+    if hits == trials:  # the rate is unknown, so take the one that is likeliest to mislead
+        return next(n for n in count(1) if (hits / (hits + n)) ** hits * (n / (hits + n)) ** n < _RISK)
+    return math.ceil(math.log(_RISK) / math.log(1 - max(hits, 1) / (trials + 1)))
+
+
+def _forks_differ(seen: Seen) -> bool:
+    return len({ending_of(record) for record in seen.records if not record.fresh}) > 1
+
+
+def _independent(seen: Seen) -> list[Record]:
+    forks = [record for record in seen.records if not record.fresh]
+    return [
+        *(forks if _forks_differ(seen) else forks[:1]),
+        *(record for record in seen.records if record.fresh),
+    ]

@@ -1,0 +1,370 @@
+"""Compares one build with the anchor, statement by statement, and with the wish."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from bot.claims import errors
+from bot.claims.anchor import (
+    Claim,
+    Symptom,
+    check_symptoms,
+    error_symptom,
+    fatal_symptom,
+    quoted_claim,
+    warning_symptoms,
+)
+from bot.claims.leaks import is_flat
+from bot.claims.quotes import Lean, Quote
+from bot.claims.reach import stopped_by, why_not_past
+from bot.claims.reading import Reading
+from bot.claims.record import Raised
+from bot.claims.seen import Item, Seen
+from bot.claims.sightings import SAME_VALUE
+from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, number_gap
+from bot.findings import Reason
+
+HEAP_FLAT = "keeps its heap flat in the loop"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What one build is worth: it shows a symptom, or proves nothing for a reason, or else is clear of it."""
+
+    symptom: Symptom | None = None
+    reason: Reason | None = None
+    evidence: str | None = None  # our own words, which follow "the script"
+    wish: str | None = None  # the quote that it fulfils
+    refusal: Raised | None = None  # what it raises in place of the fault
+
+    @property
+    def is_clear(self) -> bool:
+        return not (self.symptom or self.reason)
+
+
+_CHANGED = Ruling(reason="output-changed")
+
+
+def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
+    if seen is claim.seen:
+        return Ruling(claim.symptoms[0])
+    if reading.on_gpu and seen.record.survived and not seen.record.used_gpu:
+        return Ruling(reason=stopped_by(reading, seen))
+    fates = {symptom: _fate(reading, claim, symptom, seen) for symptom in claim.symptoms}
+    shown = [fate for fate in fates.values() if fate.symptom]
+    if sure := [fate for symptom, fate in fates.items() if symptom.certain and fate.symptom]:
+        return sure[0]
+    if len(shown) == len(fates):
+        has_moved = any(_meets(reading, claim, item, seen) for item in changed_items(claim.seen, seen))
+        return _CHANGED if has_moved else shown[0]
+    # An error, a check or a value with a wish beside it is the point. Other output may change as it likes.
+    deciding = [fate for symptom, fate in fates.items() if symptom.certain or symptom.error or fate.is_clear]
+    deciding += [] if any(one.error or (one.certain and not one.item) for one in fates) else fates.values()
+    if doubt := next((fate for fate in deciding if fate.reason), None):
+        return _another_fault(reading, claim, seen) or doubt
+    kept = [symptom for symptom, fate in fates.items() if fate.symptom]
+    mended = [fate for fate in deciding if fate.is_clear]
+    if not mended or _leaves_a_wish(reading, claim, kept, seen):
+        return _CHANGED
+    return _another_fault(reading, claim, seen) or mended[0]
+
+
+def changed_items(before: Seen, after: Seen) -> Iterator[Item]:
+    return (item for item in before.items if not is_same(item, after.by_place.get(item.place)))
+
+
+def is_same(old: Item, new: Item | None) -> bool:
+    """Noise in the old one stands for anything. A set has no order."""
+    was, now = old.value, new.value if new else Value("", ())
+    if was.body == (NOISE,) or (
+        ":" not in was.body and (was.label, was.sorted_body) == (now.label, now.sorted_body)
+    ):
+        return True
+    return len(was.tokens) == len(now.tokens) and all(
+        a in (b, NOISE) for a, b in zip(was.tokens, now.tokens, strict=True)
+    )
+
+
+def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Ruling:
+    """What has become of one symptom."""
+    if symptom.item:
+        return _fate_of_value(reading, claim, symptom, symptom.item, seen)
+    if symptom.error:
+        return _fate_of_error(reading, claim, symptom, symptom.error, seen)
+    if symptom.kind == "warning":
+        if again := next(warning_symptoms(reading, seen, [symptom.text or ""]), None):
+            return Ruling(again)
+        before, now = (
+            errors.warnings_in(one.record.output.splitlines(), reading.profile) for one in (claim.seen, seen)
+        )
+        is_reworded = len(list(warning_symptoms(reading, seen, before))) < len(now)
+        doubt = _doubt(reading, claim, seen) or (
+            _CHANGED if is_reworded or _new_errors(claim, seen) else None
+        )
+        return doubt or Ruling(evidence="runs to the end without the warning")
+    if symptom.kind == "missing-error":
+        is_quiet = seen.record.survived and not _new_errors(claim, seen) and seen.reached(symptom.lines[0])
+        if is_quiet and not any(changed_items(claim.seen, seen)):
+            return Ruling(replace(symptom, records=seen.records))
+        return _refused_as_wished(reading, claim, symptom, seen)
+    if own := fatal_symptom(reading, seen):
+        return Ruling(own) if own.kind == symptom.kind or own.kind in reading.fatal else _CHANGED
+    if symptom.leak:
+        measured = [record for record in seen.records if record.loops][-1:]
+        if not seen.record.exception and any(
+            is_flat(one, reading.fewest_turns, symptom.leak) for one in measured
+        ):
+            return Ruling(evidence=HEAP_FLAT)
+        return Ruling(
+            reason=stopped_by(reading, seen) or ("earlier-error" if seen.errors else "leak-not-measured")
+        )
+    failed = symptom.records[0]
+    turn = failed.last_site_visits if len(symptom.records) == len(claim.seen.records) else 0
+    reason, refusal = why_not_past(
+        reading, seen, Seen([failed], seen.script), symptom.lines, failed.last_site, turn
+    )
+    if not reason and reading.script.has_commented_work:
+        reason = "more-to-check"
+    # Nobody spoke of this crash, so the report may be about the values that now come.
+    if not (reason or refusal or reading.stresses(symptom.kind)) and any(new_items(claim.seen, seen)):
+        reason = "output-changed"
+    return Ruling(reason=reason, evidence=None if reason else ending(refusal), refusal=refusal)
+
+
+def ending(refusal: Raised | None) -> str:
+    if refusal is None:
+        return "runs to the end"
+    return "raises a clean exception" + " inside a `try`" * refusal.caught
+
+
+def new_items(before: Seen, after: Seen) -> Iterator[Item]:
+    """Those that the script prints, and that hold more than its own words."""
+    printed = (item for item in after.items if item.how == "printed" and item.place not in before.by_place)
+    return (item for item in printed if item.value.elements and not after.script.spells(item.value))
+
+
+def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Raised, seen: Seen) -> Ruling:
+    profile, script = reading.profile, seen.script
+    earlier = [one for one in _new_errors(claim, seen) if not one.caught and one.lines < error.lines]
+    if script.is_check(error):
+        again = [one for one in check_symptoms(seen) if one.error and one.error.line == error.line]
+        if again and not earlier:
+            return Ruling(again[0])
+        lines: tuple[int, ...] = (*error.lines[:-1], script.check_line(error.line))
+    else:
+        for one in seen.told_errors:
+            if script.same_statement(one.line, error.line) and errors.is_same_error(
+                one, error.type, error.message, profile
+            ):
+                return Ruling(error_symptom(reading, seen, one, symptom.evidence))
+        lines = tuple(error.lines)
+    if not seen.record.survived:
+        return _doubt(reading, claim, seen) or _CHANGED
+    reason, refusal = why_not_past(reading, seen, claim.seen, lines, error.site, error.turn)
+    if reason:
+        return Ruling(reason=reason)
+    if refusal and refusal in seen.told_errors:
+        is_ordinary = errors.asserted_in(error.message, profile) and not errors.asserted_in(
+            refusal.message, profile
+        )
+        if is_ordinary:
+            return Ruling(
+                evidence="raises an ordinary error in place of the internal assertion", refusal=refusal
+            )
+        return _refused_as_wished(reading, claim, symptom, seen)
+    # An exit after a check says only how that went.
+    if any(one.type != "SystemExit" for one in _new_errors(claim, seen)):
+        return _CHANGED
+    return Ruling(
+        evidence="passes its own check" if script.is_check(error) else "runs to the end without the error"
+    )
+
+
+def _fate_of_value(reading: Reading, claim: Claim, symptom: Symptom, old: Item, seen: Seen) -> Ruling:
+    new, quote = seen.by_place.get(old.place), claim.sightings.quoted.get(old)
+    if new is None or not seen.record.survived:
+        return _refused_as_wished(reading, claim, symptom, seen)
+    still = Ruling(replace(symptom, records=seen.records, item=new, text=new.value.text))
+    if is_same(old, new):
+        return still
+    if mended := _meets(reading, claim, old, seen):
+        return _doubt(reading, claim, seen) or (_CHANGED if _new_errors(claim, seen) else mended)
+    if quote and quote.pasted and NOISE not in new.value.tokens:
+        was, now = gap(quote.value, old.value), gap(quote.value, new.value)
+        if now == 0 or (was > SAME_VALUE and now <= LAST_DIGITS):  # this machine never gave the very digits
+            return still
+    return _doubt(reading, claim, seen) or _CHANGED
+
+
+def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | None:
+    """Whether a value has become the wished one, or the one that it stood beside."""
+    if (item := seen.by_place.get(old.place)) is None or old.how == "compared":
+        return None
+    was, new = old.value, item.value
+    pairs = list(zip(was.tokens, new.tokens, strict=True)) if len(was.tokens) == len(new.tokens) else []
+    moved = [(a, b) for a, b in pairs if a not in (b, NOISE)]
+    if any(b == NOISE for _, b in moved) or (not pairs and NOISE in new.tokens):
+        return None
+    wishes, asked = _wishes(reading, claim, old), "prints the output that the report asks for"
+    for wish in wishes:
+        if gap(wish.value, new, loosely=True) < gap(wish.value, was, loosely=True) / 2 or (
+            gap(wish.value, new) == 0 < gap(wish.value, was)
+        ):
+            return Ruling(evidence=asked, wish=wish.value.text)
+    pieces = [wish.value for wish in wishes if holds(new, wish.value)]
+    if moved and all(
+        any(number_gap(b, one) <= SAME_VALUE for piece in pieces for one in piece.body) for _, b in moved
+    ):
+        return Ruling(evidence=asked, wish=", ".join(dict.fromkeys(piece.text for piece in pieces)))
+    if any(
+        wish.lean is Lean.WISHED and wish.value.sort == was.sort and wish in claim.sightings.unseen
+        for wish in wishes
+    ):
+        return None
+    if moved == [("False", "True")] or (moved == [("True", "False")] and old in claim.sightings.quoted):
+        return (
+            Ruling(evidence=f"prints `{moved[0][1]}` in place of `{moved[0][0]}`")
+            if len(was.elements) == 1
+            else None
+        )
+    values = [one for one in claim.seen.items if one.value.array and one.how != "compared"]
+    at = values.index(old) if old in values else -2
+    for other in values[max(at - 1, 0) : at + 2]:
+        is_steady = (
+            other is not old
+            and NOISE not in other.value.tokens
+            and is_same(other, seen.by_place.get(other.place))
+        )
+        tolerance = SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
+        is_reference = not was.words.isdisjoint(reading.profile.judging.all_references)
+        if (
+            is_steady
+            and not is_reference
+            and distance(new, other.value) <= min(tolerance, distance(was, other.value) / 10)
+        ):
+            if distance(was, other.value) > SAME_VALUE:
+                return Ruling(
+                    evidence="prints equal values for the results that disagreed", wish=other.value.text
+                )
+    return None
+
+
+def _wishes(reading: Reading, claim: Claim, item: Item) -> list[Quote]:
+    """One number among many in a report's sentences is met by chance, unless something singles it out."""
+    if item in claim.sightings.rivals and claim.sightings.rivals[item].lean is not Lean.GOT:
+        placed = [claim.sightings.rivals[item]]
+    else:
+        placed = []
+    asked = [quote for quote in reading.quotes.values if quote.lean is Lean.WISHED]
+    others = [quote for quote in claim.sightings.unseen if quote.lean in {Lean.PLAIN, Lean.OUTPUT}]
+    alike = {quote.value.body for quote in others if quote.value.sort == item.value.sort}
+    is_chancy = len(item.value.body) == 1 and (
+        len(alike) > len(claim.symptoms)
+        or any(quote.value.sort == item.value.sort for quote in (*placed, *asked))
+    )
+    whole = [
+        quote for quote in others if len(quote.value.body) > 1 or len(item.value.body) == 1 or not quote.bare
+    ]
+    return [*placed, *asked, *([] if is_chancy else whole)] if claim.symptoms else [*placed, *asked]
+
+
+def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Seen) -> bool:
+    """Whether the report asks for more than this build gives, or what it keeps may be a second fault."""
+    if any(symptom.error for symptom in kept) or (
+        any(symptom.kind == "warning" for symptom in claim.symptoms if symptom not in kept)
+        and any(symptom.item for symptom in kept)
+        and not reading.stresses("warning")
+    ):
+        return True
+    values = [item.value for item in seen.items if item.how != "compared"]
+    unmet = [
+        quote
+        for quote in claim.sightings.unseen
+        if quote.lean is not Lean.GOT and (quote.value.array or quote.lean is Lean.WISHED)
+        if not any(gap(quote.value, value, loosely=True) < 1 or holds(value, quote.value) for value in values)
+    ]
+    doubtful = [one.item.value for one in kept if one.item and one.item not in claim.sightings.healthy]
+    if any(
+        quote.value.sort == value.sort
+        for quote in unmet
+        for value in doubtful
+        if not seen.script.spells(value)
+    ):
+        return True
+    asked = [quote.value for quote in unmet if quote.lean is Lean.WISHED and quote.value.array]
+    for symptom in claim.symptoms:
+        new = symptom.item and seen.by_place.get(symptom.item.place)
+        if symptom.item and new and symptom not in kept and len(new.value.elements) > 1:
+            stayed = any(
+                a == b for a, b in zip(symptom.item.value.elements, new.value.elements, strict=False)
+            )
+            is_whole = any(gap(quote.value, new.value, loosely=True) < 1 for quote in reading.quotes.values)
+            if stayed and not is_whole and any(len(value.elements) == 1 for value in asked):
+                return True
+    is_check = any(symptom.error and seen.script.is_check(symptom.error) for symptom in claim.symptoms)
+    now_printed = [
+        item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
+    ]
+    return not is_check and any(value.sort == wish.sort for value in now_printed for wish in asked)
+
+
+def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
+    """What the anchor did not get to, and the report shows as well: a second error, or a wrong value after a crash."""
+    own = quoted_claim(reading, seen, trusted=False)
+    first = claim.symptoms[0]
+    stopped = first.error or not claim.seen.record.survived
+    for symptom in own.symptoms if stopped else ():
+        if symptom.item and symptom.item.place not in claim.seen.by_place and symptom.certain:
+            return Ruling(symptom)
+        is_new = symptom.error in _new_errors(claim, seen) and symptom.error
+        is_pasted = is_new and any(one.pasted and one.type == is_new.type for one in claim.wished_errors)
+        if is_new and (seen.script.is_check(is_new) or (is_pasted and first.kind == "exception")):
+            return Ruling(symptom) if not first.error or first.kind == "exception" else _CHANGED
+    quoted = (quote for item, quote in own.sightings.quoted.items() if item.place not in claim.seen.by_place)
+    least = Lean.PLAIN if first.kind == "crash" else Lean.GOT
+    return (
+        _CHANGED
+        if stopped and any(quote.lean >= least and _tells(quote, reading) for quote in quoted)
+        else None
+    )
+
+
+def _tells(quote: Quote, reading: Reading) -> bool:
+    return (quote.pasted or quote.lean > Lean.PLAIN) and not reading.script.spells(quote.value)
+
+
+def _refused_as_wished(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Ruling:
+    if doubt := _doubt(reading, claim, seen):
+        return doubt
+    new, script = _new_errors(claim, seen), seen.script
+    asked = [one for one in claim.wished_errors if one.lean is Lean.WISHED or not symptom.error]
+    line = symptom.lines[-1] if symptom.lines else 0
+    for error in new[:1]:
+        is_there = any(script.same_statement(one, line) or script.feeds(one, line) for one in error.lines)
+        named = [one.type for one in asked if one.type in (error.type, *error.bases)]
+        is_any = not asked and "missing-error" in reading.words.kinds and not symptom.error
+        is_same_type = symptom.error and symptom.error.type == error.type
+        if (is_there or error.caught) and (named or is_any) and not (is_same_type or script.is_check(error)):
+            return Ruling(
+                evidence="raises an error, as the report asks", wish=next(iter(named), None), refusal=error
+            )
+    return _CHANGED
+
+
+def _doubt(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
+    quoted = {(symptom.error.line, symptom.error.type) for symptom in claim.symptoms if symptom.error}
+    reason = stopped_by(
+        reading, seen, [error for error in seen.errors if (error.line, error.type) not in quoted]
+    )
+    return Ruling(reason="output-changed" if reason == "other-error" else reason) if reason else None
+
+
+def _new_errors(claim: Claim, seen: Seen) -> list[Raised]:
+    """Those that the anchor did not raise, or raised as a symptom and in other words."""
+    symptoms = [symptom.error for symptom in claim.symptoms]
+    usual = {(error.line, error.type) for error in claim.seen.errors if error not in symptoms}
+    same = {(error.line, error.message) for error in claim.seen.errors}
+    return [
+        one
+        for one in seen.told_errors
+        if (one.line, one.type) not in usual and (one.line, one.message) not in same
+    ]

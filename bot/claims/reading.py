@@ -1,0 +1,60 @@
+"""A report as the judge takes it: its script, its quotes, and what its words suggest."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.claims.quotes import Quotes, read_quotes
+from bot.claims.script import Script
+from bot.config.profile import Profile
+from bot.config.values import Claim
+from bot.reports.model import Report, Suggestions
+from bot.reports.suggestions import FATAL
+
+Kind = Claim  # of a fault, as the config and a Verdict name it
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    report: Report
+    words: Suggestions
+    script: Script
+    profile: Profile
+    memory_cap: int
+    on_gpu: bool = False
+    original: "Reading | None" = None  # if the script is an edit of the report's
+
+    @classmethod
+    def of(cls, report: Report, profile: Profile, memory_cap: int, *, on_gpu: bool = False) -> "Reading":
+        assert report.script and report.claims
+        script = Script(report.script.source, profile, "" if report.claims.bare else report.title)
+        return cls(report, report.claims, script, profile, memory_cap, on_gpu)
+
+    def edited(self, source: str) -> "Reading":
+        return replace(self, script=self.script.edited(source), original=self.original or self)
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        return self.original.quotes if self.original else read_quotes(self.report, self.script, self.profile)
+
+    @property
+    def lacks(self) -> str | None:
+        """What the reporter's machine had, and ours has not."""
+        return None if self.on_gpu and self.words.needs == "gpu" else self.words.needs
+
+    @property
+    def fatal(self) -> list[Kind]:
+        """The suggested faults of which a report has nothing to quote."""
+        return [kind for kind in self.words.kinds if kind in FATAL]
+
+    def stresses(self, kind: Kind) -> bool:
+        """Whether the title or a log suggests it, and not just a sentence, which may be an aside."""
+        return kind in self.words.kinds and kind not in self.words.asides
+
+    @property
+    def fewest_turns(self) -> int:
+        """Of a loop that can show a leak. Where nobody spoke of one, a short loop is more likely building something."""
+        return 10 if "leak" in self.words.kinds else 200
+
+    @property
+    def may_leak(self) -> bool:
+        return self.words.bare or bool({"leak", "out-of-memory"} & set(self.words.kinds))

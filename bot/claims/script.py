@@ -1,0 +1,354 @@
+"""What a script's statements do, and what each needs from the others. Nothing here runs it."""
+
+import ast
+import builtins
+import io
+import math
+import re
+import tokenize
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from bot.claims.record import Raised
+from bot.claims.syntax import Syntax, bare, dotted, parse
+from bot.claims.values import Value, read_value
+from bot.config.profile import Profile
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# Methods that only fetch or keep a result.
+_ACCESSOR = re.compile(r"numpy|item|tolist|as_list|append|format|join|close|detach|cpu|write|items|flush")
+_CODE_WORD = re.compile(
+    r"^\W*\w+|`[^`]{1,200}`|\w+(?:\.\w+)+|\w+\(|\w*(?:_|[a-z][A-Z]|[A-Za-z]\d)\w*|\b[A-Z]\w+"
+)
+_ABOUT_THE_MACHINE = re.compile(
+    r"__(git_)?version__|\b(sys|platform)\.(version|platform)|\.version\b|VERSION\b|show_versions|\bargv\b|\benviron\b"
+    r"|\bos\.path\b|is_\w*available|is_built_with|device_count|\w*devices\(|gpu_device_name"
+)
+_EQUALITY = re.compile(r"==|\b(allclose|array_equal|equal|isclose|array_equiv)\(")
+_OWN_TIMER = re.compile(
+    r"\b(alarm|setitimer|Timer|dump_traceback_later|is_alive)\(|\btimeout ?=|\.(join|result)\(\d"
+)
+_MOST_COMMENT_LINES = 20
+
+
+class Script(Syntax):
+    """*Work* is any call but that of a built-in, an accessor or another library."""
+
+    def __init__(self, source: str, profile: Profile, title: str = "") -> None:
+        super().__init__(source)
+        self._profile, self._title = profile, title
+        modules = (profile.module, *profile.judging.modules)
+        self._runtime_names = {name for module in modules for name in self.names_for(module)}
+        libraries = {name for module in self.imports - set(modules) for name in self.names_for(module)}
+        self._idle_names = libraries | set(dir(builtins)) | {"exit", "quit"}
+
+    def edited(self, source: str) -> "Script":
+        return Script(source, self._profile, self._title)
+
+    @cached_property
+    def lone_strings(self) -> list[str]:
+        nodes = (node.value for node in self.tree.body if isinstance(node, ast.Expr))
+        return [
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
+
+    @cached_property
+    def comments(self) -> list[tuple[int, str]]:
+        """Each after its line. An array over several lines is one comment."""
+        found: list[tuple[int, str]] = []
+        with suppress(tokenize.TokenError, SyntaxError):
+            for token in tokenize.generate_tokens(io.StringIO(self.source).readline):
+                if token.type == tokenize.COMMENT:
+                    line, before = found[-1] if found else (0, "")
+                    is_open = sum(map(before.count, "([")) > sum(map(before.count, ")]"))
+                    if is_open and before.count("\n") + 1 == token.start[0] - line < _MOST_COMMENT_LINES:
+                        found[-1] = line, f"{before}\n{token.string.lstrip('# ')}"
+                    else:
+                        found.append((token.start[0], token.string.lstrip("# ")))
+        return found
+
+    @cached_property
+    def code(self) -> str:
+        """Without comments and lone strings."""
+        code = self.source
+        for text in (*self.lone_strings, *(text for _, text in self.comments)):
+            code = re.sub(rf"(#\s*|\"\"\"|''')(?:{re.escape(text)})", r"\1", code, count=1) if text else code
+        return code
+
+    def spells(self, value: Value) -> bool:
+        """Whether the code itself holds that text, as it holds an input."""
+        return _spaced(value.body or value.tokens) in self._spelling
+
+    def says(self, text: str) -> bool:
+        """Whether it holds all of these words, so that it may have printed them."""
+        words = set(re.findall(r"[^\W\d]\w*", text))
+        return bool(words) and words <= self._words
+
+    def is_beside(self, comment: int, line: int) -> bool:
+        """Whether a comment is on a line's statement, or is on its own just before or after it."""
+        own = self.statement_at(comment)
+        if own and not hasattr(own, "body"):
+            return self.same_statement(comment, line)
+        before = [node for node in self._simple if node.lineno < comment][-1:]
+        return self.statement_at(line) in (
+            *before,
+            *[node for node in self._simple if node.lineno > comment][:1],
+        )
+
+    @cached_property
+    def named_calls(self) -> list[ast.Call]:
+        """The calls that the title names as code, or with its first word, in the script's order."""
+        words = {
+            bare(word) for found in _CODE_WORD.findall(self._title) for word in re.findall(r"[\w.]+", found)
+        }
+        words -= set(map(bare, self._profile.judging.wrappers))
+        calls = (call for call in self._work_in(self.tree) if bare(dotted(call.func) or "?") in words)
+        return sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset))
+
+    @cached_property
+    def call_in_question(self) -> str | None:
+        """The name of the call that the title names. With none, no name is safe to group reports by."""
+        return (
+            (dotted(self.named_calls[-1].func) or "").rpartition(".")[2][:100] if self.named_calls else None
+        )
+
+    @cached_property
+    def last_work_line(self) -> int | None:
+        return max((step.lineno for step in self._steps(self.tree.body)), default=None)
+
+    def call_on(self, line: int) -> str | None:
+        """The name of a line's call of the runtime, and not of the `results.append` around it."""
+        calls = sorted(
+            self.calls_at(line), key=lambda call: call.partition(".")[0] not in self._runtime_names
+        )
+        return calls[0].rpartition(".")[2][:100] if calls else None
+
+    def outer_work_at(self, line: int) -> ast.Call | None:
+        statement = self.statement_at(line)
+        return next(
+            (call for part in (_head(statement) if statement else ()) for call in self._work_in(part)), None
+        )
+
+    def uses_the_runtime(self, lines: Iterable[int]) -> bool:
+        """Whether the statements on these lines do more with the runtime than import it."""
+        statements = filter(None, {self.statement_at(line) for line in set(lines)})
+        if "*" in self._runtime_names or any(
+            _names(node, ast.Load) & self._runtime_names for node in statements
+        ):
+            return True
+        return bool(
+            re.search(rf"""["';]\s*(import|from) {self._profile.module}\b""", self.code)
+        )  # in a child
+
+    @cached_property
+    def has_uncalled_work(self) -> bool:
+        """Whether a function that holds a named call is never used, as in a test file with no runner."""
+        used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(self.tree)}
+        unused = [node for node in self.tree.body if isinstance(node, _DEFINITIONS) and node.name not in used]
+        inside = {call for node in unused for call in ast.walk(node)}
+        return "main" not in used and bool(self.named_calls) and inside.issuperset(self.named_calls)
+
+    @cached_property
+    def has_commented_work(self) -> bool:
+        """Whether a comment is a statement that would call the runtime, and that the script does not have."""
+        trees = (
+            parse(text) for _, text in self.comments if "(" in text and not self.spells(read_value(text))
+        )
+        statements = (node for tree in trees if tree for node in tree.body if not _is_a_value(node))
+        return any(_names(node, ast.Load) & (self._runtime_names | self._variables) for node in statements)
+
+    @cached_property
+    def has_own_timer(self) -> bool:
+        return bool(_OWN_TIMER.search(self.code))
+
+    def is_about_the_machine(self, line: int) -> bool:
+        """Whether a statement prints or tests a version, a device or an argument."""
+        statements = [*self._guards(line)[-1:], *filter(None, [self.statement_at(line)])]
+        given = {name for node in statements for name in _names(node, ast.Load)}
+        statements += [
+            node for node in self._simple if isinstance(node, ast.Assign) and _names(node, ast.Store) & given
+        ]
+        return any(
+            _ABOUT_THE_MACHINE.search(ast.unparse(part)) for node in statements for part in _head(node)
+        )
+
+    def is_check(self, error: Raised) -> bool:
+        """Whether the script gives up here because of a result: an assert, or a `raise` or an exit under an `if`."""
+        match statement := self.statement_at(error.line):
+            case ast.Expr(ast.Call(func=called)) if error.type != "SystemExit":
+                gives_up = "AssertionError" in (error.type, *error.bases) and "assert" in ast.unparse(called)
+            case ast.Assert():
+                gives_up = error.type == "AssertionError" and not error.functions
+            case ast.Raise(exc=ast.expr()) | ast.Expr():
+                is_own = error.type in ast.unparse(statement) or "exit(" in ast.unparse(statement)
+                is_computed = error.type == "SystemExit" and bool(
+                    _names(statement, ast.Load) & self._variables
+                )
+                gives_up = is_own and (
+                    bool(self._guards(error.line)) or (is_computed and error.message != "0")
+                )
+            case _:
+                return False
+        if not gives_up or statement is None or self.is_about_the_machine(error.line):
+            return False
+        tested = [statement, *self._guards(error.line)[-1:]]
+        return any(next(self._work_in(part), None) for node in self._feeders(tested) for part in _head(node))
+
+    def check_line(self, line: int) -> int:
+        """Where the condition of a check is tested."""
+        is_guarded = not isinstance(self.statement_at(line), ast.Assert) and "assert" not in (
+            self.code_at(line) or ""
+        )
+        return self._guards(line)[-1].lineno if is_guarded and self._guards(line) else line
+
+    def prints_comparison(self, line: int) -> bool:
+        """Whether a statement shows a test of equality, or a variable that holds one."""
+        shown = [node for node in [self.statement_at(line)] if node]
+        given = {name for node in shown for name in _names(node, ast.Load)}
+        shown += [
+            node for node in self._simple if isinstance(node, ast.Assign) and _names(node, ast.Store) & given
+        ]
+        return any(_EQUALITY.search(re.sub(r"'[^'{]*'", "", ast.unparse(node))) for node in shown)
+
+    def prints_always(self, line: int) -> bool:
+        """Whether a statement prints a fixed text, under no condition."""
+        statement = self.statement_at(line)
+        branches = [
+            *self._guards(line),
+            *(node for node in self.statements_around(line) if isinstance(node, ast.Try)),
+        ]
+        return bool(statement and not branches and _names(statement, ast.Load) <= {"print"})
+
+    def tells_of(self, error: Raised) -> bool:
+        """Whether the `try` that caught an error prints anything about it, and does not just do without."""
+        around = self.statements_around(error.lines[0]) if error.lines else []
+        handlers = next((node.handlers for node in reversed(around) if isinstance(node, ast.Try)), [])
+        return any("print" in ast.unparse(handler) for handler in handlers)
+
+    def feeds(self, line: int, target: int) -> bool:
+        """Whether one statement makes what a later one uses."""
+        statement = self.statement_at(target)
+        return bool(statement) and self.statement_at(line) in self._feeders([statement] if statement else [])
+
+    def work_cut_off(self, error: Raised) -> list[ast.stmt]:
+        """The statements that an error kept from running, inside the blocks and functions that it ended."""
+        cut: list[ast.stmt] = []
+        for line in error.lines:
+            around = self.statements_around(line)
+            if around and not isinstance(
+                around[-1], _DEFINITIONS
+            ):  # compiled code has only its definition's line
+                bounds = (*_DEFINITIONS, ast.Try) if error.caught and line == error.lines[0] else _DEFINITIONS
+                scope = next((node for node in reversed(around) if isinstance(node, bounds)), around[0])
+                end = line if hasattr(around[-1], "body") else around[-1].end_lineno or line
+                cut += [step for step in self._steps(getattr(scope, "body", [])) if step.lineno > end]
+        return cut
+
+    def ends_a_list_of_cases(self, error: Raised) -> bool:
+        """Whether an error ends a loop whose turns may each try another input."""
+        around = [node for line in error.lines for node in self.statements_around(line) if node.lineno < line]
+        caught_at = max((at for at, node in enumerate(around) if isinstance(node, ast.Try)), default=0)
+        loops = (node for node in around[caught_at if error.caught else 0 :] if isinstance(node, ast.For))
+        return any(not ast.unparse(loop.iter).startswith("range(") for loop in loops)
+
+    def works_after(self, line: int) -> bool:
+        statement = self.statement_at(line)
+        end = statement.end_lineno if statement and not hasattr(statement, "body") else line
+        return (self.last_work_line or 0) > (end or line)
+
+    @cached_property
+    def largest_size(self) -> int:
+        """The most elements that the script's own numbers ask for, as one shape or as one call's arguments."""
+        known: dict[str, int] = {}
+        for node in self.tree.body:
+            match node:
+                case ast.Assign([ast.Name(id=name)], value):
+                    known[name] = _size(value, known)
+        return max((_size(node, known) for node in ast.walk(self.tree)), default=0)
+
+    @cached_property
+    def _spelling(self) -> str:
+        return _spaced(token for line in self.code.splitlines() for token in read_value(line).tokens)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(re.findall(r"[^\W\d]\w*", self.code.replace("\\n", " ")))
+
+    @cached_property
+    def _simple(self) -> list[ast.stmt]:
+        return [node for node in self.statements if not hasattr(node, "body")]
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        return {name for node in self.statements for name in _names(node, ast.Store)}
+
+    def _guards(self, line: int) -> list[ast.stmt]:
+        around = self.statements_around(line)
+        return [node for node in around if isinstance(node, ast.If) and "__name__" not in ast.dump(node.test)]
+
+    def _feeders(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """These, and the earlier statements that set the names that they use, whatever their scopes."""
+        found, needed = list(statements), {name for node in statements for name in _names(node, ast.Load)}
+        for node in reversed(self.statements):
+            if node.lineno < statements[0].lineno and _names(node, ast.Store) & needed:
+                inside = [one for one in ast.walk(node) if isinstance(one, ast.stmt)]
+                found += inside if isinstance(node, _DEFINITIONS) else [node]
+                needed |= _names(node, ast.Load)
+        return found
+
+    def _work_in(self, node: ast.AST) -> Iterator[ast.Call]:
+        """Outermost first."""
+        for call in ast.walk(node):
+            if isinstance(call, ast.Call):
+                name = dotted(call.func) or ""
+                root, last = name.partition(".")[0], name.rpartition(".")[2]
+                is_accessor = isinstance(call.func, ast.Attribute) and _ACCESSOR.fullmatch(last)
+                if root in self._runtime_names or not (root in self._idle_names or is_accessor):
+                    yield call
+
+    def _steps(self, body: list[ast.stmt]) -> Iterator[ast.stmt]:
+        """The statements that do work when a block runs as meant: none in a definition, handler or `else`."""
+        for statement in body:
+            if not isinstance(statement, _DEFINITIONS):
+                if any(next(self._work_in(part), None) for part in _head(statement)):
+                    yield statement
+                yield from self._steps(getattr(statement, "body", []))
+
+
+def _head(statement: ast.stmt) -> list[ast.AST]:
+    """Its own parts, without the blocks under it."""
+    parts = ast.iter_child_nodes(statement)
+    return [part for part in parts if not isinstance(part, ast.stmt | ast.ExceptHandler | ast.match_case)]
+
+
+def _names(statement: ast.stmt, use: type[ast.expr_context]) -> set[str]:
+    """Those that it reads or sets. To set an item or an attribute is to set its owner."""
+    nodes = [node for part in _head(statement) for node in ast.walk(part)]
+    found = [node for node in nodes if isinstance(getattr(node, "ctx", None), use)]
+    names = {one.id for node in found for one in ast.walk(node) if isinstance(one, ast.Name)}
+    return names | ({statement.name} if isinstance(statement, _DEFINITIONS) and use is ast.Store else set())
+
+
+def _is_a_value(statement: ast.stmt) -> bool:
+    """Such as `tf.Tensor(0.0, shape=(), dtype=float64)`, which is output and no call."""
+    return isinstance(statement, ast.Expr) and read_value(ast.unparse(statement)).array is not None
+
+
+def _spaced(tokens: Iterable[str]) -> str:
+    return f" {' '.join(token for token in tokens if token != ',')} "
+
+
+def _size(node: ast.AST, known: dict[str, int]) -> int:
+    match node:
+        case ast.Constant(value=int(number) | float(number)) if math.isfinite(number):
+            return abs(int(number)) if number < 1e15 else 0  # beyond this it is a value, and no size
+        case ast.Name(id=name):
+            return known.get(name, 0)
+        case ast.BinOp(left, ast.Pow(), right):
+            return int(min(_size(left, known), 10**15) ** min(_size(right, known), 64))
+        case ast.BinOp(left, ast.Mult(), right):
+            return max(_size(left, known), 1) * max(_size(right, known), 1)
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Call(args=items) if len(items) <= 8:
+            return min(math.prod(max(_size(item, known), 1) for item in items), 10**18)
+    return 0

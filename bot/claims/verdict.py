@@ -1,0 +1,257 @@
+"""From the Records of every build to a verdict. It never claims more than was seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from packaging.version import InvalidVersion, Version
+
+from bot.claims.anchor import Claim, fatal_symptom, quoted_claim, value_symptom
+from bot.claims.compare import HEAP_FLAT, Ruling, changed_items, compare, ending, is_same
+from bot.claims.errors import is_same_error
+from bot.claims.leaks import is_flat
+from bot.claims.quotes import Lean
+from bot.claims.reach import why_not_clean
+from bot.claims.reading import Reading
+from bot.claims.seen import Seen
+from bot.claims.sightings import sight
+from bot.findings import OUR_FAULTS, Reason, Run, VerdictName
+
+_NEEDS: dict[str | None, Reason] = {
+    "gpu": "needs-gpu",
+    "platform": "needs-platform",
+    "debug-build": "needs-debug-build",
+}
+_HOPELESS = frozenset({"script-error", "missing-api", "never-called", "not-the-runtime"})  # on any machine
+# The build ran the script and does something else, so an older failure is not its last word.
+_DIFFERS = frozenset(
+    {"output-changed", "other-error", "earlier-error", "call-not-reached", "not-the-runtime"}
+)
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One build. Its Run says which, and why if the script could not be started there."""
+
+    run: Run
+    seen: Seen | None = None
+    is_reported: bool = False
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: VerdictName
+    reason: str | None
+    rulings: list[Ruling]  # of each build
+    claim: Claim | None = None
+    anchor: int | None = None  # the build that the others were compared with
+
+
+def release_order(version: str) -> Version:
+    """A build with no version number is the maintainer's own, and the newest."""
+    try:
+        return Version(version)
+    except InvalidVersion:
+        return Version("9999!0")
+
+
+def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
+    """The builds come oldest first."""
+    reported = next((at for at, one in enumerate(builds) if one.is_reported and one.seen), None)
+    found = next(_claims(reading, builds, reported), None) or _mended_wish(reading, builds, reported)
+    if found is None:
+        rulings = [
+            _without_a_symptom(reading, one, builds[reported] if reported is not None else None)
+            for one in builds
+        ]
+        reason = _why_no_all_clear(reading, builds, rulings, reported)
+        return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
+    anchor, claim = found
+    rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
+    return Judgement(*_verdict(builds, rulings, reported), rulings, claim, anchor)
+
+
+def _not_run(build: Tried) -> Ruling:
+    return Ruling(reason=build.run.reason)  # type: ignore[arg-type]  # it is one that an installer gives
+
+
+def _claims(reading: Reading, builds: Sequence[Tried], reported: int | None) -> Iterator[tuple[int, Claim]]:
+    """The likeliest first: that of the reported release, then those of the later ones, then of the earlier."""
+    since = release_order((reading.report.environment.version or "0")[:40])
+    older = [not one.run.own and release_order(one.run.version).release < since.release for one in builds]
+    order = sorted(range(len(builds)), key=lambda at: (at != reported, older[at], -at if older[at] else at))
+    ran = [(at, seen) for at in order if (seen := builds[at].seen)]
+    ran = [(at, seen) for at, seen in ran if not (reading.on_gpu and seen.record.used_gpu is False)]
+    own = builds[reported].seen if reported is not None else None
+    passes_its_checks = bool(own and own.record.finished and not own.errors)
+
+    def quoted() -> Iterator[tuple[int, Claim]]:
+        for at, seen in ran:
+            trusted = (at == reported or reading.words.bare) and not reading.lacks
+            claim = quoted_claim(reading, seen, trusted=trusted, checks_count=not passes_its_checks)
+            yield from [(at, claim)] if claim.symptoms else []
+
+    def fatal() -> Iterator[tuple[int, Claim]]:
+        lived = any(block.quotes[0].lean >= 0 for block in reading.quotes.blocks) or reading.quotes.errors
+        for at, seen in ran:
+            symptom = fatal_symptom(reading, seen)
+            if (symptom and (reading.stresses(symptom.kind) or at == reported or reading.words.bare)) or (
+                symptom and not older[at] and (symptom.kind in reading.fatal or not lived)
+            ):
+                yield at, Claim(seen, (symptom,))
+
+    for claims in (fatal, quoted) if any(map(reading.stresses, reading.fatal)) else (quoted, fatal):
+        yield from claims()
+
+
+def _mended_wish(reading: Reading, builds: Sequence[Tried], reported: int | None) -> tuple[int, Claim] | None:
+    """A report may quote only what it wishes for. The value that became that in a later build was the symptom."""
+    seen = builds[reported].seen if reported is not None else None
+    if reported is None or seen is None or reading.fatal or reading.lacks or why_not_clean(reading, seen):
+        return None
+    sightings = sight(reading, seen)
+    wishes = [
+        quote for quote in sightings.unseen if quote.lean is Lean.WISHED or quote in sightings.rivals.values()
+    ]
+    for later in filter(None, (one.seen for one in reversed(builds[reported + 1 :]))):
+        changed = [item for item in changed_items(seen, later) if item.how != "compared"]
+        symptoms = tuple(
+            value_symptom(seen, item, "does not print what the report asks for") for item in changed
+        )
+        asked = replace(sightings, unseen=[quote for quote in wishes if quote.lean <= Lean.PLAIN])
+        if symptoms and wishes == asked.unseen:
+            ruling = compare(reading, claim := Claim(seen, symptoms, asked), later)
+            if ruling.is_clear and any(ruling.wish == quote.value.text for quote in wishes):
+                return reported, claim
+    return None
+
+
+def _verdict(
+    builds: Sequence[Tried], rulings: list[Ruling], reported: int | None
+) -> tuple[VerdictName, str | None]:
+    usable = _usable(builds, rulings)
+    newest, judged = rulings[usable[-1]], [at for at in usable if not rulings[at].reason]
+    last_failure = max(at for at, ruling in enumerate(rulings) if ruling.symptom)
+    if newest.symptom:
+        return "reproduced", None
+    if newest.is_clear:  # a fault that had gone before the report was made is not the report's
+        if reported is not None and last_failure < reported and rulings[reported].is_clear:
+            return "not-reproduced", None
+        return "fixed", None
+    later = {rulings[at].reason for at in usable if at > judged[-1]}
+    if judged[-1] == last_failure and later & _DIFFERS:
+        return "cannot-run", "output-changed"
+    # Of one's own build, the question is "does my fix work?"
+    is_ours = later <= {*OUR_FAULTS, "no-such-version"} and not builds[usable[-1]].run.own
+    return ("reproduced", None) if judged[-1] == last_failure and is_ours else ("cannot-run", newest.reason)
+
+
+def _usable(builds: Sequence[Tried], rulings: list[Ruling]) -> list[int]:
+    """A nightly that we could not set up says nothing for or against the releases."""
+    ours = {*OUR_FAULTS, "needs-package"}
+    every = list(range(len(builds)))
+    return [at for at in every if not (builds[at].run.nightly and rulings[at].reason in ours)] or every
+
+
+def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -> Ruling:
+    """A build is clear only of what the report surely told of. Otherwise it can but be compared with the reported one."""
+    seen, quotes, script = build.seen, reading.quotes, reading.script
+    if seen is None:
+        return _not_run(build)
+    reason = why_not_clean(reading, seen)
+    before = reported.seen if reported and not why_not_clean(reading, reported.seen or seen) else None
+    if reason and not (before and reason == "other-error"):
+        return Ruling(reason=reason)
+    prints = any(item.value.elements and item.how == "printed" for item in seen.items)
+    fatal = [kind for kind in reading.fatal if reading.stresses(kind) or not prints]
+    pasted = [one for one in quotes.errors if one.pasted and one.lean is not Lean.WISHED]
+    refusal = next(reversed(seen.told_errors), None)
+    if fatal and not (reason or (pasted and refusal and not any(map(reading.stresses, fatal)))):
+        if script.has_commented_work or ("hang" in fatal and script.has_own_timer):
+            return Ruling(reason="call-not-reached")
+        if refusal and (seen.quotes_garbage(refusal) or script.is_check(refusal)):
+            return Ruling(reason="other-error")
+        if "leak" not in fatal:
+            return Ruling(evidence=ending(refusal), refusal=refusal)
+        flat = not seen.record.exception and any(
+            is_flat(one, reading.fewest_turns, None) for one in seen.records[::-1]
+        )
+        return Ruling(evidence=HEAP_FLAT) if flat else Ruling(reason="leak-not-measured")
+    sightings, is_quiet = sight(reading, seen), not (reason or refusal or script.has_commented_work)
+    if is_quiet and pasted and "missing-error" not in reading.words.kinds:
+        return Ruling(evidence="runs to the end without the error")
+    wrong = [quote for quote in sightings.unseen if quote.lean > Lean.PLAIN and quote.value.array]
+    if (
+        is_quiet
+        and wrong
+        and sightings.has_wish
+        and not sightings.quoted
+        and not any(quote.lean is Lean.WISHED for quote in sightings.unseen)
+    ):
+        return Ruling(evidence="prints the output that the report asks for")
+    if before and before is not seen and first_difference(reading, before, seen):
+        return Ruling(reason="output-changed")
+    if refusal and quotes.errors:
+        return Ruling(reason="other-error")
+    if (
+        any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.rivals.values())
+        or quotes.warnings
+    ):
+        return Ruling(reason="no-anchor")
+    if not (seen.items or refusal):
+        return Ruling(reason="nothing-to-check")
+    return Ruling(reason="unchanged" if before else "no-anchor")
+
+
+def first_difference(reading: Reading, before: Seen, after: Seen) -> tuple[int, str, str] | None:
+    """The first line at which two builds do otherwise, and what each does there."""
+    found: list[tuple[int, object, object]] = []
+    for old in before.items:
+        if not is_same(old, new := after.by_place.get(old.place)) and not (new and is_same(new, old)):
+            found.append((old.line, old.value.text, new.value.text if new else None))
+    found += [(new.line, None, new.value.text) for new in after.items if new.place not in before.by_place]
+    raised = [{error.line: error for error in seen.told_errors} for seen in (before, after)]
+    for line in raised[0].keys() | raised[1].keys():
+        was, now = (errors.get(line) for errors in raised)
+        if not (was and now and is_same_error(now, was.type, was.message, reading.profile)):
+            found.append((line, was and str(was), now and str(now)))
+    if before.record.outcome != after.record.outcome and not (
+        before.record.survived and after.record.survived
+    ):
+        stack = before.record.stack or after.record.stack or [0]
+        found.append(
+            (stack[-1], *(None if one.record.survived else one.record.outcome for one in (before, after)))
+        )
+    if not found:
+        return None
+    line = min(found, key=lambda one: one[0] or len(before.script.source))[0]
+    was_there, is_there = ([one[side] for one in found if one[0] == line and one[side]] for side in (1, 2))
+    return line, str(next(iter(was_there), "")), str(next(iter(is_there), ""))
+
+
+def _why_no_all_clear(
+    reading: Reading, builds: Sequence[Tried], rulings: list[Ruling], reported: int | None
+) -> str | None:
+    usable = _usable(builds, rulings)
+    reasons = [reason for at in reversed(usable) if (reason := rulings[at].reason)]
+    ran = [rulings[at].reason for at in reversed(usable) if builds[at].seen]
+    lacks = [reason for reason in reasons if reason.startswith("needs-")]
+    newest = rulings[usable[-1]].reason
+    could_run = None in ran or (not lacks and any(reason not in _HOPELESS for reason in ran))
+    if reading.lacks and could_run and (reading.words.needs_for_certain or not newest):
+        return _NEEDS[reading.lacks]
+    if newest == "unchanged" and usable[-1] == reported:
+        return "nothing-to-check"
+    if newest:
+        return next(
+            filter(None, [*(lacks if newest not in {"unchanged", "output-changed"} else ()), *ran, *reasons])
+        )
+    # An older build that met one of our caps, or died some other way, may have been showing the fault.
+    doubts = (
+        at for at in usable if (seen := builds[at].seen) and (not seen.record.survived or at == reported)
+    )
+    if doubt := next(filter(None, (rulings[at].reason for at in doubts)), None):
+        return "output-changed" if doubt in {"unchanged", "other-error"} else doubt
+    own = next(
+        (ruling.reason for one, ruling in zip(builds, rulings, strict=True) if one.is_reported), "no-anchor"
+    )
+    return None if reading.words.bare else own

@@ -1,1 +1,0 @@
-"""One file a claim. Each says whether a trial shows its claim, and what a trial that does not is worth."""

@@ -1,0 +1,57 @@
+"""An all-clear covers the whole report, so its other scripts are run until one shows a fault."""
+
+import time
+from collections.abc import Callable
+
+from bot.comments.verdict import evidence_of
+from bot.findings import Verdict
+from bot.reports.model import Script
+from bot.repro.investigation import Investigation
+from bot.words import counted
+
+Publish = Callable[[Verdict], None]
+
+
+def covering_all(
+    script: Script,
+    investigate: Callable[[Script, Publish], Investigation],
+    publish: Publish,
+    records: str | None,
+    deadline: float,
+) -> Verdict:
+    def publish_first(verdict: Verdict) -> None:
+        if not script.left_out or verdict.verdict in {"reproduced", "cannot-run"}:
+            publish(verdict)
+
+    investigation = investigate(script, publish_first)
+    first = investigation.first_verdict(records)
+    cleared = 0
+    for other in script.others if first.verdict != "reproduced" and not first.outage else ():
+        if time.monotonic() > deadline:
+            break
+        second = investigate(other, lambda _: None)
+        verdict = second.first_verdict()
+        if verdict.verdict == "reproduced" or verdict.outage:
+            return second.finish().model_copy(update={"script": other.source, "records": None})
+        cleared += _is_clear(verdict, first)
+    verdict, left = investigation.finish(), script.left_out - cleared
+    if not left:
+        return verdict
+    how = "not run" if verdict.verdict == "reproduced" else "not judged"
+    update: dict[str, object] = {
+        "notes": [*verdict.notes, f"The report has {counted(left, 'other script')}, {how}."]
+    }
+    if verdict.verdict in {"fixed", "not-reproduced"}:
+        update |= {"verdict": "cannot-run", "reason": "more-to-check"}
+    verdict = verdict.model_copy(update=update)
+    return verdict.model_copy(update={"evidence": evidence_of(verdict)})
+
+
+def _is_clear(other: Verdict, first: Verdict) -> bool:
+    """A script that just runs is clear of a crash or an error. It may well print a second wrong value."""
+    if other.verdict in {"fixed", "not-reproduced"} or (other.runs and other.runs[-1].passed):
+        return True
+    just_runs = (
+        other.reason in {"nothing-to-check", "unchanged", "no-anchor"} and other.runs[-1].outcome == "ok"
+    )
+    return just_runs and first.claim not in {"wrong-result", "missing-error"}
