@@ -1,6 +1,7 @@
 """A judgement as the Verdict that people read, and its Records packed for storing."""
 
 import base64
+import hashlib
 import lzma
 from collections.abc import Sequence
 
@@ -11,8 +12,10 @@ from bot.claims.quotes import Lean
 from bot.claims.reading import Reading
 from bot.claims.record import Record
 from bot.claims.seen import Seen
-from bot.claims.verdict import Judgement, Tried, first_difference
+from bot.claims.verdict import Judgement, Tried, first_difference, judge
+from bot.config.profile import Profile
 from bot.findings import Difference, Run, Verdict
+from bot.reports.model import Report
 
 _LONGEST_TEXT, _LARGEST_PACK = 1000, 200_000
 _PACK = TypeAdapter(list[tuple[Run, bool, list[Record]]])
@@ -132,13 +135,31 @@ def _run(reading: Reading, build: Tried, ruling: Ruling) -> Run:
     return build.run.model_copy(update=facts)
 
 
-def pack(builds: Sequence[Tried]) -> str | None:
-    """None if they are too large to keep."""
+def pack(reading: Reading, builds: Sequence[Tried]) -> str | None:
+    """The Records, after what they were judged by. None if they are too large to keep."""
     rows = [(one.run, one.is_reported, list(one.seen.tried) if one.seen else []) for one in builds]
     packed = base64.b64encode(lzma.compress(_PACK.dump_json(rows, exclude_defaults=True), preset=1)).decode()
-    return packed if len(packed) <= _LARGEST_PACK else None
+    return (
+        f"{wording(reading.report)} {reading.memory_cap} {packed}" if len(packed) <= _LARGEST_PACK else None
+    )
 
 
 def unpack(packed: str, reading: Reading) -> list[Tried]:
-    rows = _PACK.validate_json(lzma.decompress(base64.b64decode(packed)))
+    rows = _PACK.validate_json(lzma.decompress(base64.b64decode(packed.split()[-1])))
     return [Tried(run, Seen(records, reading.script) if records else None, own) for run, own, records in rows]
+
+
+def wording(report: Report) -> str:
+    return hashlib.sha256(ascii([line.text for line in report.lines]).encode()).hexdigest()[:16]
+
+
+def is_judged_otherwise(verdict: Verdict, report: Report, profile: Profile) -> bool:
+    """Whether the verdict's own Records give another, now that the words around its script were edited."""
+    if verdict.records is None or verdict.records.startswith(wording(report)):
+        return False
+    reading = Reading.of(report, profile, int(verdict.records.split()[1]))
+    builds = unpack(verdict.records, reading)
+    again = account(reading, builds, judge(reading, builds))
+    return any(
+        getattr(again, key) != getattr(verdict, key) for key in ("verdict", "reason", "observed", "wished")
+    )

@@ -276,7 +276,8 @@ def _value_symptoms(
         unmet: list[Quote | QuotedError] = [*rivals, *absent]
         wished = [one for one in unmet if one.lean is Lean.WISHED or (trusted and one.pasted)]
         has_wish = bool(wished) or (trusted and bool(rivals) and item not in sightings.in_part)
-        if has_wish or (not reading.fatal and _tells_alone(item, quote, sightings, has_noise, reading)):
+        is_of_more = reading.fatal or ("warning" in reading.words.kinds and reading.quotes.warnings)
+        if has_wish or (not is_of_more and _tells_alone(item, quote, sightings, has_noise, reading)):
             certain = item in sightings.rivals or (has_wish and len(sightings.quoted) == 1)
             yield value_symptom(
                 seen, item, "prints the output that the report quotes as wrong", certain=certain
@@ -326,7 +327,7 @@ def _unquoted_symptoms(
             yield value_symptom(seen, subject, "prints different values for two results that should agree")
     met_one = any(one.lean is not Lean.WISHED for one in absent) and not reading.stresses("missing-error")
     got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
-    is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors or reading.lacks)
+    is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors)
     if "missing-error" in words.kinds and is_quiet and not why_not_clean(reading, seen):
         call, last = script.call_in_question, (script.last_work_line or 0,)
         signature = call and f"missing error in {call}"

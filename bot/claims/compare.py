@@ -190,7 +190,10 @@ def _fate_of_value(reading: Reading, claim: Claim, symptom: Symptom, old: Item, 
         return _doubt(reading, claim, seen) or (_CHANGED if _new_errors(claim, seen) else mended)
     if quote and quote.pasted and NOISE not in new.value.tokens:
         was, now = gap(quote.value, old.value), gap(quote.value, new.value)
-        if now == 0 or (was > SAME_VALUE and now <= LAST_DIGITS):  # this machine never gave the very digits
+        wishes = [one.value for one in _wishes(reading, claim, old) if one.value.array and one.pasted]
+        # The last digits are not the point if this machine never gave them, or if the wish is far off.
+        is_rough = was > SAME_VALUE or (wishes and all(distance(one, new.value) > 0.01 for one in wishes))
+        if now == 0 or (is_rough and now <= LAST_DIGITS):
             return still
     return _doubt(reading, claim, seen) or _CHANGED
 

@@ -19,7 +19,7 @@ _MOST_LINES_OF_AN_ARRAY = 60
 _MOST_TOKENS = 2000
 _UNSIGNED = r"(?:(?:\d{1,300}\.?\d{0,300}|\.\d{1,300})(?:e[-+]?\d{1,3})?|(?i:nan|inf)(?=j?\b))"
 _TOKEN = re.compile(rf"(?P<number>(?:(?<![\w)\].])-|-(?={_UNSIGNED}j))?{_UNSIGNED})|\w+|\S", re.ASCII)
-_NO_VALUE = re.compile(r"\x1b\[[\d;]*m|(?: at)? \b0x[0-9a-f]{6,}|^\s*Out ?\[\d+\]:")
+_NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out ?\[\d+\]:")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
 _TRUTHS = frozenset({"True", "False", "None"})
@@ -93,7 +93,8 @@ class Value:
     def sort(self) -> Tokens:
         """The same for two values of which one could stand in the other's place."""
         if self.array:
-            return ("array",) if "[" in self.array[0] or len(self.array[0]) > 1 else _kinds(self.array[0])
+            steady = tuple(token for token in self.array[0] if token != NOISE) or self.array[0]
+            return ("array",) if "[" in steady or len(steady) > 1 else _kinds(steady)
         return _kinds(self.body)
 
 

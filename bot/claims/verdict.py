@@ -14,6 +14,7 @@ from bot.claims.reach import why_not_clean
 from bot.claims.reading import Reading
 from bot.claims.seen import Seen
 from bot.claims.sightings import sight
+from bot.claims.values import NOISE
 from bot.findings import OUR_FAULTS, Reason, Run, VerdictName
 
 _NEEDS: dict[str | None, Reason] = {
@@ -197,7 +198,7 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
         or quotes.warnings
     ):
         return Ruling(reason="no-anchor")
-    if not (seen.items or refusal):
+    if not (refusal or any(item.value.tokens != (NOISE,) for item in seen.items)):
         return Ruling(reason="nothing-to-check")
     return Ruling(reason="unchanged" if before else "no-anchor")
 

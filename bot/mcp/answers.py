@@ -34,6 +34,9 @@ def of_verdict(verdict: Verdict) -> Answer:
     quoted = {
         "repairs_to_script": [clipped(repair) for repair in verdict.repairs[:10]],
         "minimized_script": clipped(verdict.minimized, _TEXT),
+        "observed": clipped(verdict.observed),
+        "wished": clipped(verdict.wished),
+        "first_difference": [[build, clipped(text)] for build, text in words.differing(verdict)],
     }
     if shown:
         quoted |= {
@@ -44,7 +47,17 @@ def of_verdict(verdict: Verdict) -> Answer:
             "stack": [clipped(line) for line in words.stack_lines(shown.frames, shown.signature)],
             "output": clipped(words.telling_lines(shown)[-_OUTPUT:], _OUTPUT),
         }
-    named = ("verdict", "reason", "claim", "evidence", "regression", "fixed_in", "memory_corruption")
+    named = (
+        "verdict",
+        "reason",
+        "claim",
+        "evidence",
+        "regression",
+        "fixed_in",
+        "memory_corruption",
+        "claim_source",
+        "anchor",
+    )
     return {name: getattr(verdict, name) for name in named} | {
         "headline": words.headline(verdict),
         "remarks": words.remarks(verdict),

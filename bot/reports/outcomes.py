@@ -7,14 +7,13 @@ _FILLER = r"(?:an?|any|the|such|longer|get|see|cause|trigger|give|produce|have|t
 _NO_FAULT = re.compile(
     rf"(?i)(?:\b(?:no|not|without|never)|n't) (?:(?:{_FILLER}){{0,3}}{_FAULT_WORD}\w*+ ?){{1,3}}"
 )
-_FAULT = re.compile(rf"(?i)(?:\b(?:no|not|without|never)|n't) (?:\w++ ){{0,2}}?{_FAULT_WORD}\w*+")
 _FAULT = re.compile(
     r"(?i)\b(?:crash|fail|abort|segfault|repro|error|exception|raise|throw|leak|hang|deadlock|wrong|incorrect"
     r"|broke|break|regress)|n[o']t (?:\w++ )?(?:work|fine|ok|correct)|no longer work|stop\w*+ working"
 )
 _WORKS = re.compile(
     r"(?i)\b(?:works|worked|(?:will|does|to) work|(?<!minimal )working|fix(?:ed|es)?|as expected"
-    r"|correctly|fine|normally|successfully|succeeds|passes|ok|okay)\b"
+    r"|correct(?:ly)?|last good|fine|normally|successfully|succeeds|passes|ok|okay)\b"
 )
 
 

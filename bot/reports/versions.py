@@ -77,12 +77,10 @@ def release_of_set_up(text: str, profile: Profile) -> Release:
 
 
 def release_in_prose(words: str, profile: Profile) -> Release:
-    """The newest that is not said to work. A bare number counts only beside a version that has its name."""
+    """The newest that is not said to work. A bare number counts only beside a version that has its name, or works."""
     lines = [line for line in words.split("\n") if _ANY_VERSION.search(line)]
     text = "\n".join(lines)
     named = releases_named(text, profile, in_log=False)
-    if not named and "nightl" not in text and not _AFTER_PREPOSITION.search(text):
-        return Release()
     clauses = _failing_clauses(text)
     found = releases_named("\n".join(clauses), profile, in_log=False)
     majors = {numbers(release.version)[0] for release in named if release.version}
@@ -91,6 +89,8 @@ def release_in_prose(words: str, profile: Profile) -> Release:
             version = (release := read_release(mention, profile)).version
             if version and (numbers(version)[0] in majors or (not named and version.count(".") == 2)):
                 found.append(release)
+    if not found and _releases(" ; ".join(filter(says_it_works, _clauses(text))).lower(), profile):
+        found = _releases(" ; ".join(clauses).lower(), profile)  # set against a release that works
     if found:
         return _newest(found)
     tried = (clause for clause in clauses if not _NOT_TRIED.search(clause))

@@ -220,7 +220,7 @@ class Investigation:
             "switch": self._switch,
             "switch_title": switch and switch.title,
             "switch_path": switch and switch.path,
-            "records": None if pending else pack(matrix.in_order()),
+            "records": None if pending else pack(matrix.reading, matrix.in_order()),
         }
         if is_all_clear and "confirming" not in pending and not matrix.is_settled():
             found |= {"verdict": "cannot-run", "reason": "too-few-trials"}

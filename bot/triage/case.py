@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bot.claims.account import is_judged_otherwise
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.reports.keywords import Text, statements
@@ -15,7 +16,7 @@ from bot.triage.facts import Comment, Facts, Issue
 from bot.triage.label_names import plain
 from bot.triage.plan import MAIN_COMMENT
 from bot.triage.reading import report_of
-from bot.triage.results import Results, results_of
+from bot.triage.results import Results, results_of, script_key
 
 if TYPE_CHECKING:  # NumPy would be a tenth of the start-up of `reprobot repro`
     from bot.learning.model import Model
@@ -56,6 +57,21 @@ class Case:
     @property
     def main_comment_was_deleted(self) -> bool:
         return self.main_comment is None and MAIN_COMMENT in self.facts.posted_keys
+
+    @cached_property
+    def is_reworded(self) -> bool:
+        """Whether an edit that left the script alone has changed what the standing verdict's runs mean."""
+        record = self.results.standing
+        if not (record and record.verdict and record.request.device == "cpu"):
+            return False
+        is_same_script = record.request.script == script_key(self.report)
+        return is_same_script and is_judged_otherwise(record.verdict, self.report, self.profile)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the standing verdict is of the report as it was before an edit."""
+        script = self.results.standing.request.script if self.results.standing else None
+        return script not in {None, script_key(self.report)} or self.is_reworded
 
     @cached_property
     def statements(self) -> Text:

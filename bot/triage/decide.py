@@ -96,5 +96,5 @@ def plan_for(case: Case) -> Plan:
         belongs_in=draft.belongs_in,
         likely_duplicate_of=case.facts.likely_duplicate_of,
         questions=tuple(question for question in draft.questions if question in (comment or "")),
-        verdict_outdated=findings.is_of_an_earlier_script(case),
+        verdict_outdated=bool(case.report.script) and case.is_outdated,
     )

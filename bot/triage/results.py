@@ -36,8 +36,9 @@ def digest(*parts: object) -> str:
 def script_key(report: Report) -> str:
     """Changes with what would be run, and not with the prose around it."""
     source = report.script.source.strip() if report.script else None
-    files = [report.script.files] if report.script and report.script.files else []  # stored keys have none
-    return digest(source, report.environment.version, report.environment.nightly, *files)
+    more = (report.script.files, [one.source for one in report.script.others]) if report.script else ()
+    # Empty parts are left out, as they are in the keys that are stored already.
+    return digest(source, report.environment.version, report.environment.nightly, *filter(None, more))
 
 
 def results_of(runs: tuple[RunRecord, ...], report: Report) -> Results:

@@ -1,6 +1,5 @@
 """Lists what programs can depend on. `python -m tests.releases.interface NAME` keeps the list for a release."""
 
-import ast
 import importlib
 import inspect
 import json
@@ -11,7 +10,6 @@ from pathlib import Path
 import typer
 from pydantic import TypeAdapter
 
-import bot
 from bot import findings
 from bot.cli import build_app
 from bot.config.profile import Profile
@@ -104,17 +102,6 @@ def _arguments(member):
     ]
 
 
-def modules():
-    """Each module, with the functions and classes that it defines."""
-    root = Path(bot.__file__).parent
-    for path in sorted(root.rglob("*.py")):
-        parts = path.relative_to(root.parent).with_suffix("").parts
-        if "migrations" not in parts and "__main__" not in parts:
-            tree = ast.parse(path.read_text())
-            defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-            yield ".".join(parts).removesuffix(".__init__"), [name for name in defined if name[0] != "_"]
-
-
 def lists():
     return {
         "flags": flags(),
@@ -127,7 +114,7 @@ def lists():
 
 if __name__ == "__main__":
     interface = {name: sorted(items) for name, items in lists().items()}
-    interface |= {"signatures": dict(signatures()), "modules": dict(modules())}
+    interface |= {"signatures": dict(signatures())}
     (Path(__file__).parent / sys.argv[1] / "interface.json").write_text(
         json.dumps(interface, indent=1) + "\n"
     )

@@ -1,12 +1,12 @@
 """What a report claims."""
 
 import pytest
+from bot.reports.claims.read import read_claims
+from bot.reports.values import printed_in
 
 from bot.config.load import load_config
 from bot.config.profile import load_profile
-from bot.reports.claims.read import read_claims
 from bot.reports.read import read_report, report_from_script
-from bot.reports.values import printed_in
 
 PROFILE, CONFIG = load_profile("tensorflow"), load_config(None, "")
 

@@ -32,10 +32,11 @@ def toy_lab(tmp_path_factory, toy_settings):
 
 @pytest.fixture
 def judge(toy_lab):
-    """Runs a script on the toy runtime. Keywords go to the report, or else to the options."""
+    """Runs a script on the toy runtime, as a report of the first release. Keywords go to the report, or else to the options."""
 
-    def judge(source, says="It segfaults.", *, on="1.4.0", log="", **options):
+    def judge(source, says="It segfaults.", *, on="1.4.0", log="", version=None, **options):
         options = ReproOptions(versions=tuple(on.split()), **options)
-        return toy_lab.reproduce(toy.report(source, says, log=log), toy.PROFILE, options)
+        report = toy.report(source, says, log=log, version=version or next(iter(on.split()), None))
+        return toy_lab.reproduce(report, toy.PROFILE, options)
 
     return judge

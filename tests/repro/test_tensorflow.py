@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from bot.claims import leaks
+from bot.claims.errors import obstacle
 from bot.cli import main
 from bot.config.profile import load_profile
 from bot.reports.read import read_report
-from bot.repro.checks import leak as leaks
 from bot.repro.lab import Lab, ReproOptions
-from bot.repro.obstacles import obstacle
 from bot.settings import Settings
 from bot.trials.pool import SessionSpec
 from bot.trials.session import HeapWatch
@@ -140,7 +140,8 @@ def test_what_a_script_lacks_is_read_from_its_exception(session, code, reason):
 @pytest.mark.parametrize(("setup", "leaking"), [("tf.random.set_seed(11)", True), ("", False)])
 def test_the_heap_tells_a_leak_from_a_clean_loop(session, setup, leaking):
     trial = run(session, f"{setup}\nfor _ in range(600):\n    tf.random.uniform([8])", heap=HeapWatch(8))
-    assert leaks.growth(leaks.main_loop(trial, 10).samples).steady == leaking
+    samples = [(turn, in_heap) for turn, in_heap, _ in leaks.main_loop(trial, 10).samples]
+    assert leaks.growth(samples).rising == leaking
 
 
 def test_forks_do_not_share_random_numbers(session):

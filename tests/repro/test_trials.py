@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from bot.repro.checks.leak import growth
+from bot.claims.leaks import growth
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.trials.pool import SessionSpec
 from tests.repro import toy
@@ -100,7 +100,7 @@ def test_a_pinned_variable_is_reported_and_the_script_may_set_it(judge):
     run = judge(
         "import os\nos.environ.setdefault('TOY_FAST', '0')\nimport toy\nprint(os.environ['TOY_FAST'])"
     ).runs[0]
-    assert (run.settings, run.output) == ({"TOY_FAST": "0"}, "0\n")
+    assert (run.settings, run.output) == ({"TOY_FAST": "0"}, "'0'\n0\n")
 
 
 def test_cancelling_stops_a_report_in_the_middle_of_a_trial(toy_lab):
@@ -142,7 +142,7 @@ def test_a_loop_that_never_ends_is_measured(judge):
     ids=["freed", "kept by the script", "kept in a function", "warm-up and one step", "cycles"],
 )
 def test_a_clean_loop_is_never_called_a_leak(judge, source):
-    verdict = judge(source, LEAKS)
+    verdict = judge(f"toy.add(1, 2)\n{source}", LEAKS)
     assert (verdict.verdict, verdict.runs[0].outcome, verdict.runs[0].heap_flat) == (
         "not-reproduced",
         "ok",
@@ -156,4 +156,4 @@ def test_a_leak_that_could_not_be_measured_is_not_called_absent(judge):
 
 def test_one_large_step_does_not_bend_the_rate():
     samples = [(at * 100, at * 100_000 + (5_000_000 if at > 50 else 0)) for at in range(1, 65)]
-    assert (growth(samples).steady, growth(samples).rate) == (True, 1000)
+    assert (growth(samples).rising, growth(samples).rate) == (True, 1000)

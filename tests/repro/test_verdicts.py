@@ -26,7 +26,8 @@ def test_the_matrix_is_the_reported_release_the_latest_and_the_nightly(toy_lab):
     verdict = toy_lab.reproduce(report, toy.PROFILE, ReproOptions(), on_verdict=verdicts.append)
     assert [run.build for run in verdict.runs] == ["toy 1.2.1", "toy 1.5.0", "toy-nightly 1.6.0.dev20260101"]
     assert [run.outcome for run in verdict.runs] == ["segfault", "exception", "exception"]
-    assert (verdict.verdict, verdict.runs[0].hits, verdict.runs[0].attempts) == ("fixed", 4, 4)
+    assert (verdict.verdict, verdict.anchor) == ("fixed", "1.2.1")
+    assert verdict.runs[0].hits == verdict.runs[0].attempts >= 5 <= verdict.runs[-1].attempts
     first_failure = next(
         filter(None, (earlier.newest_failure for earlier in verdicts))
     )  # warm builds go first
@@ -37,7 +38,7 @@ def test_the_matrix_is_the_reported_release_the_latest_and_the_nightly(toy_lab):
 
 def test_a_reported_version_that_does_not_exist_is_left_out_with_a_note(toy_lab):
     verdict = toy_lab.reproduce(toy.report(CRASH, version="0.0.9"), toy.PROFILE, ReproOptions(nightly=False))
-    assert (verdict.verdict, outcomes(verdict)) == ("not-reproduced", [("1.5.0", "exception")])
+    assert (verdict.reason, outcomes(verdict)) == ("no-anchor", [("1.5.0", "exception")])
     assert "0.0.9" in verdict.notes[0]
 
 
@@ -48,7 +49,7 @@ def test_a_version_asked_for_must_exist(judge, word):
 
 
 def test_a_clean_exception_that_the_script_swallows_is_a_fix_and_is_quoted(judge):
-    verdict = judge(CAUGHT, on="1.5.0 1.4.0")
+    verdict = judge(CAUGHT, on="1.5.0 1.4.0", version="1.4.0")
     assert (verdict.verdict, outcomes(verdict)) == ("fixed", [("1.4.0", "segfault"), ("1.5.0", "ok")])
     assert verdict.runs[1].swallowed == "ValueError: a size cannot be negative"
 
@@ -65,8 +66,14 @@ def test_a_clean_exception_that_the_script_swallows_is_a_fix_and_is_quoted(judge
 )
 def test_what_is_no_fix_is_named(judge, source, version, reason):
     verdict = judge(source, on=f"0.1.0 {version}")
-    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", reason)
-    assert headline(verdict).endswith("but only old releases could be judged.")
+    is_our_fault = reason == "broken-environment"
+    assert (verdict.verdict, verdict.runs[1].reason) == (
+        "reproduced" if is_our_fault else "cannot-run",
+        reason,
+    )
+    assert headline(verdict).endswith(
+        "only old releases could be judged." if is_our_fault else f"on {version}."
+    )
 
 
 @pytest.mark.parametrize("source", [CRASH, CAUGHT, "size = toy.scale(-1)\ntoy.reshape(size)"])
@@ -76,9 +83,9 @@ def test_refusing_an_argument_of_the_call_is_neither_the_fault_nor_its_fix(judge
     assert headline(verdict).startswith("Output changed: the script segfaults on 0.1.0. On 0.3.0 it shows")
 
 
-def test_an_error_that_has_nothing_to_do_with_the_call_leaves_the_old_failure_standing(judge):
+def test_an_error_that_has_nothing_to_do_with_the_call_is_no_fix(judge):
     verdict = judge("toy.scale(1)\ntoy.reshape(-1)", on="0.1.0 0.3.0")
-    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("cannot-run", "earlier-error")
 
 
 def test_a_clean_release_is_no_fix_if_the_newest_cannot_be_judged(judge):
@@ -88,12 +95,12 @@ def test_a_clean_release_is_no_fix_if_the_newest_cannot_be_judged(judge):
 
 def test_a_call_that_the_script_skips_is_no_fix(judge):
     verdict = judge("if hasattr(toy, 'reshape'):\n    toy.reshape(-1)", on="0.1.0 0.2.0")
-    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "call-not-reached")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("cannot-run", "call-not-reached")
 
 
 def test_an_error_before_a_crash_at_exit_is_no_fix(judge):
     verdict = judge("import atexit\ntoy.scale(1)\natexit.register(toy.reshape, -1)", on="0.1.0 0.3.0")
-    assert (verdict.verdict, verdict.runs[1].reason) == ("reproduced", "earlier-error")
+    assert (verdict.verdict, verdict.runs[1].reason) == ("cannot-run", "earlier-error")
 
 
 def test_a_changed_crash_is_no_fix(judge):
@@ -138,7 +145,7 @@ def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
         ),
         ("def main():\n    return\n    toy.always()\nmain()", "ok", "never-called"),
         ("toy.add(1, 2)\nif toy.add(1, 2) < 0:\n    toy.always()", "ok", "call-not-reached"),
-        ("toy.add(1, 'a')\ntoy.always()", "exception", "earlier-error"),
+        ("x = toy.add(1, 'a')\ntoy.always(x)", "exception", "earlier-error"),
         ("toy.always(toy.add(1, 'a'))", "exception", "earlier-error"),
         ("try:\n    toy.add(1, 'a')\n    toy.always()\nexcept TypeError:\n    pass", "ok", "earlier-error"),
         (

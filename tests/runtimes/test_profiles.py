@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from bot.claims.errors import lack
 from bot.cli import main
 from bot.config.load import load_config
 from bot.config.profile import load_profile
-from bot.repro.obstacles import lack
 from bot.triage.decide import triage
 from bot.triage.facts import Facts, Issue
-from bot.trials.trial import Raised
+from bot.claims.record import Raised
 
 ROOT = Path(__file__).parents[2]
 

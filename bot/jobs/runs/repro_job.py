@@ -120,12 +120,18 @@ class RunJob:
         options = work.options(self._request)
         if self._request.origin == "watch":
             return self._watch(work, options)
-        return {"verdict": self._reproduce(work, options).model_dump(mode="json"), "published": True}
+        standing = self._standing() if self._request.key.startswith("edit:") else None
+        is_same = standing and runs.request_of(standing).script == self._request.script
+        records = (standing.verdict or {}).get("records") if standing and is_same else None
+        return {"verdict": self._reproduce(work, options, records).model_dump(mode="json"), "published": True}
+
+    def _standing(self) -> RunRow | None:
+        with self._context.database.reading() as session:
+            return runs.standing(session, session.get_one(IssueRow, self._run.issue_id))
 
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
         """Only news is published, and only if a second run agrees."""
-        with self._context.database.reading() as session:
-            standing = runs.standing(session, session.get_one(IssueRow, self._run.issue_id))
+        standing = self._standing()
         before = Verdict.model_validate(standing.verdict) if standing else None
         versions = available(self._lab, self._context.profile(work.runtime), options.versions)
         options = replace(options, versions=versions or options.versions)
@@ -138,7 +144,7 @@ class RunJob:
         marks = {"came_back": news == "came-back", "outlived_closing": news == "still-fails"}
         return {"verdict": verdict.model_copy(update=marks).model_dump(mode="json"), "published": bool(news)}
 
-    def _reproduce(self, work: Work, options: ReproOptions) -> Verdict:
+    def _reproduce(self, work: Work, options: ReproOptions, records: str | None = None) -> Verdict:
         return self._lab.reproduce(
             work.report,
             self._context.profile(work.runtime),
@@ -146,6 +152,7 @@ class RunJob:
             on_progress=self._note_progress,
             on_verdict=self._note_verdict,
             cancelled=self._is_cancelled,
+            records=records,
         )
 
     def _note_progress(self, message: str) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from bot.claims.account import is_judged_otherwise
 from bot.config.schema import Config
 from bot.errors import Cancelled, ReprobotError
 from bot.findings import Verdict
@@ -121,7 +122,7 @@ class Runner:
         )
 
     def _stored(self, task: _Task) -> Verdict | None:
-        """An earlier verdict, unless the machine's fault or a shorter time limit may have decided it."""
+        """An earlier verdict, unless the machine's fault, a shorter time limit or other words may have decided it."""
         with self._context.database.reading() as session:
             earlier = runs.of_issue(session, task.entry.issue_id)
         for run in reversed(earlier):
@@ -130,7 +131,9 @@ class Runner:
             if verdict and task.request.repeats(record.request) and run.work["runtime"] == task.work.runtime:
                 timed_out = any(one.outcome == "timeout" for one in verdict.runs)
                 was_hurried = timed_out and run.work["timeout"] < task.work.timeout
-                return None if was_hurried or verdict.spoiled_by else verdict
+                profile = self._context.profile(task.work.runtime)
+                is_stale = verdict.spoiled_by or is_judged_otherwise(verdict, task.work.report, profile)
+                return None if was_hurried or is_stale else verdict
         return None
 
     def _run_all(self, lab: Lab, tasks: list[_Task]) -> dict[int, Verdict]:

@@ -49,6 +49,7 @@ class Summary:
     fixed: list[Item] = field(default_factory=list)  # in a release
     fixed_unreleased: list[Item] = field(default_factory=list)
     output_changed: list[Item] = field(default_factory=list)
+    unchanged: list[Item] = field(default_factory=list)
     not_reproduced: list[Item] = field(default_factory=list)
     duplicates: list[Item] = field(default_factory=list)
     cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
@@ -98,6 +99,8 @@ class Summary:
             fixed.append(Item(number, title, f"fails on {label(failure)}, not on {label(clean)}"))
         elif verdict.verdict == "not-reproduced":
             self.not_reproduced.append(Item(number, title))
+        elif verdict.reason == "unchanged":
+            self.unchanged.append(Item(number, title))
         elif verdict.reason == "output-changed":
             self.output_changed.append(Item(number, title, verdict.evidence or ""))
         else:

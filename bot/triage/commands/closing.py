@@ -21,7 +21,7 @@ from bot.triage.decisions import original
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
 from bot.triage.plan import COMMAND_RULE, Action
-from bot.triage.results import digest, script_key
+from bot.triage.results import digest
 
 _FIXED = re.compile(r"(?:as )?(?:fixed|completed)(?: in)?(?: `?v?(\S+?)`?)?\.?", re.IGNORECASE)
 _DUPLICATE = re.compile(r"^(?:as )?(?:an? )?duplicate ", re.IGNORECASE)
@@ -114,7 +114,7 @@ def _as_fixed(case: Case, request: Request, named: str | None, private: bool) ->
     if standing and verdict and verdict.fixing_run and not clause:
         build = verdict.fixing_run
         names = {build.version, build.version.rpartition(".")[0], "nightly" if build.nightly else ""}
-        if standing.request.script not in {None, script_key(case.report)}:
+        if case.is_outdated:
             clause = OUTDATED
         elif named and named.lower() not in names:
             clause = f"the runs show the fix in {code(build.version)}, and not in {code(named)}"

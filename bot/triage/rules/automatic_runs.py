@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from bot.claims.account import wording
 from bot.config.schema import Config
 from bot.triage.case import Case
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest, at_least
-from bot.triage.results import script_key
+from bot.triage.results import digest, script_key
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -17,10 +18,17 @@ def apply(case: Case, draft: Draft) -> None:
     script = script_key(case.report)
     of_this_script = [request for request in requests if request.script == script]
     reason = why_run(case.report.kind, draft.symptoms, case.config)
-    if reason and not any(request.is_usual for request in of_this_script):
+    standing = case.results.standing
+    key = f"auto:{script}" if not any(request.is_usual for request in of_this_script) else None
+    if standing and case.is_reworded and not draft.runs:
+        key, reason = (
+            f"edit:{digest(standing.request.key, wording(case.report))}",
+            "an edit of the report's words",
+        )
+    if reason and key and not any(request.key == key for request in requests):
         within_limit = sum(request.is_automatic for request in requests) <= case.config.repro.reruns
         if within_limit and may_run_unasked(case):
-            draft.runs.append(RunRequest(f"auto:{script}", reason=reason, origin="triage", script=script))
+            draft.runs.append(RunRequest(key, reason=reason, origin="triage", script=script))
     elif not any(request.device == "gpu" for request in of_this_script) and _needs_gpu(case, draft):
         draft.runs.append(
             RunRequest(
@@ -39,8 +47,9 @@ def why_run(kind: str | None, symptoms: Sequence[str], config: Config) -> str | 
     if symptoms:
         wanted = (name for name in symptoms if name in config.checklists and config.checklists[name].run)
         return next((f"a crash report ({name}) with a script" for name in wanted), None)
-    # A report that does not say what it is, and has a script, is most often of a bug.
-    return "a bug report with a script" if config.repro.reports == "bugs" and kind in {"bug", None} else None
+    # Bugs are often filed as questions or requests. Only a run can tell.
+    is_wanted = config.repro.reports == "bugs" and kind not in {"build/install", "docs"}
+    return f"a {'bug ' * (kind in {'bug', None})}report with a script" if is_wanted else None
 
 
 def may_run_unasked(case: Case) -> bool:

@@ -9,7 +9,7 @@ from bot.findings import SuiteRun, Verdict
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
-from bot.triage.results import digest, script_key
+from bot.triage.results import digest
 
 RULE = "findings"
 _NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
@@ -27,7 +27,7 @@ def apply(case: Case, draft: Draft) -> None:
     private = draft.is_memory_corruption
     standing = case.results.standing
     sections = []
-    if verdict and _is_worth_saying(standing):
+    if verdict and _is_worth_saying(case, standing):
         sections.append(render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private))
         if (
             verdict.fixing_run
@@ -46,7 +46,7 @@ def apply(case: Case, draft: Draft) -> None:
             )
         )
     # Nor is a GPU run that waits worth a comment, if nothing is said of the run that led to it.
-    is_untold = verdict is not None and not _is_worth_saying(standing)
+    is_untold = verdict is not None and not _is_worth_saying(case, standing)
     sections += _obstacles([record for record in records if record.request.requested_by or not is_untold])
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
@@ -57,13 +57,17 @@ def apply(case: Case, draft: Draft) -> None:
     _announce_change(case, draft)
 
 
-def _is_worth_saying(record: RunRecord | None) -> bool:
+def _is_worth_saying(case: Case, record: RunRecord | None) -> bool:
     """Someone who asked for no run hears that it judged nothing only of a crash, or if they can help."""
     if record is None or (verdict := record.verdict) is None:
         return False
-    if record.request.requested_by or verdict.verdict != "cannot-run" or verdict.newest_failure:
+    if record.request.requested_by or verdict.newest_failure:
         return True
-    if verdict.reason == "nothing-to-check":
+    if case.report.kind not in {"bug", None} and verdict.claim not in _FATAL:  # it may claim no fault at all
+        return False
+    if verdict.verdict != "cannot-run" or verdict.reason == "output-changed":
+        return True
+    if verdict.reason in {"nothing-to-check", "unchanged"}:
         return verdict.claim == "wrong-result"
     # Release 0.1.0 ran only crash reports, and stored no evidence.
     is_fatal = verdict.claim in _FATAL or verdict.evidence is None
@@ -74,13 +78,8 @@ def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> s
     """What the reporter can do next."""
     draft.asks_reporter |= verdict.reason == "needs-file"
     draft.questions += filter(None, [render("follow_up.md", reason=verdict.reason, outdated=False)])
-    outdated = not under_way and is_of_an_earlier_script(case)
+    outdated = not under_way and bool(case.report.script) and case.is_outdated
     return render("follow_up.md", reason=verdict.reason, outdated=outdated)
-
-
-def is_of_an_earlier_script(case: Case) -> bool:
-    script = case.results.standing.request.script if case.results.standing else None
-    return bool(case.report.script and script) and script != script_key(case.report)
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:
@@ -135,13 +134,13 @@ def _announce_change(case: Case, draft: Draft) -> None:
     now, before = case.results.standing, case.results.before
     if not (now and now.verdict and before and before.verdict):
         return
-    if not _is_worth_saying(before):  # nobody was told of it
+    if not _is_worth_saying(case, before):  # nobody was told of it
         return
     verdict, was = now.verdict, before.verdict
     is_confirmed_fix = case.results.is_watched_since(case.issue.completed_at) and verdict.verdict == "fixed"
     if verdict.came_back or verdict.outlived_closing:
         reason = "it fails on a build that should have the fix"
-    elif verdict.verdict != was.verdict and _is_worth_saying(now) and not is_confirmed_fix:
+    elif verdict.verdict != was.verdict and _is_worth_saying(case, now) and not is_confirmed_fix:
         reason = f"the verdict changed from {was.verdict} to {verdict.verdict}"
     else:  # the comment's edit says it, and notifies nobody
         return

@@ -14,7 +14,7 @@ def apply(case: Case, draft: Draft) -> None:
     labels = case.config.labels
     if draft.is_security_report:
         want(case, draft, labels.stale_exempt, Why(RULE, "a security report must not go stale"), create=True)
-    elif case.results.is_reproduced:
+    elif case.results.is_reproduced and (draft.symptoms or not case.is_wish):
         want(case, draft, labels.reproduced, Why(RULE, "the crash was reproduced"))
         want(case, draft, labels.stale_exempt, Why(RULE, "a reproduced crash must not go stale"), create=True)
     elif draft.asks_reporter and not draft.is_memory_corruption and _should_wait(case, draft):

@@ -133,5 +133,7 @@ class Tracer:
         if key in self._errors:
             self._errors[key]["lines"] = max(self._errors[key]["lines"], lines[-50:], key=len)
         elif len(self._errors) < MOST_ERRORS:
-            turn = self._visits[frame.f_code, frame.f_lasti, frame.f_lineno]
+            # After a call of Python code, the frame points past the instruction that made it.
+            visits = (self._visits[frame.f_code, at, frame.f_lineno] for at in range(frame.f_lasti, -1, -1))
+            turn = next(filter(None, visits), 0)
             self._errors[key] = {**describe(error, trace), "turn": turn}
