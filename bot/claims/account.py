@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
-from bot.claims.compare import HEAP_FLAT, Ruling
+from bot.claims.compare import HEAP_FLAT, Ruling, changed_items
 from bot.claims.quotes import Lean
 from bot.claims.reading import Reading
 from bot.claims.record import Record
@@ -29,6 +29,9 @@ def account(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> 
     symptoms = (
         [one for one in claim.symptoms if one.certain or not claim.symptoms[0].certain] if claim else []
     )
+    if claim and judgement.verdict == "fixed" and (newest := builds[-1].seen):  # what stayed was healthy
+        changed = list(changed_items(claim.seen, newest))
+        symptoms = [one for one in symptoms if one.item is None or one.item in changed]
     blocks = [block for block in reading.quotes.blocks if block.quotes[0].lean is not Lean.WISHED]
     pasted = [
         quote.value.text

@@ -100,8 +100,11 @@ def _hangs(record: Record, reading: Reading) -> bool:
     return script.has_own_timer and (gave_up or (record.left_running and "Thread(" in script.code))
 
 
-def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, checks_count: bool = True) -> Claim:
-    """`trusted` is for the reported release, on a machine like the reporter's. The Claim may have no symptom."""
+def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool = False) -> Claim:
+    """`trusted` is for the reported release, on a machine like the reporter's. The Claim may have no symptom.
+
+    A build is `doubted` if the reported release ran to its end, and did not show what this one shows.
+    """
     if not seen.record.survived:
         return Claim(seen, ())
     sightings = sight(reading, seen)
@@ -117,9 +120,14 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, checks_count: b
     until = min((error.lines[0] for error in stray if error.lines), default=len(seen.script.source))
     found = [
         *raised,
-        *(check_symptoms(seen) if checks_count and _checks_count(reading, seen, trusted) else ()),
+        *(check_symptoms(seen) if not doubted and _checks_count(reading, seen, trusted) else ()),
     ]
-    found += _value_symptoms(reading, seen, sightings, absent, trusted)
+    told = "\n".join(str(symptom.error) for symptom in raised)
+    values = _value_symptoms(reading, seen, sightings, absent, trusted)
+    for one in values:
+        is_the_error = len(one.text or "") > 12 and (one.text or "")[-12:] in told
+        if one.item and not is_the_error and (not doubted or sightings.quoted[one.item].lean > Lean.PLAIN):
+            found.append(one)
     if trusted or not any(quoted.pasted and quoted.lean is not Lean.WISHED for quoted in absent):
         found += warning_symptoms(reading, seen, reading.quotes.warnings)
     found = [
@@ -152,11 +160,7 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         return  # an error is then what the reporter hoped for, or saw on another path
     met = [one for one in quotes.errors if one.lean is not Lean.WISHED or (trusted and one.pasted)]
     typed = {one.type for one in quotes.errors if one.message}  # then the type alone says too little
-    pasted = [
-        errors.own_words("\n".join(block.lines), profile)
-        for block in quotes.blocks
-        if block.quotes[0].lean >= 0
-    ]
+    pasted = ["\n".join(block.lines) for block in quotes.blocks if block.quotes[0].lean is not Lean.WISHED]
     title_and_prose = set(_CODE_NAME.findall(f"{reading.report.title}\n{reading.report.prose}"))
     for error in seen.told_errors:
         if errors.lack(error, profile) or error.type == "SystemExit" or seen.script.is_check(error):
@@ -165,9 +169,11 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         quoted = [one for one in met if errors.is_same_error(error, one.type, one.message, profile)]
         # A script that catches an error often prints its message without its type.
         is_pasted = any(
-            errors.is_telling(first) and errors.is_among(first, lines)
+            errors.is_among(first, errors.own_words(text, profile))
+            if errors.is_telling(first)
+            else len(first) > 2 and error.message in text
             for first in words[:1]
-            for lines in pasted
+            for text in pasted
         )
         is_guessable = not (
             error.caught or reading.fatal or (reading.lacks and reading.words.needs_for_certain)
@@ -213,12 +219,15 @@ def _checks_count(reading: Reading, seen: Seen, trusted: bool) -> bool:
     """A check may state the bug, and so fail once that is mended."""
     if trusted or any(quoted.type == "AssertionError" for quoted in reading.quotes.errors):
         return True
-    failed = {seen.script.check_line(error.line) for error in seen.errors if seen.script.is_check(error)}
-    operands = [item.value for item in seen.items if item.how == "compared" and item.line in failed][-2:]
+    failed = [error for error in seen.errors if seen.script.is_check(error)]
+    lines = {seen.script.check_line(error.line) for error in failed}
+    operands = [item.value for item in seen.items if item.how == "compared" and item.line in lines]
     wrong = [quote.value for quote in reading.quotes.values if quote.lean > Lean.PLAIN]
-    denies = any(re.match(r"assert (not |.*!=)", seen.script.code_at(line) or "") for line in failed)
-    return not (denies and len(operands) == 2) and not any(
-        gap(quote, operands[-1], loosely=True) < 1 for quote in wrong if operands
+    return not (
+        any(error.type == "SystemExit" and error.message in {"", "0"} for error in failed)
+        or any(re.match(r"assert (not |.*!=)", seen.script.code_at(line) or "") for line in lines)
+        or any(gap(quote, operand, loosely=True) < 1 for quote in wrong for operand in operands[-1:])
+        or re.search(r"\bpasses\b", reading.report.body)
     )
 
 
@@ -276,7 +285,10 @@ def _value_symptoms(
         unmet: list[Quote | QuotedError] = [*rivals, *absent]
         wished = [one for one in unmet if one.lean is Lean.WISHED or (trusted and one.pasted)]
         has_wish = bool(wished) or (trusted and bool(rivals) and item not in sightings.in_part)
-        is_of_more = reading.fatal or ("warning" in reading.words.kinds and reading.quotes.warnings)
+        # Output may have been printed on the way to what the report is about.
+        is_of_more = any(quote.pasted or reading.stresses(kind) for kind in reading.fatal) or (
+            "warning" in reading.words.kinds and reading.quotes.warnings
+        )
         if has_wish or (not is_of_more and _tells_alone(item, quote, sightings, has_noise, reading)):
             certain = item in sightings.rivals or (has_wish and len(sightings.quoted) == 1)
             yield value_symptom(

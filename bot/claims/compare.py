@@ -208,7 +208,7 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
     if any(b == NOISE for _, b in moved) or (not pairs and NOISE in new.tokens):
         return None
     wishes, asked = _wishes(reading, claim, old), "prints the output that the report asks for"
-    for wish in wishes:
+    for wish in sorted(wishes, key=lambda one: len(one.value.text)):
         if gap(wish.value, new, loosely=True) < gap(wish.value, was, loosely=True) / 2 or (
             gap(wish.value, new) == 0 < gap(wish.value, was)
         ):
@@ -259,6 +259,8 @@ def _wishes(reading: Reading, claim: Claim, item: Item) -> list[Quote]:
         placed = []
     asked = [quote for quote in reading.quotes.values if quote.lean is Lean.WISHED]
     others = [quote for quote in claim.sightings.unseen if quote.lean in {Lean.PLAIN, Lean.OUTPUT}]
+    if any(not quote.bare and quote.value.sort == item.value.sort for quote in others):
+        others = [quote for quote in others if not quote.bare]
     alike = {quote.value.body for quote in others if quote.value.sort == item.value.sort}
     is_chancy = len(item.value.body) == 1 and (
         len(alike) > len(claim.symptoms)

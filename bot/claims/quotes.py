@@ -43,6 +43,7 @@ _TURNS = (
     r"|(?P<plain>but|however|whereas|while|instead)"
 )
 _IS_WISHED = re.compile(r"`* ?(?:(?:is|was|would be) (?:the )?|\()(?:expected|correct|right)\b(?!:)")
+_LIST_MARK = re.compile(r"^\s*(?:[-*>] |\*\*|\d\d?[.)] (?=[^\W\d]|`))")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+(?=[A-Z`])")
 
 
@@ -160,7 +161,8 @@ class _Reader:
     def take_words(self, text: str, opening: Lean, beside: int = 0) -> Lean:
         """Takes the quotes of a line of prose or a comment. Returns the lean of a block that follows it."""
         self.found.warnings += [one.partition("`")[0] for one in warnings_in([text], self._profile)]
-        whole = read_value(text.strip(" *>-") if text[:2] in {"- ", "> ", "**"} else text)
+        text = _LIST_MARK.sub("", text)
+        whole = read_value(text.rstrip("*"))
         if whole.array or len(whole.tokens) > 1:  # a line of output with no fence around it
             self._mention(
                 Quote(whole, self._lean_of_label(whole, opening), bare=not whole.array, beside=beside)
@@ -180,7 +182,8 @@ class _Reader:
                 lean = self.lean_of(between, Lean.PLAIN if is_over else lean)
                 said = Lean.WISHED if _IS_WISHED.match(sentence, found.end()) else lean
                 if not self._before_a_version.search(between[-40:]):
-                    self._mention(Quote(value, said, bare=not found["code"], beside=beside))
+                    is_labelled = between.endswith(": ") and len(sentence) - found.end() < 2
+                    self._mention(Quote(value, said, bare=not found["code"], beside=beside), is_labelled)
                 start = found.end()
             lean = self.lean_of(sentence[start:], lean)
         return lean
@@ -190,9 +193,11 @@ class _Reader:
         said = Lean.WISHED if is_reference else self.lean_of(" ".join(value.label))
         return said if said in {Lean.WISHED, Lean.GOT} else otherwise
 
-    def _mention(self, quote: Quote) -> None:
+    def _mention(self, quote: Quote, is_labelled: bool = False) -> None:
         """A sentence that repeats a piece of the script, such as an input, quotes no result."""
-        is_plain = quote.lean is Lean.PLAIN and not (quote.beside or any(map(is_special, quote.value.tokens)))
+        is_plain = quote.lean is Lean.PLAIN and not (
+            is_labelled or quote.beside or any(map(is_special, quote.value.tokens))
+        )
         if len(self.found.mentions) < _MOST_MENTIONS and not (is_plain and self._script.spells(quote.value)):
             self.found.mentions.append(quote)
 

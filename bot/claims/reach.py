@@ -79,6 +79,9 @@ def why_not_past(
             (error for error in new if _refuses_the_cause(error, line, before.record, reading)), None
         )
     blocking = [error for error in seen.errors if not reached or error is refusal or not error.caught]
+    blocking = [
+        error for error in blocking if not (reached and error.type == "SystemExit" and error is not refusal)
+    ]
     if reason := (refusal and obstacle(refusal, reading.profile)) or stopped_by(reading, seen, blocking):
         return reason, None
     if not (reached or refusal):

@@ -33,10 +33,11 @@ def sight(reading: Reading, seen: Seen) -> Sightings:
         apart = gap(quote.value, item.value, loosely=not quote.pasted)
         if apart == 0 or apart == math.inf or (apart > SAME_VALUE and reading.words.precision):
             return apart == 0
-        nearest = min(gap(other.value, item.value, loosely=apart > SAME_VALUE) for other in every)
-        return apart <= nearest + REFORMATTED * (apart > SAME_VALUE) or (
-            not quote.pasted and apart <= SAME_VALUE
+        others = (one for one in every if quote.pasted or apart > SAME_VALUE or one.lean is Lean.WISHED)
+        nearest = min(
+            (gap(one.value, item.value, loosely=apart > SAME_VALUE) for one in others), default=apart
         )
+        return apart <= nearest + REFORMATTED * (apart > SAME_VALUE)
 
     for block in quotes.blocks:
         scores = [

@@ -83,12 +83,14 @@ def _claims(reading: Reading, builds: Sequence[Tried], reported: int | None) -> 
     ran = [(at, seen) for at in order if (seen := builds[at].seen)]
     ran = [(at, seen) for at, seen in ran if not (reading.on_gpu and seen.record.used_gpu is False)]
     own = builds[reported].seen if reported is not None else None
-    passes_its_checks = bool(own and own.record.finished and not own.errors)
+    ran_as_reported = bool(
+        own and own.record.finished and all(one.type == "SystemExit" for one in own.errors)
+    )
 
     def quoted() -> Iterator[tuple[int, Claim]]:
         for at, seen in ran:
             trusted = (at == reported or reading.words.bare) and not reading.lacks
-            claim = quoted_claim(reading, seen, trusted=trusted, checks_count=not passes_its_checks)
+            claim = quoted_claim(reading, seen, trusted=trusted, doubted=ran_as_reported and not trusted)
             yield from [(at, claim)] if claim.symptoms else []
 
     def fatal() -> Iterator[tuple[int, Claim]]:
@@ -162,7 +164,8 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
     before = reported.seen if reported and not why_not_clean(reading, reported.seen or seen) else None
     if reason and not (before and reason == "other-error"):
         return Ruling(reason=reason)
-    prints = any(item.value.elements and item.how == "printed" for item in seen.items)
+    printed = [item for item in seen.items if item.how == "printed" and not script.prints_always(item.line)]
+    prints = any(item.value.elements or not seen.errors for item in printed)
     fatal = [kind for kind in reading.fatal if reading.stresses(kind) or not prints]
     pasted = [one for one in quotes.errors if one.pasted and one.lean is not Lean.WISHED]
     refusal = next(reversed(seen.told_errors), None)

@@ -19,6 +19,7 @@ _NO_ERROR = "does not raise"  # an item of the default claims, which is often sa
 _GPU = re.compile(r"(?<![\w-])(gpus?|cuda|cudnn|rocm)(?![\w-])|\b(gpu-only|multi-gpus?)\b", re.IGNORECASE)
 _NOT_ABOUT_THE_GPU = re.compile(
     r"\b(no|without( a| the| any)?|not (on|with|using|use|have)( a| the)?|disabl\w+( the)?) (gpu|cuda)"
+    r"|(\bnot|n't|\bnever) (tr[iy]|test|check)\w*( \w+){0,4} (gpu|cuda)"
     r"|\b(gpu|cuda)\b[^,;]{0,30}\b(works|is fine|is ok|no difference|irrelevant|unaffected"
     r"|(not|n't) (crash|matter|used))"
     r"|\b(works|fine|ok)\b( \w+)? (on|with)( a| the)? gpu",

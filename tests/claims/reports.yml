@@ -1,0 +1,699 @@
+# Reports on `tinycalc.py`, all of its release 1.0. The answers are constructed.
+# Without `answers`, a report is reproduced on 1.1, has changed on 1.5, and is fixed on 2.0.
+# After a change to a script here, or to what a trial records, run `python -m tests.claims.record`.
+
+instead-of:
+  title: mean is off by one
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    It prints `5.0` instead of `4.0`.
+
+wish-first:
+  title: Wrong average
+  body: |
+    The average of 2, 4 and 6 is 4.0.
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    This gives 5.0.
+
+what-i-want:
+  title: mean is too large
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    What I want:
+    ```
+    4.0
+    ```
+    What I get:
+    ```
+    5.0
+    ```
+
+headings:
+  title: mean returns the wrong number
+  body: |
+    ### Steps
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    ### Actual results
+    ```
+    5.0
+    ```
+    ### Expected results
+    ```
+    4.0
+    ```
+
+arrow-comment:
+  title: mean result
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))  # -> 5.0 (correct: 4.0)
+    ```
+
+no-wish:
+  title: mean looks wrong
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    ```
+    5.0
+    ```
+    That cannot be right.
+
+transcript:
+  title: mean disagrees with statistics.mean
+  body: |
+    ```pycon
+    >>> import statistics, tinycalc as tc
+    >>> statistics.mean([2.0, 4.0, 6.0])
+    4.0
+    >>> tc.mean([2, 4, 6])
+    5.0
+    ```
+    The two should be the same.
+
+aside-crash:
+  title: mean is off by one
+  body: |
+    Found while looking into the segfault in #12.
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    I get 5.0, and it should be 4.0.
+
+aside-gpu:
+  title: mean is off by one
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    I get 5.0, and it should be 4.0. I haven't tried it on a GPU.
+
+sanity-assert:
+  title: mean is not the average
+  answers: {1.0 1.1: unchanged, 1.0 1.5: output-changed, 1.0 2.0: output-changed}
+  body: |
+    ```python
+    import tinycalc as tc
+    data = [2, 4, 6]
+    assert len(data) == 3
+    print(tc.mean(data))
+    ```
+    The result is too high.
+
+sanity-true:
+  title: mean is not the average
+  answers: {1.0 1.1: unchanged, 1.0 1.5: output-changed, 1.0 2.0: output-changed}
+  body: |
+    ```python
+    import tinycalc as tc
+    result = tc.mean([2, 4, 6])
+    print(isinstance(result, float))
+    print(result)
+    ```
+    The result is too high.
+
+asserts-the-bug:
+  title: mean is off by one
+  answers: {1.0 1.1: unchanged, 1.0 1.5: output-changed, 1.0 2.0: output-changed}
+  body: |
+    ```python
+    import tinycalc as tc
+    y = tc.mean([2, 4, 6])
+    assert y != 4  # passes, but the mean is 4
+    ```
+    The assert passes, which shows the bug.
+
+raise-under-if:
+  title: mean is off
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    y = tc.mean([2, 4, 6])
+    if y != 4:
+        raise RuntimeError(f'bad mean {y}')
+    ```
+
+exit-under-if:
+  title: mean is off
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    import sys
+    if tc.mean([2, 4, 6]) != 4:
+        print('mismatch')
+        sys.exit(1)
+    ```
+    The result is wrong, so this exits with 1.
+
+dtype:
+  title: total has the wrong dtype
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.total([1, 2]))
+    ```
+    It prints `Tensor(3, dtype=int32)`, expected `Tensor(3, dtype=int64)`.
+
+signed-zero:
+  title: negate loses the sign of zero
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.negate(0.0))
+    ```
+    It prints `0.0` instead of `-0.0`.
+
+last-digits:
+  title: power is wrong for large results
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.power(3, 39))
+    ```
+    It prints `4052555153018976256` instead of `4052555153018976267`.
+
+half-mended:
+  title: bounds gives numbers that are not in the list
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    low, high = tc.bounds([2, 4, 6])
+    print(low)
+    print(high)
+    ```
+    Output:
+    ```
+    0
+    9
+    ```
+    Expected:
+    ```
+    2
+    6
+    ```
+
+string-with-hash:
+  title: slug cuts the text
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.slug('left#right'))
+    ```
+    It prints `left` instead of `left#right`.
+
+time-label:
+  title: duration is a minute too long
+  body: |
+    ```python
+    import tinycalc as tc
+    print('elapsed:', tc.duration(10, 25))
+    ```
+    Output:
+    ```
+    elapsed: 75
+    ```
+    Expected:
+    ```
+    elapsed: 15
+    ```
+
+assert-device:
+  title: device_of is wrong
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    assert tc.device_of(tc.total([1])) == 'cpu'
+    ```
+    The assert fails.
+
+traceback:
+  title: parse fails on an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ```
+    Traceback (most recent call last):
+      File "a.py", line 2, in <module>
+        tc.parse("1e3")
+    ValueError: cannot read the exponent of '1e3'
+    ```
+
+should-raise-no-error:
+  title: parse and exponents
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    This should raise no error. It raises `ValueError: cannot read the exponent of '1e3'`.
+
+missing-error:
+  title: root accepts a negative number
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.root(-1))
+    ```
+    It prints 0.0. It should raise a ValueError.
+
+warning:
+  title: scale warns for no reason
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.scale([1, 2], 2)
+    ```
+    ```
+    RuntimeWarning: factor was cast to a narrower type
+    ```
+
+key-order:
+  title: scores has the wrong recall
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.scores([1, 1]))
+    ```
+    ### Actual
+    ```
+    {'precision': 1.0, 'recall': 0.0}
+    ```
+    ### Expected
+    ```
+    {'precision': 1.0, 'recall': 1.0}
+    ```
+
+random-part:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    import random
+    print(random.random(), tc.mean([2, 4, 6]))
+    ```
+    ```
+    0.7312088514 5.0
+    ```
+    The second number should be 4.0.
+
+handled-error:
+  title: mean is off
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    class Lazy:
+        def __getattr__(self, name):
+            return getattr(tc, name)
+
+    hasattr(Lazy(), 'median')
+    assert tc.mean([2, 4, 6]) == 4
+    ```
+    The assert fails.
+
+crashes-my-training:
+  title: mean crashes my training
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    It has the wrong value, which crashes my training later on:
+    ```
+    5.0
+    ```
+    My calculator has:
+    ```
+    4.0
+    ```
+
+a-comma:
+  title: shape of one number is no tuple
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.shape(3))
+    ```
+    It prints `(3)` instead of `(3,)`.
+
+one-name:
+  title: unit is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.unit('speed'))
+    ```
+    Output:
+    ```
+    speed in metres per hour
+    ```
+    Expected:
+    ```
+    speed in metres per second
+    ```
+
+precision:
+  title: third loses precision
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.third(1))
+    ```
+    It prints `0.33333334` instead of `0.3333333333333333`.
+
+docstring:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    """
+    Output:
+    5.0
+    Expected:
+    4.0
+    """
+    print(tc.mean([2, 4, 6]))
+    ```
+
+comments-below:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    # got: 5.0
+    # expected: 4.0
+    ```
+
+comment-on-assignment:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    y = tc.mean([2, 4, 6])  # 5.0, should be 4.0
+    ```
+
+german:
+  title: Mittelwert stimmt nicht
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    Ich bekomme `5.0`, richtig wäre aber `4.0`.
+
+chinese:
+  title: 平均值不对
+  body: |
+    应该是:
+    ```
+    4.0
+    ```
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    实际输出:
+    ```
+    5.0
+    ```
+
+only-the-wish:
+  title: mean is off
+  answers: {1.0 1.1: unchanged, 1.0 1.5: output-changed, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    It should print `4.0`.
+
+healthy-part:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    print('count', len([2, 4, 6]))
+    print('mean', tc.mean([2, 4, 6]))
+    ```
+    ```
+    count 3
+    mean 5.0
+    ```
+    The mean should be 4.0.
+
+only-the-healthy-part:
+  title: mean is off
+  answers: {1.0 1.1: no-anchor}
+  body: |
+    ```python
+    import tinycalc as tc
+    print('count', len([2, 4, 6]))
+    print('mean', tc.mean([2, 4, 6]))
+    ```
+    ```
+    count 3
+    mean 17.0
+    ```
+
+one-of-two-mended:
+  title: mean and crop are wrong
+  answers: {1.0 1.1: reproduced, 1.0 2.0: reproduced}
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    print(tc.window(3) + 10)
+    ```
+    Output:
+    ```
+    5.0
+    13
+    ```
+    Expected:
+    ```
+    4.0
+    12
+    ```
+
+exits-with-0-on-the-bug:
+  title: mean is off
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    import sys
+    if tc.mean([2, 4, 6]) != 4:
+        print('bug')
+        sys.exit(0)
+    print('fine')
+    sys.exit(1)
+    ```
+
+exits-with-0-when-mended:
+  title: mean is off
+  answers: {1.0 2.0: no-anchor, 2.0: no-anchor}
+  body: |
+    ```python
+    import sys, tinycalc as tc
+    if tc.mean([2, 4, 6]) == 4:
+        sys.exit(0)
+    sys.exit(1)
+    ```
+
+assert-states-the-bug:
+  title: mean is off
+  answers: {1.0 1.1: unchanged, 1.0 2.0: output-changed, 2.0: no-anchor}
+  body: |
+    ```python
+    import tinycalc as tc
+    assert tc.mean([2, 4, 6]) == 5.0
+    ```
+    This passes, though the mean is 4.0.
+
+wished-error:
+  title: root accepts a negative number
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed, 2.0: other-error}
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.root(-1))
+    ```
+    It gives `0.0`. I expected:
+    ```
+    ValueError: negative input
+    ```
+
+error-in-a-try:
+  title: parse fails
+  body: |
+    ```python
+    import tinycalc as tc
+    try:
+        tc.parse('1e3')
+    except Exception as error:
+        print('failed:', error)
+    ```
+    ```
+    failed: cannot read the exponent of '1e3'
+    ```
+
+crash:
+  title: reshape segfaults
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed, 2.0: no-anchor}
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.reshape(-1)
+    ```
+
+crash-and-a-gpu-in-passing:
+  title: reshape segfaults
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+  body: |
+    My machine has a GPU, but this is on the CPU.
+    ```python
+    import tinycalc as tc
+    tc.reshape(-1)
+    ```
+
+crash-not-seen:
+  title: window segfaults
+  answers: {1.0 2.0: not-reproduced, 1.1 2.0: no-anchor}
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.window(1)
+    ```
+
+crash-not-seen-on-a-gpu:
+  title: window segfaults on the GPU
+  answers: {1.0 2.0: needs-gpu}
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.window(1)
+    ```
+
+second-call:
+  title: Segfault on bad input
+  answers: {1.0 2.0: reproduced}
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.reshape(-1)
+    tc.pool(0)
+    ```
+
+second-call-cut-off:
+  title: Segfault on bad input
+  answers: {1.0 2.0: more-to-check}
+  body: |
+    ```python
+    import tinycalc as tc
+    def main():
+        tc.reshape(-1)
+        tc.pool(0)
+    main()
+    ```
+
+list-of-cases:
+  title: Segfault on bad input
+  answers: {1.0 2.0: more-to-check}
+  body: |
+    ```python
+    import tinycalc as tc
+    for call in (tc.reshape, tc.pool):
+        call(-1)
+    ```
+
+commented-out:
+  title: pool segfaults
+  answers: {1.0 2.0: call-not-reached}
+  body: |
+    It segfaults once the last line is uncommented.
+    ```python
+    import tinycalc as tc
+    tc.window(0)
+    # tc.pool(0)
+    ```
+
+crash-then-wrong-value:
+  title: crop segfaults or gives 7
+  answers: {1.0 2.0: reproduced}
+  body: |
+    It segfaults, and when it does not it prints `7` instead of `3`.
+    ```python
+    import tinycalc as tc
+    print(tc.crop(3))
+    ```
+
+garbage-in-the-error:
+  title: gather segfaults
+  answers: {1.0 2.0: output-changed}
+  body: |
+    ```python
+    import tinycalc as tc
+    tc.gather(99)
+    ```
+
+refused-a-line-earlier:
+  title: smooth segfaults with a window of size -3
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+  body: |
+    ```python
+    import tinycalc as tc
+    size = tc.window(-3)
+    tc.smooth(size)
+    ```
+
+own-thread:
+  title: wait hangs
+  answers: {1.0 2.0: reproduced}
+  body: |
+    ```python
+    import tinycalc as tc
+    import threading
+    thread = threading.Thread(target=tc.wait, daemon=True)
+    thread.start()
+    thread.join(0.3)
+    print('still running:', thread.is_alive())
+    ```
+
+own-alarm:
+  title: wait hangs
+  answers: {1.0 2.0: reproduced}
+  body: |
+    ```python
+    import tinycalc as tc
+    import signal
+    def stop(*_):
+        raise RuntimeError('still stuck')
+    signal.signal(signal.SIGALRM, stop)
+    signal.alarm(1)
+    tc.wait()
+    ```

@@ -1,0 +1,36 @@
+"""Stored Records, and the verdict that each report should get from them."""
+
+import pytest
+
+from tests.claims.stored import REPORTS, answer, judged, report_of
+
+USUAL = {"1.0 1.1": "reproduced", "1.0 1.5": "output-changed", "1.0 2.0": "fixed"}
+
+
+def report(name):
+    return report_of(REPORTS[name]["title"], REPORTS[name]["body"])
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_each_report_gets_its_answers(name):
+    wanted = REPORTS[name].get("answers", USUAL)
+    assert {releases: answer(report(name), str(releases)) for releases in wanted} == wanted
+
+
+@pytest.mark.parametrize("name", [name for name, case in REPORTS.items() if "answers" not in case])
+def test_without_the_reported_release_nothing_false_is_said(name):
+    assert answer(report(name), "0.9 1.1") in {"reproduced", "no-anchor", "output-changed"}
+    assert answer(report(name), "2.0") not in {"reproduced", "fixed", "not-reproduced"}
+
+
+def test_a_verdict_says_what_was_observed_and_wished_and_where_builds_first_differ():
+    verdict = judged(report("healthy-part"), "1.0 1.1 2.0")
+    assert (verdict.anchor, verdict.observed, verdict.wished) == ("1.0", "mean 5.0", "4.0")
+    assert verdict.difference.model_dump() == {
+        "line": 3,
+        "code": "print('mean', tc.mean([2, 4, 6]))",
+        "before": "1.1",
+        "after": "2.0",
+        "was": "mean 5.0",
+        "now": "mean 4.0",
+    }
