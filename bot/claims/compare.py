@@ -239,15 +239,12 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
         )
         tolerance = SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
         is_reference = not was.words.isdisjoint(reading.profile.judging.all_references)
-        if (
-            is_steady
-            and not is_reference
-            and distance(new, other.value) <= min(tolerance, distance(was, other.value) / 10)
-        ):
-            if distance(was, other.value) > SAME_VALUE:
-                return Ruling(
-                    evidence="prints equal values for the results that disagreed", wish=other.value.text
-                )
+        apart = distance(was, other.value)
+        has_met = apart > SAME_VALUE and distance(new, other.value) <= min(tolerance, apart / 10)
+        if is_steady and has_met and not is_reference:
+            return Ruling(
+                evidence="prints equal values for the results that disagreed", wish=other.value.text
+            )
     return None
 
 

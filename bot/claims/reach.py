@@ -25,9 +25,11 @@ def stopped_by(reading: Reading, seen: Seen, errors: list[Raised] | None = None)
             error.caught and not cut_off and (error not in seen.told_errors or "Module" in error.type)
         )
         is_work = (is_optional and error.line == script.last_work_line) or not script.last_work_line
-        if (is_work or not is_optional) and not script.is_check(error) and not _follows_another(error, seen):
-            if reason := "script-error" if wants_input else obstacle(error, reading.profile):
-                return reason
+        counts = (is_work or not is_optional) and not (
+            script.is_check(error) or _follows_another(error, seen)
+        )
+        if counts and (reason := "script-error" if wants_input else obstacle(error, reading.profile)):
+            return reason
     for record in seen.records:
         if record.outcome in {"timeout", "oom", "error"}:
             caps: dict[str, Reason] = {"timeout": "time-limit", "oom": "memory-limit"}

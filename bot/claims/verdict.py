@@ -156,7 +156,7 @@ def _usable(builds: Sequence[Tried], rulings: list[Ruling]) -> list[int]:
 
 
 def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -> Ruling:
-    """A build is clear only of what the report surely told of. Otherwise it can but be compared with the reported one."""
+    """A build is clear only of what the report surely told of. Otherwise it is compared with the reported one."""
     seen, quotes, script = build.seen, reading.quotes, reading.script
     if seen is None:
         return _not_run(build)
@@ -222,9 +222,8 @@ def first_difference(reading: Reading, before: Seen, after: Seen) -> tuple[int, 
         before.record.survived and after.record.survived
     ):
         stack = before.record.stack or after.record.stack or [0]
-        found.append(
-            (stack[-1], *(None if one.record.survived else one.record.outcome for one in (before, after)))
-        )
+        ended = [None if one.record.survived else one.record.outcome for one in (before, after)]
+        found.append((stack[-1], ended[0], ended[1]))
     if not found:
         return None
     line = min(found, key=lambda one: one[0] or len(before.script.source))[0]

@@ -22,7 +22,7 @@ _NOT_ABOUT_THE_GPU = re.compile(
     r"|(\bnot|n't|\bnever) (tr[iy]|test|check)\w*( \w+){0,4} (gpu|cuda)"
     r"|\b(gpu|cuda)\b[^,;]{0,30}\b(works|is fine|is ok|no difference|irrelevant|unaffected"
     r"|(not|n't) (crash|matter|used))"
-    r"|\b(works|fine|ok)\b( \w+)? (on|with)( a| the)? gpu",
+    r"|\b(works|fine|ok)\b( \w+)? (on|with)( a| the)? gpu|\bboth( on)?( the)? [cg]pu and( on)?( the)? [cg]pu",
     re.IGNORECASE,
 )
 

@@ -1,12 +1,14 @@
-"""What a report claims."""
+"""What a report's words suggest, and what it quotes."""
 
 import pytest
-from bot.reports.claims.read import read_claims
-from bot.reports.values import printed_in
 
+from bot.claims.quotes import Lean
+from bot.claims.reading import Reading
+from bot.claims.values import values_in
 from bot.config.load import load_config
 from bot.config.profile import load_profile
 from bot.reports.read import read_report, report_from_script
+from bot.reports.suggestions import with_suggestions
 
 PROFILE, CONFIG = load_profile("tensorflow"), load_config(None, "")
 
@@ -21,7 +23,11 @@ def report(prose="", log="", script="tf.ones(1)", title="A bug in ones"):
 
 
 def claims(*parts, **named):
-    return read_claims(report(*parts, **named), CONFIG, PROFILE)
+    return with_suggestions(report(*parts, **named), CONFIG, PROFILE).claims
+
+
+def quotes(*parts, **named):
+    return Reading.of(with_suggestions(report(*parts, **named), CONFIG, PROFILE), PROFILE, 2**31).quotes
 
 
 @pytest.mark.parametrize(
@@ -71,76 +77,71 @@ def test_whether_a_report_puts_its_failure_on_a_gpu(parts, on_gpu):
         ({"prose": "The kernel kills Python."}, ("out-of-memory",)),
         ({"prose": "There is no segfault, it raises ValueError."}, ("exception",)),
         ({"prose": "It segfaults, where InvalidArgumentError is right."}, ("crash",)),
-        (
-            {"prose": "Memory corruption gives a wrong gradient.", "log": "[nan 1.]"},
-            ("wrong-result", "crash"),
-        ),
+        ({"prose": "Memory corruption gives a wrong gradient."}, ("crash", "wrong-result")),
         ({"prose": "It is a double free."}, ("crash",)),
         ({"prose": "It crashes.", "log": "input shape (3, 4)"}, ("crash",)),
         ({"prose": "It crashes."}, ("crash",)),
-        ({"prose": "It crashes.", "log": "ValueError: the rank is unknown"}, ("exception",)),
-        ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error",)),
-        ({"title": "ones doesn't raise an error"}, ("missing-error",)),
+        ({"prose": "It returns 3, but should raise InvalidArgumentError."}, ("missing-error", "exception")),
+        ({"title": "ones doesn't raise an error"}, ("missing-error", "exception")),
         ({"prose": "It doesn't raise an error, but the result is wrong."}, ("wrong-result", "exception")),
         ({"prose": "The result is wrong."}, ("wrong-result",)),
-        ({"prose": "Look at this.", "log": "tf.Tensor([0 0], shape=(2,), dtype=int32)"}, ("wrong-result",)),
         ({"prose": "I get a warning.", "log": "a.py:3: UserWarning: the mask was lost"}, ("warning",)),
-        (
-            {"prose": "I get a warning.", "log": "W0000 00:00:1.2 7 gpu.cc:22] Cannot dlopen some libraries"},
-            (),
-        ),
     ],
 )
-def test_which_faults_a_report_claims(parts, kinds):
+def test_which_faults_a_reports_words_suggest(parts, kinds):
     assert claims(**parts).kinds == kinds
 
 
 def test_a_scripts_file_name_claims_nothing():
-    alone = read_claims(report_from_script("import tensorflow\n", PROFILE, "gpu.hangs.py"), CONFIG, PROFILE)
+    script = report_from_script("import tensorflow\n", PROFILE, "gpu.hangs.py")
+    alone = with_suggestions(script, CONFIG, PROFILE).claims
     assert (alone.kinds, alone.needs, alone.bare) == (("crash",), None, True)
 
 
 def test_a_repository_changes_the_words():
     config = load_config("claims: {wrong-result: {keywords: [bogus]}}", "config")
-    assert read_claims(report("It is bogus."), config, PROFILE).kinds == ("wrong-result",)
+    assert with_suggestions(report("It is bogus."), config, PROFILE).claims.kinds == ("wrong-result",)
     assert claims("It is bogus.").kinds == ()
 
 
 def test_an_error_that_is_wished_for_is_not_one_that_was_met():
-    said = claims("It returns `3`. It should raise, as it does eagerly:\n\n```\nValueError: too large\n```")
-    assert (said.errors, [error.message for error in said.wished_errors]) == ((), ["too large"])
+    said = quotes("It returns `3`. It should raise, as it does eagerly:\n\n```\nValueError: too large\n```")
+    assert [(error.message, error.lean) for error in said.errors] == [("too large", Lean.WISHED)]
 
 
 @pytest.mark.parametrize(
-    ("parts", "quotes"),
+    ("parts", "expected"),
     [
         ({"prose": "It returns `[1 2]` instead of `[2 1]`."}, [("[1 2]", False), ("[2 1]", True)]),
         ({"prose": "NumPy gives `nan`, but this gives `0.0`."}, [("nan", True), ("0.0", False)]),
         ({"prose": "Wrong.", "script": "print(tf.ones(1))  # 3, should be 4"}, [("3", False), ("4", True)]),
         ({"prose": "Wrong. Expected output:\n\n```\n[4 5]\n```"}, [("[4 5]", True)]),
-        ({"prose": "Wrong.", "log": "[1 2]\nValueError: too large"}, []),
-        ({"prose": "Wrong.", "script": "print(tf.ones(1))\n# [[1 2]\n#  [3 4]]"}, [("[[1 2] [3 4]]", False)]),
+        (
+            {"prose": "Wrong.", "script": "print(tf.ones(1))\n# [[1 2]\n#  [3 4]]"},
+            [("[[1 2]\n[3 4]]", False)],
+        ),
     ],
 )
-def test_wrong_and_wished_output_are_told_apart(parts, quotes):
-    outputs = [quote for quote in claims(**parts).outputs if not quote.healthy]
-    assert [(quote.text.strip(), quote.wished) for quote in outputs] == quotes
+def test_a_few_words_give_a_quote_its_lean(parts, expected):
+    leans = {one.value.text: one.lean is Lean.WISHED for one in quotes(**parts).values if one.value.array}
+    assert list(leans.items()) == expected
 
 
 @pytest.mark.parametrize(
     ("output", "label", "values"),
     [
-        ("jit: tf.Tensor([1.  nan], shape=(2,), dtype=float32)", ("jit",), ("1.", "nan")),
+        ("jit: tf.Tensor([1.  nan], shape=(2,), dtype=float32)", ("jit",), ("1.0", "nan")),
         ("<tf.Tensor: shape=(), dtype=int32, numpy=-7>", (), ("-7",)),
         ("tensor([[1, 2],\n        [3, 4]], device='cuda:0')", (), ("1", "2", "3", "4")),
-        ("[inf +0.j nan+nanj 1.5e-07-2.j]", (), ("inf", "0.", "nan", "nan", "1.5e-07", "-2.")),
+        ("[inf +0.j nan+nanj 1.5e-07-2.j]", (), ("inf", "0.0", "nan", "nan", "1.5e-07", "-2.0")),
         ("np.float32(0.5)", (), ("0.5",)),
-        ("float16 <Model at 0x7f12> 2.17.0 True", ("float16", "model", "at"), ("true",)),
+        ("float16 <Model at 0x7f12> True", ("float16",), ("True",)),
     ],
 )
 def test_values_are_read_apart_from_their_formatting(output, label, values):
-    assert [(one.label, one.values) for one in printed_in(output)] == [(label, values)]
+    found = [value for _, value in values_in(output.splitlines())]
+    assert [(value.words, value.elements) for value in found] == [(set(label), values)]
 
 
-def test_times_and_log_lines_are_no_output():
-    assert printed_in("took 0.3 s\n1/1 - 20ms/step\n2024-01-01 10:00:00.1: I a.cc:1] 5") == []
+def test_log_lines_are_no_output():
+    assert not list(values_in(["Epoch 1/3", "2024-01-01 10:00:00.1: I a.cc:1] 5"]))

@@ -32,7 +32,7 @@ def toy_lab(tmp_path_factory, toy_settings):
 
 @pytest.fixture
 def judge(toy_lab):
-    """Runs a script on the toy runtime, as a report of the first release. Keywords go to the report, or else to the options."""
+    """Runs a script as a report of the toy's first release. Keywords go to the report, or else the options."""
 
     def judge(source, says="It segfaults.", *, on="1.4.0", log="", version=None, **options):
         options = ReproOptions(versions=tuple(on.split()), **options)

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from bot.claims.errors import lack
+from bot.claims.record import Raised
 from bot.cli import main
 from bot.config.load import load_config
 from bot.config.profile import load_profile
 from bot.triage.decide import triage
 from bot.triage.facts import Facts, Issue
-from bot.claims.record import Raised
 
 ROOT = Path(__file__).parents[2]
 
