@@ -22,6 +22,18 @@ Reason = Literal[
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})
 OUR_FAULTS = frozenset({"install-failed", "no-python", "broken-environment", "sandbox-lost"})
+# The script ran, and what is missing is only the knowledge of what it should do.
+DECIDED_BY_A_STATEMENT = frozenset(
+    {
+        "unchanged",
+        "output-changed",
+        "no-anchor",
+        "nothing-to-check",
+        "other-error",
+        "earlier-error",
+        "more-to-check",
+    }
+)
 
 
 class Finding(BaseModel):
@@ -140,7 +152,8 @@ class Verdict(Finding):
     claim_source: Literal["stated", "report"] = "report"
     anchor: str | None = None  # the version whose run says what the fault is
     observed: str | None = None  # what the anchor showed of the fault
-    wished: str | None = None  # what the report asks for in its place
+    wished: str | None = None  # what the report asks for in its place, or the statement
+    likely_statements: list[str] = []  # that would decide it; they quote the report and its runs
     difference: Difference | None = None
     changed: Change | None = None  # where the behaviour changed, if that is no proven fix
     script: str | None = None  # the one that was judged, if the report's first is not

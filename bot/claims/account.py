@@ -7,14 +7,16 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
-from bot.claims.compare import HEAP_FLAT, Ruling, changed_items
+from bot.claims.compare import changed_items
+from bot.claims.offers import likely_statements
 from bot.claims.quotes import Lean
 from bot.claims.reading import Reading
 from bot.claims.record import Record
+from bot.claims.ruling import HEAP_FLAT, Ruling
 from bot.claims.seen import Seen
 from bot.claims.verdict import Judgement, Tried, first_difference, judge
 from bot.config.profile import Profile
-from bot.findings import Difference, Run, Verdict
+from bot.findings import DECIDED_BY_A_STATEMENT, Difference, Run, Verdict
 from bot.reports.model import Report
 
 _LONGEST_TEXT, _LARGEST_PACK = 1000, 200_000
@@ -51,9 +53,13 @@ def account(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> 
         regression=any(run.passed for run in runs[: failing[-1]]) if failing else False,
         anchor=anchor.run.version if anchor else None,
         observed=_text([symptom.text for symptom in symptoms]),
-        wished=_text(_wishes(judgement)),
+        wished=reading.report.statement or _text(_wishes(judgement)),
+        claim_source="stated" if reading.statement else "report",
+        likely_statements=likely_statements(reading, [one.seen for one in builds if one.seen])
+        if judgement.reason in DECIDED_BY_A_STATEMENT and not reading.statement
+        else [],
         difference=_difference(reading, builds, judgement),
-        quoted_output=_text(pasted, 4000) if is_compared else None,
+        quoted_output=_text(pasted, 4000) if is_compared and not reading.statement else None,
     )
 
 

@@ -1,7 +1,7 @@
 """Compares one build with the anchor, statement by statement, and with the wish."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.claims import errors
 from bot.claims.anchor import (
@@ -18,28 +18,11 @@ from bot.claims.quotes import Lean, Quote
 from bot.claims.reach import stopped_by, why_not_past
 from bot.claims.reading import Reading
 from bot.claims.record import Raised
+from bot.claims.ruling import HEAP_FLAT, Ruling
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
+from bot.claims.stated import rule_on_statement
 from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, number_gap
-from bot.findings import Reason
-
-HEAP_FLAT = "keeps its heap flat in the loop"
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """What one build is worth: it shows a symptom, or proves nothing for a reason, or else is clear of it."""
-
-    symptom: Symptom | None = None
-    reason: Reason | None = None
-    evidence: str | None = None  # our own words, which follow "the script"
-    wish: str | None = None  # the quote that it fulfils
-    refusal: Raised | None = None  # what it raises in place of the fault
-
-    @property
-    def is_clear(self) -> bool:
-        return not (self.symptom or self.reason)
-
 
 _CHANGED = Ruling(reason="output-changed")
 
@@ -47,6 +30,8 @@ _CHANGED = Ruling(reason="output-changed")
 def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
     if seen is claim.seen:
         return Ruling(claim.symptoms[0])
+    if reading.statement:
+        return rule_on_statement(reading, seen)
     if reading.on_gpu and seen.record.survived and not seen.record.used_gpu:
         return Ruling(reason=stopped_by(reading, seen))
     fates = {symptom: _fate(reading, claim, symptom, seen) for symptom in claim.symptoms}

@@ -147,11 +147,10 @@ def _refuses_the_cause(error: Raised, line: int, failed: Record, reading: Readin
     )  # a graph crashes when run, a heap when next used
     if not (failed.crashed and (is_late or any(script.feeds(one, line) for one in error.lines))):
         return False
-    called = {
-        bare(name) for name in (*error.functions, *(n for one in error.lines for n in script.calls_at(one)))
-    }
-    kernel = bare(re.sub(r"_ops?$", "", PurePosixPath(failed.crash.source_path or "?").stem))
-    if called & {kernel, bare(script.call_in_question or kernel)}:
+    called = [*error.functions, *(name for one in error.lines for name in script.calls_at(one))]
+    kernel = re.sub(r"_ops?$", "", PurePosixPath(failed.crash.source_path or "?").stem)
+    culprits = {bare(kernel), bare(script.call_in_question or kernel)}
+    if any(bare(name) in culprits or f"_{kernel}_" in f"_{name}_" for name in called):
         return True
     texts = (
         error.message[:500],

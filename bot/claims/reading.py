@@ -5,12 +5,21 @@ from functools import cached_property
 
 from bot.claims.quotes import Quotes, read_quotes
 from bot.claims.script import Script
+from bot.claims.statement import Form, Statement, read_statement
 from bot.config.profile import Profile
 from bot.config.values import Claim
 from bot.reports.model import Report, Suggestions
 from bot.reports.suggestions import FATAL
 
 Kind = Claim  # of a fault, as the config and a Verdict name it
+_STATED: dict[Form, tuple[Kind, ...]] = {
+    "runs": ("exception", "hang"),
+    "raises": ("missing-error",),
+    "prints": ("wrong-result",),
+    "assert": ("wrong-result",),
+    "no warning": ("warning",),
+    "no leak": ("leak",),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +30,21 @@ class Reading:
     profile: Profile
     memory_cap: int
     on_gpu: bool = False
+    statement: Statement | None = None
     original: "Reading | None" = None  # if the script is an edit of the report's
 
     @classmethod
     def of(cls, report: Report, profile: Profile, memory_cap: int, *, on_gpu: bool = False) -> "Reading":
         assert report.script and report.claims
-        script = Script(report.script.source, profile, "" if report.claims.bare else report.title)
-        return cls(report, report.claims, script, profile, memory_cap, on_gpu)
+        source, words = report.script.source, report.claims
+        statement = read_statement(report.statement) if report.statement else None
+        if statement:
+            # A crash or a hang stands in the way of any result, but a leak only where it is stated.
+            fatal = [kind for kind in words.kinds if kind in FATAL - {"leak"}]
+            words = replace(words, kinds=tuple(dict.fromkeys([*_STATED[statement.form], *fatal])), asides=())
+            source = f"{source.rstrip()}\n{statement}\n" if statement.form == "assert" else source
+        script = Script(source, profile, "" if words.bare else report.title)
+        return cls(report, words, script, profile, memory_cap, on_gpu, statement)
 
     def edited(self, source: str) -> "Reading":
         return replace(self, script=self.script.edited(source), original=self.original or self)
@@ -57,4 +74,6 @@ class Reading:
 
     @property
     def may_leak(self) -> bool:
+        if self.statement:
+            return self.statement.form == "no leak"
         return self.words.bare or bool({"leak", "out-of-memory"} & set(self.words.kinds))

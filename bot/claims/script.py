@@ -30,6 +30,7 @@ _OWN_TIMER = re.compile(
     r"\b(alarm|setitimer|Timer|dump_traceback_later|is_alive)\(|\btimeout ?=|\.(join|result)\(\d"
 )
 _MOST_COMMENT_LINES = 20
+_LAUNCHER = "reprobot_guest"  # through which a report's C or C++ calls the runtime
 
 
 class Script(Syntax):
@@ -38,7 +39,7 @@ class Script(Syntax):
     def __init__(self, source: str, profile: Profile, title: str = "") -> None:
         super().__init__(source)
         self._profile, self._title = profile, title
-        modules = (profile.module, *profile.judging.modules)
+        modules = (profile.module, *profile.judging.modules, _LAUNCHER)
         self._runtime_names = {name for module in modules for name in self.names_for(module)}
         libraries = {name for module in self.imports - set(modules) for name in self.names_for(module)}
         self._idle_names = libraries | set(dir(builtins)) | {"exit", "quit"}

@@ -171,6 +171,18 @@ def holds(whole: Value, part: Value) -> bool:
     )
 
 
+def spells_out(seen: Value, stated: Value) -> bool:
+    """Whether it is the typed value. `4` is met by `4.0`, and `0.333` by a third, but `4.0` not by `4`."""
+    if NOISE in (seen.array[0] if seen.array else seen.body):
+        return False
+    if seen.array and stated.array:
+        pairs = zip(stated.elements, seen.elements, strict=False)
+        is_near = gap(stated, seen, loosely=True) < math.inf
+        return is_near and all(b in (a, f"{a}.0") or _rounds_to(a, b) for a, b in pairs)
+    has_numbers = all(one in seen.tokens or f"{one}.0" in seen.tokens for one in stated.elements)
+    return stated.sorted_body == seen.sorted_body or (has_numbers and holds(seen, stated))
+
+
 def distance(one: Value, other: Value) -> float:
     """The largest relative difference between their elements."""
     if len(one.elements) != len(other.elements):

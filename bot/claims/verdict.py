@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from packaging.version import InvalidVersion, Version
 
 from bot.claims.anchor import Claim, fatal_symptom, quoted_claim, value_symptom
-from bot.claims.compare import HEAP_FLAT, Ruling, changed_items, compare, ending, is_same
+from bot.claims.compare import changed_items, compare, ending, is_same
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
-from bot.claims.quotes import Lean
+from bot.claims.quotes import Lean, QuotedError
 from bot.claims.reach import why_not_clean
 from bot.claims.reading import Reading
+from bot.claims.ruling import HEAP_FLAT, Ruling
 from bot.claims.seen import Seen
 from bot.claims.sightings import sight
+from bot.claims.stated import rule_on_statement
 from bot.claims.values import NOISE
 from bot.findings import OUR_FAULTS, Reason, Run, VerdictName
 
@@ -58,7 +60,10 @@ def release_order(version: str) -> Version:
 def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
     """The builds come oldest first."""
     reported = next((at for at, one in enumerate(builds) if one.is_reported and one.seen), None)
-    found = next(_claims(reading, builds, reported), None) or _mended_wish(reading, builds, reported)
+    if reading.statement:
+        found = next(_stated_claims(reading, builds), None)
+    else:
+        found = next(_claims(reading, builds, reported), None) or _mended_wish(reading, builds, reported)
     if found is None:
         rulings = [
             _without_a_symptom(reading, one, builds[reported] if reported is not None else None)
@@ -73,6 +78,15 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
 
 def _not_run(build: Tried) -> Ruling:
     return Ruling(reason=build.run.reason)  # type: ignore[arg-type]  # it is one that an installer gives
+
+
+def _stated_claims(reading: Reading, builds: Sequence[Tried]) -> Iterator[tuple[int, Claim]]:
+    assert reading.statement
+    wished = [reading.statement.subject] * (reading.statement.form == "raises")
+    errors = tuple(QuotedError(name, "", Lean.WISHED, pasted=False) for name in wished)
+    for at, build in enumerate(builds):
+        if build.seen and (symptom := rule_on_statement(reading, build.seen).symptom):
+            yield at, Claim(build.seen, (symptom,), wished_errors=errors)
 
 
 def _claims(reading: Reading, builds: Sequence[Tried], reported: int | None) -> Iterator[tuple[int, Claim]]:
@@ -160,6 +174,8 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
     seen, quotes, script = build.seen, reading.quotes, reading.script
     if seen is None:
         return _not_run(build)
+    if reading.statement:
+        return rule_on_statement(reading, seen)
     reason = why_not_clean(reading, seen)
     before = reported.seen if reported and not why_not_clean(reading, reported.seen or seen) else None
     if reason and not (before and reason == "other-error"):
@@ -257,4 +273,4 @@ def _why_no_all_clear(
     own = next(
         (ruling.reason for one, ruling in zip(builds, rulings, strict=True) if one.is_reported), "no-anchor"
     )
-    return None if reading.words.bare else own
+    return None if reading.words.bare or reading.statement else own

@@ -28,6 +28,12 @@ from bot.triage.facts import Comment, Facts, Issue, Repository
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="A bot_config.yml to lay over the defaults.")
 ]
+Expect = Annotated[
+    str | None,
+    typer.Option(
+        metavar="STATEMENT", help="When the fault is gone, such as 'prints 4.0'. It beats the report's words."
+    ),
+]
 FormFiles = Annotated[list[Path] | None, typer.Option("--form", help="An issue form of the repository.")]
 
 MAX_FILE_BYTES = 25_000_000  # the largest payload that GitHub delivers

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
+from bot.claims.statement import read_statement
 from bot.cli import _build_check as shared
-from bot.cli._files import ConfigFile, read_config, read_event, read_issue_file
+from bot.cli._files import ConfigFile, Expect, read_config, read_event, read_issue_file
 from bot.cli._output import JsonFlag
 from bot.config.load import load_with_source
 from bot.config.profile import load_profile
@@ -43,21 +44,25 @@ def command(
     ] = None,
     runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
     config: ConfigFile = None,
+    expect: Expect = None,
     summary: shared.SummaryFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check a pull request's build. Exits 1 if an issue that it fixes still fails, and 125 if one was not judged."""
     shared.require_build(wheel, python)
+    statement = None if expect is None else str(read_statement(expect))
     settings, build = load_settings(Settings), ReproOptions(("latest",), wheel=wheel, python=python)
     with shared.our_faults_are_not_judged():
         if pull_request and os.path.isfile(pull_request):
             rules, profile = read_config(config, runtime, settings.runtimes)
-            report = read_issue_file(Path(pull_request)).report(rules, profile)
+            report = replace(read_issue_file(Path(pull_request)).report(rules, profile), statement=statement)
             subjects: Iterable[Subject | Checked] = [
                 Subject("The report", report, profile, _limited(build, rules))
             ]
         else:
-            subjects = _from_github(settings, *_locate(pull_request, repository), config, runtime, build)
+            subjects = _from_github(
+                settings, *_locate(pull_request, repository), config, runtime, build, statement
+            )
         results = shared.check_all(settings.cache, subjects, _NAMES, as_json)
     shared.finish(
         results, _NAMES, "The pull request names no issue that it fixes. Nothing was checked.", summary
@@ -95,6 +100,7 @@ def _from_github(
     config_file: Path | None,
     runtime: str | None,
     build: ReproOptions,
+    statement: str | None,
 ) -> Iterator[Subject | Checked]:
     account = Account(settings)
     reader = RepositoryReader.find(account.client(account.installation_of(name)), name)
@@ -106,7 +112,11 @@ def _from_github(
     numbers = issues_fixed_by(reader, number)
     forms = reader.read_files().forms if numbers else ()
     for issue in numbers:
-        if report := read_issue(reader, issue, forms, config, profile, settings):
-            yield Subject(f"#{issue}", report, profile, _limited(build, config))
-        else:
+        case = read_issue(reader, issue, forms, config, profile, settings)
+        if case is None:
             yield Checked(f"#{issue}", "not-judged", "There is no such issue.")
+        elif case.corrections.in_force("withdraw") and not statement:
+            yield Checked(f"#{issue}", "not-judged", "A maintainer has withdrawn Reprobot's verdict on it.")
+        else:
+            report = replace(case.report, statement=statement or case.report.statement)
+            yield Subject(f"#{issue}", report, profile, _limited(build, config))

@@ -1,13 +1,15 @@
 """`reprobot repro`: run a report's script on real releases."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from rich.text import Text
 
-from bot.cli._files import ConfigFile, FormFiles, read_config, read_forms, read_issue_file
+from bot.claims.statement import read_statement
+from bot.cli._files import ConfigFile, Expect, FormFiles, read_config, read_forms, read_issue_file
 from bot.cli._output import JsonFlag, out, print_json, printable, progress
 from bot.comments import verdict as words
 from bot.comments.regression_test import file_text, what_was_checked
@@ -34,6 +36,7 @@ def command(
     runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
     config: ConfigFile = None,
     form: FormFiles = None,
+    expect: Expect = None,
     python: Annotated[
         Path | None,
         typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
@@ -84,6 +87,7 @@ def command(
     settings = load_settings(Settings)
     rules, profile = read_config(config, runtime, settings.runtimes)
     report = read_issue_file(file).report(rules, profile, read_forms(form))
+    report = replace(report, statement=None if expect is None else str(read_statement(expect)))
     options = ReproOptions(
         wanted,
         device,
@@ -149,7 +153,8 @@ def show(verdict: Verdict) -> None:
         out.print("\n" + "\n".join(remarks))
     _section("The script that was judged", verdict.script)
     _section("Observed", verdict.observed)
-    _section("Wished for", verdict.wished)
+    _section("Stated" if verdict.claim_source == "stated" else "Wished for", verdict.wished)
+    _section("One of these, after --expect, may decide it", "\n".join(verdict.likely_statements))
     if difference := verdict.difference:
         sides = "".join(f"\n{name}: {text}" for name, text in words.differing(verdict))
         _section(

@@ -1,7 +1,7 @@
 """The comment that goes with closing an issue. The dashboard's preview and the issue's job both word it here."""
 
 from bot.comments.inert import code
-from bot.comments.verdict import headline, label
+from bot.comments.verdict import label, with_caveats
 from bot.findings import Verdict
 
 
@@ -11,7 +11,7 @@ def fixed_note(verdict: Verdict, by: str, *, private: bool) -> str:
         return f"Closed as fixed, at the request of {code(by)}."
     paragraphs = [
         f"Closed as fixed in {label(verdict.fixing_run)}, at the request of {code(by)}.",
-        headline(verdict),
+        with_caveats(verdict),
         "" if verdict.fixed_in == "release" else "The fix has been seen in no release yet.",
         "If it still fails for you on that build or a later one, please say so here.",
     ]

@@ -86,6 +86,8 @@ def _summary(verdict: Verdict) -> str:
     if failure is None:
         if verdict.verdict == "not-reproduced" and judged:
             return f"the script does not fail on {_listed(judged)}."
+        if verdict.reason == "no-such-version" and len(verdict.runs) == 1:
+            return f"the package index has no {label(verdict.runs[0])} for this machine, so nothing was run."
         same = [run for run in verdict.runs if run.reason == "unchanged" and run.version != verdict.anchor]
         others = [run for run in verdict.runs if run.reason == "output-changed"]
         reported = next(
@@ -131,6 +133,11 @@ def evidence_of(verdict: Verdict) -> str:
 def headline(verdict: Verdict) -> str:
     """One line of plain text that quotes nothing from the report or its run."""
     return f"{title_of(verdict)}: {_summary(verdict)}"
+
+
+def with_caveats(verdict: Verdict) -> str:
+    """The headline, and what was left out on the way to it."""
+    return " ".join([headline(verdict), *verdict.notes])
 
 
 def _range(change: Change, verb: str) -> str:
@@ -225,6 +232,7 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
             else quote(run),
         }
         for run in verdict.runs
+        if run.reason != "no-such-version"
     ]
     return render(
         "verdict.md.j2",

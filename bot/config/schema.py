@@ -139,7 +139,7 @@ class Labels(ConfigSection):
     size_from: dict[Size, Annotated[int, Field(ge=0)]] = Field(default={})
     """The number of changed lines at which each size begins."""
     reproduced: Many[Label] = ()
-    """Spellings of the label for a reproduced crash."""
+    """Spellings of the label for a reproduced fault."""
     regression: Many[Label] = ()
     """Spellings of the label for a failure that an older build lacks."""
     duplicate: Many[Label] = ()

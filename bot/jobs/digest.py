@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from bot import clock
 from bot.comments.render import render
-from bot.comments.verdict import headline
+from bot.comments.verdict import with_caveats
 from bot.errors import InputError
 from bot.findings import Verdict
 from bot.store.dashboard import digest as stored
@@ -82,7 +82,7 @@ def make_digest(session: Session, scope: Scope, since: date) -> Digest:
     for outcome in stored.outcomes(session, scope, datetime.combine(since, time(), UTC)):
         kind = _kind(outcome.verdict)
         if not _is_repeat(outcome.verdict, outcome.before):
-            found[kind].append((outcome.entry, headline(outcome.verdict)))
+            found[kind].append((outcome.entry, with_caveats(outcome.verdict)))
     news = [
         News(kind, heading, len(found[kind]), found[kind][:_MOST_NEWS])
         for kind, heading in _HEADINGS.items()

@@ -36,6 +36,7 @@ def of_verdict(verdict: Verdict) -> Answer:
         "minimized_script": clipped(verdict.minimized, _TEXT),
         "observed": clipped(verdict.observed),
         "wished": clipped(verdict.wished),
+        "likely_statements": verdict.likely_statements,
         "first_difference": [[build, clipped(text)] for build, text in words.differing(verdict)],
     }
     if shown:
@@ -87,7 +88,7 @@ def of_listed(issue: Answer) -> Answer:
 
 
 def of_issue(issue: Answer) -> Answer:
-    texts = {name: clipped(issue[name], _TEXT) for name in ("body", "script")}
+    texts = {name: clipped(issue.get(name), _TEXT) for name in ("body", "script", "statement")}
     return {
         "issue": _name(issue),
         "open": issue["open"],

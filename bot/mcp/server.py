@@ -24,6 +24,7 @@ def build_server(tools: Tools) -> MCPServer[Any]:
         log_level="WARNING",
     )
     server.add_tool(_answering(tools.run_script), annotations=ToolAnnotations(destructive_hint=False))
+    server.add_tool(_answering(tools.correct_issue), annotations=ToolAnnotations(destructive_hint=True))
     for tool in (tools.get_run, tools.search_issues, tools.get_issue):
         server.add_tool(_answering(tool), annotations=ToolAnnotations(read_only_hint=True))
     return server

@@ -5,18 +5,20 @@ import itertools
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from bot.claims.statement import EXAMPLES, LONGEST_STATEMENT, read_statement
 from bot.config.load import load_config
 from bot.config.profile import Profile, load_profile
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.findings import Verdict
+from bot.jobs.runs.build_check import available
 from bot.mcp import answers
 from bot.mcp.answers import Answer
 from bot.mcp.api_client import ApiClient, NotFound
@@ -24,11 +26,13 @@ from bot.reports.model import Report
 from bot.reports.read import read_report, report_from_script
 from bot.repro.lab import Lab, ReproOptions
 from bot.triage.commands.runs import MAX_SCRIPT_CHARACTERS, MAX_VERSIONS
+from bot.triage.facts import CorrectionName
 from bot.triage.supplied_script import with_script
 
 _POLL_SECONDS = 0.5
 _WAIT_SECONDS = 45  # many clients give up on a call after a minute
 _UNDER_WAY = {"queued", "running"}
+_STATEMENTS = ", ".join(f"`{example}`" for example in EXAMPLES)
 
 IssueName = Annotated[
     str, Field(pattern=r"^[\w-][\w.-]*/\.?[\w-][\w.-]*#[0-9]{1,9}$", description="As OWNER/REPO#NUMBER")
@@ -71,6 +75,10 @@ class Tools:
             Path | None,
             Field(description="Your own build: an interpreter or virtual environment that has it"),
         ] = None,
+        expect: Annotated[
+            str | None,
+            Field(max_length=LONGEST_STATEMENT, description=f"When the fault is gone: {_STATEMENTS}"),
+        ] = None,
         minimize: Annotated[bool, Field(description="Shrink a failing script. It takes minutes.")] = False,
     ) -> Answer:
         """Run a script in a sandbox, on real releases or on your own build, and say whether it really fails.
@@ -85,10 +93,15 @@ class Tools:
             raise InputError("Give `issue` or `claim`, and not both: an issue makes its own claim.")
         found = await self._issue(issue) if issue else None
         if issue and self.api.url and not (wheel or python or minimize):
-            body = {"versions": versions, "script": script}
+            body = {"versions": versions, "script": script, "expect": expect}
             started = await self.api.call("POST", f"{_path(issue)}/runs", json=body)
             return await self.get_run(started["id"])
         report, profile = self._report(script, found, claim)
+        statement = str(read_statement(expect)) if expect else found and found.get("statement")
+        report = replace(report, statement=statement or None)
+        if found and (wheel or python) and not versions:  # a fix shows only beside a build that fails
+            words = [report.environment.version or "", "latest"]
+            versions = await asyncio.to_thread(available, self.lab, profile, words)
         options = ReproOptions(
             versions,
             python=python,
@@ -101,6 +114,29 @@ class Tools:
         verdict = await self._reproduce(context, report, profile, options)
         origin = answers.of_origin("supplied" if script else "report") if issue else {}
         return {"state": "done", **origin, **answers.of_verdict(verdict)}
+
+    async def correct_issue(
+        self,
+        issue: IssueName,
+        name: CorrectionName,
+        value: Annotated[
+            str,
+            Field(
+                max_length=LONGEST_STATEMENT,
+                description=f"For expect, one of {_STATEMENTS}. For adopt, a run's id. `off` undoes any.",
+            ),
+        ] = "",
+    ) -> Answer:
+        """Correct an issue's verdict, in public: state when its fault is gone, adopt a run's script, or withdraw it.
+
+        Call it only when the person that you work for has agreed. To propose a script or a statement, give it
+        to run_script with the issue: a maintainer can then accept it on the issue's page.
+        """
+        if not self.api.url:
+            raise InputError("Only a service can correct an issue. Start `reprobot mcp` with its address.")
+        await self._issue(issue)
+        await self.api.call("POST", f"{_path(issue)}/corrections", json={"name": name, "value": value})
+        return {"state": "asked", "next": "Call get_issue until it is settled."}
 
     async def get_run(self, run_id: int) -> Answer:
         """Wait up to 45 seconds for a run on the service, and give its state, or its verdict once it is done."""

@@ -98,6 +98,7 @@ class Report:
     link_fault: str | None = (
         None  # why its links give no script; None if it has none, or one is yet to be tried
     )
+    statement: str | None = None  # a person's, of when the fault is gone; it beats all that was read
 
 
 @dataclass(frozen=True)

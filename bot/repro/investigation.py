@@ -1,15 +1,15 @@
 """One report, from its first trial to its last finding."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
-from bot.claims.account import pack, unpack
+from bot.claims.account import pack
 from bot.claims.anchor import Symptom
-from bot.claims.verdict import Tried, release_order
+from bot.claims.verdict import release_order
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, Outage
@@ -17,6 +17,7 @@ from bot.findings import Change, RegressionTest, Verdict
 from bot.reports.model import Report
 from bot.repro.bisect import bisect
 from bot.repro.caveats import caveats
+from bot.repro.earlier import earlier_builds
 from bot.repro.matrix import Matrix
 from bot.repro.minimize.shrinker import can_be_edited, minimize
 from bot.repro.nightlies import Narrower
@@ -36,6 +37,7 @@ class Investigation:
         report: Report,
         profile: Profile,
         options: ReproOptions,
+        earlier: Sequence[Verdict],
         on_progress: Progress,
         on_verdict: Callable[[Verdict], None],
         cancelled: IsCancelled,
@@ -44,7 +46,7 @@ class Investigation:
         assert report.script
         self._pool, self._report, self._profile, self._options = pool, report, profile, options
         self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
-        self._deadline = deadline
+        self._earlier, self._deadline = earlier, deadline
         self._observers = Observers(pool, report, profile, options)
         self._plan = plan_builds(pool, report, profile, options)
         fallback, reported = profile.judging.fallback, report.environment.version
@@ -73,10 +75,10 @@ class Investigation:
         self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
-    def first_verdict(self, earlier: str | None = None) -> Verdict:
-        """Runs the builds. `earlier` are the packed Records of this script, whose trials need not be made again."""
+    def first_verdict(self) -> Verdict:
+        """Runs the builds."""
         with self._matrix:
-            self._run_builds(unpack(earlier, self._matrix.reading) if earlier else [])
+            self._run_builds()
         return self._verdict([])
 
     def finish(self) -> Verdict:
@@ -109,17 +111,14 @@ class Investigation:
     def _in_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _run_builds(self, earlier: list[Tried]) -> None:
-        matrix = self._matrix
-        known = {
-            tried.run.version: tried
-            for tried in earlier
-            if tried.seen and not (tried.run.variant or tried.run.own)
-        }
-        for build in self._plan.builds:
-            if build.version in known and not build.own:
-                matrix.keep(build, known[build.version])
-        planned = [build for build in self._plan.builds if build not in matrix.tried]
+    def _run_builds(self) -> None:
+        matrix, asked = self._matrix, self._plan.builds
+        known = earlier_builds(self._pool, self._earlier, matrix.reading, self._options.device, asked)
+        for build, tried in known.items():
+            if tried and (self._options.reuse or build not in asked):
+                matrix.keep(build, tried)
+        planned = [build for build in dict.fromkeys([*known, *asked]) if build not in matrix.tried]
+        planned.sort(key=lambda build: (build.own, release_order(build.version)))
         for build, error in self._plan.unreachable.items():
             matrix.not_run(build, error)
         # A warm process gives its outcome in a moment, so those builds go first.
@@ -134,6 +133,8 @@ class Investigation:
                 self._notes.append("The time budget ran out before every version was run.")
                 break
             self._observe(build, [later.version for later in builds[position + 1 :]])
+        for build in planned:
+            matrix.add_earlier(build, known.get(build))
         matrix.settle()
         matrix.check_the_heap()
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -58,11 +58,11 @@ class Lab:
         on_progress: Progress = ignore,
         on_verdict: Callable[[Verdict], None] = ignore,
         cancelled: IsCancelled = never,
-        records: str | None = None,
+        earlier: Sequence[Verdict] = (),
     ) -> Verdict:
         """`on_verdict` gets each verdict as it stands, with `pending` steps, and last the one returned.
 
-        `records` are those of an earlier verdict on the same script. Their trials are not made again.
+        `earlier` are verdicts on the same script and device. The new one covers their builds too.
 
         Raises `InputError` for a version, Python or wheel in `options` that does not exist,
         `SandboxUnavailable`, and `Cancelled`.
@@ -91,13 +91,22 @@ class Lab:
 
         def investigate(one: Script, publish: Callable[[Verdict], None]) -> Investigation:
             its_report = replace(worded, script=one)
+            known = [found.model_copy(update={"records": None}) for found in earlier]
             return Investigation(
-                self.pool, its_report, profile, options, on_progress, publish, stopped, deadline
+                self.pool,
+                its_report,
+                profile,
+                options,
+                earlier if one is script else known,
+                on_progress,
+                publish,
+                stopped,
+                deadline,
             )
 
-        verdict = shown(
-            covering_all(script, investigate, lambda one: on_verdict(shown(one)), records, deadline)
-        )
+        if report.statement:  # which is about this script
+            script = replace(script, others=())
+        verdict = shown(covering_all(script, investigate, lambda one: on_verdict(shown(one)), deadline))
         on_verdict(verdict)
         return verdict
 

@@ -13,8 +13,8 @@ from bot.callbacks import IsCancelled, Progress
 from bot.claims.account import account
 from bot.claims.anchor import Symptom
 from bot.claims.certainty import MOST_TRIALS, next_trial
-from bot.claims.compare import Ruling
 from bot.claims.record import Record
+from bot.claims.ruling import Ruling
 from bot.claims.seen import Seen
 from bot.claims.verdict import Judgement, Tried, judge, release_order
 from bot.config.judging import Fallback, Variant
@@ -107,6 +107,16 @@ class Matrix:
         self.tried[build] = tried
         vars(self).pop("judgement", None)
 
+    def add_earlier(self, build: Build, earlier: Tried | None) -> None:
+        """Puts back an earlier run's trials if the build could not be run now, or if only they show the fault."""
+        now = self.tried.get(build)
+        if earlier and earlier.seen and not (now and self.ruling_on(build).symptom):
+            self.keep(build, earlier)
+            if now and now.seen:
+                records = [*earlier.seen.tried, *now.seen.tried]
+                both = replace(now, seen=Seen(records, self.reading.script))
+                self.keep(build, both if self.ruling_on(build).symptom else now)
+
     def not_run(self, build: Build, error: BuildUnavailable) -> None:
         run = Run(
             version=build.version,
@@ -161,6 +171,10 @@ class Matrix:
                         record = observer.like(tried.seen.tried[-1], fresh=wanted.fresh)
                 self.keep(build, replace(tried, seen=Seen([*tried.seen.tried, record], self.reading.script)))
             except BuildUnavailable as error:
+                if (
+                    error.reason == "no-such-version" or self.ruling_on(build).symptom
+                ):  # its trials still count
+                    break
                 self.not_run(build, error)
 
     def check_the_heap(self) -> None:

@@ -16,7 +16,6 @@ def covering_all(
     script: Script,
     investigate: Callable[[Script, Publish], Investigation],
     publish: Publish,
-    records: str | None,
     deadline: float,
 ) -> Verdict:
     def publish_first(verdict: Verdict) -> None:
@@ -24,7 +23,7 @@ def covering_all(
             publish(verdict)
 
     investigation = investigate(script, publish_first)
-    first = investigation.first_verdict(records)
+    first = investigation.first_verdict()
     cleared = 0
     for other in script.others if first.verdict != "reproduced" and not first.outage else ():
         if time.monotonic() > deadline:
@@ -37,11 +36,11 @@ def covering_all(
     verdict, left = investigation.finish(), script.left_out - cleared
     if not left:
         return verdict
-    how = "not run" if verdict.verdict == "reproduced" else "not judged"
+    how = "not run" if verdict.verdict == "reproduced" or not script.others else "not judged"
     update: dict[str, object] = {
         "notes": [*verdict.notes, f"The report has {counted(left, 'other script')}, {how}."]
     }
-    if verdict.verdict in {"fixed", "not-reproduced"}:
+    if verdict.verdict in {"fixed", "not-reproduced"} and verdict.claim_source != "stated":
         update |= {"verdict": "cannot-run", "reason": "more-to-check"}
     verdict = verdict.model_copy(update=update)
     return verdict.model_copy(update={"evidence": evidence_of(verdict)})

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
-from bot.claims.compare import Ruling
+from bot.claims.ruling import Ruling
 from bot.claims.verdict import Tried, judge, release_order
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable

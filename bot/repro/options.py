@@ -21,3 +21,4 @@ class ReproOptions:
     untrusted: bool = False  # `python` may be a stranger's, so its import gets no more rights than a script
     bisect_nightlies: bool = False  # narrow what `bisect` found to two nightlies
     regression_test: bool = False
+    reuse: bool = False  # a build of which an earlier verdict has the Records is not run anew

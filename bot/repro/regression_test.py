@@ -12,10 +12,11 @@ from typing import Any
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled
 from bot.claims.anchor import Claim, Symptom
-from bot.claims.compare import Ruling, changed_items
+from bot.claims.compare import changed_items
 from bot.claims.errors import gist
 from bot.claims.leaks import main_loop
 from bot.claims.reading import Reading
+from bot.claims.ruling import Ruling
 from bot.claims.seen import Item, Seen
 from bot.claims.values import NOISE
 from bot.claims.verdict import Tried, judge
@@ -135,7 +136,7 @@ def _what_may_raise(reading: Reading, claim: Claim, cure: Ruling | None) -> dict
     lines, refusal = [] if _is_a_check(symptom) else list(symptom.lines), None
     if cure and cure.refusal:
         lines, refusal = [*lines, *cure.refusal.lines], cure.refusal.type
-    elif symptom.kind == "missing-error":
+    elif symptom.kind == "missing-error" or (reading.statement and claim.wished_errors):
         refusal = next((error.type for error in claim.wished_errors), "any")
     elif cure is None and symptom.kind in _FATAL:
         refusal = "any"

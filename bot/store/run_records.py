@@ -32,5 +32,7 @@ def unresolved_failures(runs: Sequence[RunRow]) -> list[RunRow]:
     for run in runs:
         if run.state in {"done", "failed"}:
             request = request_of(run)
-            last[run.kind, run.device, request.versions, request.areas, request.supplied] = run
+            last[
+                run.kind, run.device, request.versions, request.areas, request.supplied, request.expected
+            ] = run
     return [run for run in last.values() if run.state == "failed"]

@@ -1,6 +1,6 @@
 """What every rule may read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,14 @@ from bot.reports.keywords import Text, statements
 from bot.reports.model import Report
 from bot.reports.suggestions import with_suggestions
 from bot.triage.commands.requests import Request, requests_in
+from bot.triage.corrections import Corrections
 from bot.triage.decisions import Decisions, decisions_in
 from bot.triage.facts import Comment, Facts, Issue
 from bot.triage.label_names import plain
 from bot.triage.plan import MAIN_COMMENT
 from bot.triage.reading import report_of
 from bot.triage.results import Results, results_of, script_key
+from bot.triage.supplied_script import with_script
 
 if TYPE_CHECKING:  # NumPy would be a tenth of the start-up of `reprobot repro`
     from bot.learning.model import Model
@@ -31,6 +33,7 @@ class Case:
     requests: tuple[Request, ...]
     decisions: Decisions
     results: Results
+    corrections: Corrections = field(default_factory=Corrections)
 
     @property
     def issue(self) -> Issue:
@@ -48,7 +51,7 @@ class Case:
     @property
     def is_wish(self) -> bool:
         """It asks for a change, and does not say that something failed."""
-        return self.report.kind in {"feature", "docs"}
+        return self.report.kind in {"feature", "docs"} and not self.report.statement
 
     @cached_property
     def main_comment(self) -> Comment | None:
@@ -113,4 +116,9 @@ def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
         report = replace(report, kind=kinds[0])
     if not facts.issue.is_pull_request:
         report = with_suggestions(report, config, profile)
-    return Case(facts, config, profile, report, requests, decisions, results_of(facts.runs, report))
+    corrections = Corrections.of(facts, requests)
+    report = with_script(report, corrections.value("adopt"), config, profile)
+    report = replace(report, statement=corrections.value("expect"))
+    withdrawal = corrections.in_force("withdraw")
+    results = results_of(facts.runs, script_key(report), withdrawal.at if withdrawal else None)
+    return Case(facts, config, profile, report, requests, decisions, results, corrections)

@@ -97,4 +97,6 @@ def plan_for(case: Case) -> Plan:
         likely_duplicate_of=case.facts.likely_duplicate_of,
         questions=tuple(question for question in draft.questions if question in (comment or "")),
         verdict_outdated=bool(case.report.script) and case.is_outdated,
+        statement=report.statement,
+        corrections=case.corrections.made,
     )

@@ -67,7 +67,8 @@ def _is_silenced(case: Case) -> bool:
         if request.is_maintainer and any(name == "quiet" for name, _ in request.commands)
     ]
     asked_since = {request.key for request in case.requests if all(request.at > at for at in hushes)}
-    return not any(
+    is_corrected = any(all(one.at > at for at in hushes) for one in case.corrections.made)
+    return not is_corrected and not any(
         record.request.command in asked_since and (record.final_verdict or record.suite)
         for record in case.facts.runs
     )

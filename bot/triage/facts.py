@@ -24,6 +24,7 @@ ChangeKind = Literal[
     "reopened",
 ]
 Origin = Literal["triage", "command", "watch", "sweep"]  # what asked for a run
+CorrectionName = Literal["expect", "adopt", "withdraw"]
 RunState = Literal["awaiting-approval", "queued", "running", "done", "cancelled", "failed"]
 
 _ROLE_ORDER: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
@@ -125,6 +126,17 @@ class Commanded:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """One that a maintainer has made, by the command of that name."""
+
+    key: str
+    name: CorrectionName
+    value: str | None  # the statement, the script, or nothing for a withdrawal; None undoes the last one
+    by: str
+    at: datetime
+
+
+@dataclass(frozen=True)
 class RunRequest:
     key: str  # asking again under the same key starts nothing
     kind: Literal["repro", "suite"] = "repro"
@@ -138,6 +150,7 @@ class RunRequest:
     script: str | None = None  # the `script_key` of the report that is run
     command: str | None = None  # the key of the comment or order that asked for it
     supplied: str | None = None  # somebody else's script, run in place of the report's
+    expected: str | None = None  # a statement that is only tried, and not made
 
     def __post_init__(self) -> None:
         if self.origin is None:
@@ -145,9 +158,14 @@ class RunRequest:
                 object.__setattr__(self, name, value)
 
     @property
+    def is_proposal(self) -> bool:
+        """Its result becomes the report's only once a maintainer takes up its script or its statement."""
+        return bool(self.supplied or self.expected)
+
+    @property
     def is_usual(self) -> bool:
         """It runs the script on a CPU, on the reported, latest and nightly builds."""
-        return self.kind == "repro" and self.device == "cpu" and not (self.versions or self.supplied)
+        return self.kind == "repro" and self.device == "cpu" and not (self.versions or self.is_proposal)
 
     @property
     def is_automatic(self) -> bool:
@@ -199,7 +217,8 @@ class Facts:
     comments: tuple[Comment, ...] = ()
     posted_keys: frozenset[str] = frozenset()  # of every comment we ever posted here, deleted ones too
     orders: tuple[Order, ...] = ()
-    commanded: tuple[Commanded, ...] = ()  # from the last Plan, as is the next
+    commanded: tuple[Commanded, ...] = ()  # from the last Plan, as are the next two
+    corrections: tuple[Correction, ...] = ()
     was_security_report: bool = False
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from bot.config.schema import Labels
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
 from bot.triage.label_names import label_names, plain
@@ -29,6 +30,10 @@ def want(
 def among(spellings: Iterable[Iterable[str]]) -> Callable[[str], bool]:
     family = {plain(spelling) for group in spellings for spelling in group}
     return lambda label: plain(label) in family
+
+
+def of_a_verdict(labels: Labels) -> Callable[[str], bool]:
+    return among([labels.reproduced, labels.regression, labels.stale_exempt])
 
 
 def is_ours_to_choose(case: Case, draft: Draft, in_family: Callable[[str], bool]) -> bool:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from bot.reports.model import ChecklistHit as ChecklistHit
 from bot.reports.model import Environment
-from bot.triage.facts import Commanded, RunRequest
+from bot.triage.facts import Commanded, Correction, RunRequest
 
 ActionKind = Literal[
     "add-label",
@@ -85,7 +85,9 @@ class Plan:
     belongs_in: str | None = None  # another repository
     likely_duplicate_of: int | None = None
     questions: tuple[str, ...] = ()  # the parts of the comment that ask something of the reporter
-    verdict_outdated: bool = False  # the script or its version has been edited since the verdict's run
+    verdict_outdated: bool = False  # its script, version or statement has changed since the verdict's run
+    statement: str | None = None
+    corrections: tuple[Correction, ...] = ()  # oldest first
 
     def to_json(self) -> dict[str, Any]:
         result: dict[str, Any] = _PLAN.dump_python(self, mode="json")

@@ -10,6 +10,8 @@ from bot.jobs.context import Context
 from bot.store import issues, runs, sign_ins
 from bot.store.database import Session
 from bot.store.tables import IssueRow, RepositoryRow
+from bot.triage.commands.requests import MAINTAINER
+from bot.triage.facts import Role
 from bot.web import cookies
 from bot.web.viewer import Viewer, viewer_of
 
@@ -106,3 +108,13 @@ def visible_issue(session: Session, viewer: Viewer, owner: str, repo: str, numbe
     if issue is not None and is_visible(session, viewer, issue):
         return issue
     raise HTTPException(404, "No such issue has been triaged, or your role does not let you see it.")
+
+
+def issue_to_act_on(
+    context: Context, viewer: Viewer, owner: str, repo: str, number: int, role: Role = MAINTAINER
+) -> IssueRow:
+    with context.database.reading() as session:
+        issue = visible_issue(session, viewer, owner, repo, number)
+    if not viewer.has(role, issue.repository_id):
+        raise HTTPException(403, f"That needs the {role} role in this repository, or a higher one.")
+    return issue

@@ -17,7 +17,7 @@ from tests.support import samples
 from tests.support.processes import API_TOKEN, Service, wait_for
 
 CRASH = "import toy\n\ntoy.reshape(-1)\n"
-REPORT = ("reshape segfaults", f"A negative size segfaults.\n\n```python\n{CRASH}```")
+REPORT = ("reshape segfaults", f"A negative size segfaults in Toy 1.4.0.\n\n```python\n{CRASH}```")
 CONFIG = "runtime: toy\nrepro: {automatic: nobody, bisect: false, nightly: false}\n"
 
 
@@ -87,7 +87,7 @@ def test_with_no_service_from_a_search_to_a_real_crash_and_a_checked_fix(
 
         fix = await call("run_script", issue="acme/tensors#1", wheel=str(mended))
         assert (fix["script_origin"], fix["runs"][-1]["version"]) == ("report", "own build 2.0.0")
-        assert fix["verdict"] in {"fixed", "not-reproduced"}
+        assert fix["verdict"] == "fixed"
 
         assert "security report" in await call("get_issue", issue="acme/tensors#2")
         assert "No such issue" in await call("get_issue", issue="acme/tensors#9")
@@ -110,6 +110,10 @@ def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup
         evidence = await call("get_issue", issue="acme/tensors#1")
         assert evidence["repro"]["verdict"] == "reproduced"
         assert "toy.reshape(-1)" in evidence["regression_test"]["untrusted"]["text"]
+
+        assert "cannot be read" in await call("correct_issue", issue="acme/tensors#1", name="expect", value="ok")
+        assert (await call("correct_issue", issue="acme/tensors#1", name="withdraw"))["state"] == "asked"
+        wait_for(lambda: service.result("acme/tensors", 1)["repro"] is None)
 
     with Service(
         tmp_path / "service", forked=True, index_url="", **github.app_settings(), **toy_setup

@@ -250,7 +250,7 @@ def test_a_rerun_that_crashes_is_shown_in_full_and_one_that_failed_stays_in_sigh
 
 def test_a_report_that_was_not_run_or_not_judged_says_why_and_what_next(window, repo):
     script = "import tensorflow as tf\nprint(tf.ones(2))"
-    wish = "Add an option", samples.form("It would be nice.", script).replace("Bug", "Feature Request")
+    wish = "Add an example", samples.form("It would be nice.", script).replace("Bug", "Documentation Bug")
     reports = samples.vague_report(), wish, ("Odd", samples.form("Look at this.", script))
     samples.add_worker(window.bot)
     vague, wished, unchecked = opened(window, repo, *reports)
@@ -261,8 +261,8 @@ def test_a_report_that_was_not_run_or_not_judged_says_why_and_what_next(window, 
     assert unchecked.bot_comments == []
     for issue, *phrases in [
         (vague, "Not run. The report has no script.", "The reporter was asked", "a short script that shows"),
-        (wished, "Not run. It was read as a feature report", "Press Rerun"),
-        (unchecked, "Ran, but not judged", "no error, output or assert", "Judge the output", "[1. 1.]"),
+        (wished, "Not run. It was read as a docs report", "Press Rerun"),
+        (unchecked, "Ran, but not judged", "no error, output or assert", "state what it should be", "[1. 1.]"),
     ]:
         window.open(issue)
         assert [phrase for phrase in phrases if phrase not in window.text()] == []

@@ -35,9 +35,9 @@ def check(toy_lab):
         ("toy.halve(8)", "It should be 4.", "5.0", "wrong-result", "asks for"),
         ("print('expected', 4)\nprint('toy', toy.halve(8))", DIFFERS, "", "wrong-result", "equal values"),
         (
-            "print(object(), 'python', 8 / 2)\nprint('ours', toy.halve(8))",
+            "print(object())\nprint('python', 8 / 2)\nprint('ours', toy.halve(8))",
             DIFFERS,
-            "<object object at 0x7f00> python 4.\nours 5.",
+            "<object object at 0x7f00>\npython 4.\nours 5.",
             "wrong-result",
             "equal values",
         ),

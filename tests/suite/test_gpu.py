@@ -207,7 +207,7 @@ def test_only_a_script_that_used_the_gpu_is_cleared_on_it(
     working_driver, toy_lab, source, versions, expected
 ):
     options = ReproOptions(tuple(versions.split()), "gpu")
-    verdict = toy_lab.reproduce(toy.report(source), toy_with(gpu_control="pass"), options)
+    verdict = toy_lab.reproduce(toy.report(source, version="1.4.0"), toy_with(gpu_control="pass"), options)
     assert (verdict.verdict, verdict.reason) == expected
 
 

@@ -47,7 +47,7 @@ def judge(toy_runtime):
     profile = toy.PROFILE.model_copy(update={"running": running})
 
     def judge(source, language="c", says="It segfaults.", **options):
-        report = replace(toy.report("", says), script=Script(source, language))
+        report = replace(toy.report("", says, version="1.5.0"), script=Script(source, language))
         with Lab(load_settings(Settings).cache) as lab:
             return lab.reproduce(report, profile, ReproOptions(("1.5.0",), **options))
 

@@ -106,12 +106,12 @@ def test_a_repository_adds_and_turns_off_items():
     assert Thread(config, title="Tile gives not-a-number", body=SCRIPT).plan().runs == ()
 
 
-def test_a_feature_request_that_imagines_a_crash_is_not_run():
+def test_a_feature_request_that_imagines_a_crash_is_no_crash_report():
     body = (
         f"### Issue type\n\nFeature Request\n\n### Current behavior?\n\nThis would spare an OOM.\n\n{SCRIPT}"
     )
     plan = Thread(title="Add a lazy tile", body=body.replace("print(", "# crashes today\nprint(")).plan()
-    assert (plan.kind, plan.symptoms, plan.runs) == ("feature", (), ())
+    assert (plan.kind, plan.symptoms, plan.comment) == ("feature", (), None)
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered():

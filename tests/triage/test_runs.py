@@ -45,7 +45,8 @@ def test_a_crash_report_with_a_script_is_run(title):
     ("config", "title", "runs"),
     [
         ("", WRONG_VALUE["title"], 1),
-        ("", "Feature request: let Tile take a negative count", 0),
+        ("", "Feature request: let Tile take a negative count", 1),  # only a run can tell
+        ("", "Typo in the documentation of Tile", 0),
         ("repro: {reports: checklists}", WRONG_VALUE["title"], 0),
         ("repro: {reports: checklists}", "Tile hangs", 1),
         ("checklists: {hang: {run: false}}", "Tile hangs", 0),

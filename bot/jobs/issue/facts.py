@@ -125,6 +125,7 @@ def with_stored(
                 if is_command(order)
             ),
             commanded=last.commanded if last else (),
+            corrections=last.corrections if last else (),
             # A sweep can be run again under another config, and nobody could `/retriage` there.
             was_security_report=bool(last and last.security_report) and not context.standalone,
             runs=records,

@@ -18,10 +18,11 @@ from bot.jobs.retry import Say, retrying
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import ActionRow, IssueRow
+from bot.triage import corrections
 from bot.triage.commands.parsing import find_commands
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Comment, at_least
-from bot.triage.labelling import among
+from bot.triage.labelling import among, of_a_verdict
 from bot.triage.plan import MAIN_COMMENT
 
 _WRITTEN_TOGETHER = timedelta(minutes=1)
@@ -54,9 +55,10 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again.
         rehearsal = Driver(replace(context, dry_run=True), say)
         _set_adopted(context, issue, True)
-        rehearsal.triage(issue.id)
+        seen = rehearsal.triage(issue.id)
+        is_withdrawn = seen and corrections.Corrections(seen[0].corrections).in_force("withdraw")
         has_run = _run_scripts(rehearsal, issue, keep_comment=was_answered)
-        if has_run or not (was_answered and any(map(_asks_for_a_run, comments))):
+        if has_run or is_withdrawn or not (was_answered and any(map(_asks_for_a_run, comments))):
             writer.triage(issue.id)
     return issue.id
 
@@ -92,7 +94,8 @@ def _recall(context: Context, account: Account, issue: IssueRow) -> Thread | Non
     """Writes into the empty log what the thread shows to be ours.
 
     Every workflow acts under one login, so a label or an assignee counts as someone else's. But the label that
-    we put on with our question must come off when it is answered, or a stale bot closes the issue.
+    we put on with our question must come off when it is answered, or a stale bot closes the issue. So must
+    those of a verdict that is corrected.
     """
     reader = reach(context, account, issue.repository)
     if issue.repository.config_fault:  # with no last good config to go by, the defaults would be a guess
@@ -100,12 +103,17 @@ def _recall(context: Context, account: Account, issue: IssueRow) -> Thread | Non
     thread = read_thread(reader, issue.number, account.login)
     main = next((one for one in thread.comments if one.key == MAIN_COMMENT), None) if thread else None
     if thread and main:
-        is_awaiting = among([config_in_force(context, issue.repository).labels.awaiting_response])
+        labels = config_in_force(context, issue.repository).labels
+        is_awaiting, is_of_a_verdict = among([labels.awaiting_response]), of_a_verdict(labels)
+        is_corrected = any(
+            name in corrections.NAMES for one in thread.comments for name, _ in find_commands(one.body)
+        )
         ours = [("comment", MAIN_COMMENT, main.at)] + [
             ("add-label", change.value, change.at)
             for change in thread.history
-            if change.kind == "labeled" and change.ours and is_awaiting(change.value)
-            if abs(main.at - change.at) <= _WRITTEN_TOGETHER
+            if change.kind == "labeled" and change.ours
+            if (is_awaiting(change.value) and abs(main.at - change.at) <= _WRITTEN_TOGETHER)
+            or (is_corrected and is_of_a_verdict(change.value))
         ]
         with context.database.writing() as session:
             session.add_all(
@@ -118,14 +126,16 @@ def _recall(context: Context, account: Account, issue: IssueRow) -> Thread | Non
 def _reopens_triage(account: Account, issue: IssueRow, comment: CommentData, thread: Thread) -> bool:
     """The reporter has answered us, or a maintainer asks for it."""
     commands = {name for name, _ in find_commands(comment.body or "")}
-    if "retriage" in commands:
+    if commands & {"retriage", *corrections.NAMES}:
         client = account.client(issue.repository.installation_id)
         return at_least(role_of(client, issue.repository.full_name, login_of(comment.user)), MAINTAINER)
     return not commands and any(one.key == MAIN_COMMENT for one in thread.comments)
 
 
 def _asks_for_a_run(comment: Comment) -> bool:
-    return not comment.key and any(name in {"repro", "test"} for name, _ in find_commands(comment.body))
+    return not comment.key and any(
+        name in {"repro", "test", "expect", "adopt"} for name, _ in find_commands(comment.body)
+    )
 
 
 def _run_scripts(driver: Driver, issue: IssueRow, *, keep_comment: bool) -> bool:

@@ -1,7 +1,9 @@
 """Queues a run that a program asks for. It needs the run's id at once, so this does not wait for a triage."""
 
 import uuid
+from dataclasses import replace
 
+from bot.claims.statement import read_statement
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.findings import Device
@@ -41,6 +43,7 @@ def request_run(
     versions: tuple[str, ...],
     device: Device,
     supplied: str | None,
+    expected: str | None = None,
 ) -> int:
     """Returns the run's id. The caller has checked the role. Raises `InputError`."""
     if issue.is_pull_request:
@@ -49,18 +52,21 @@ def request_run(
         raise InputError("This report has no script. Give one as `script`.")
     config = config_in_force(context, issue.repository)
     require_runner(context, config, device)
-    report = _stored_report(context, issue, config)
+    expected = None if expected is None else str(read_statement(expected))
+    statement = expected or (issue.plan or {}).get("statement")
+    report = replace(_stored_report(context, issue, config), statement=statement)
     key = f"api:{uuid.uuid4().hex}"
     request = RunRequest(
         key,
         versions=tuple(dict.fromkeys(versions)),
         device=device,
         requested_by=by,
-        reason=f"an API call by {by}",
+        reason=f"a request by {by}",
         origin="command",
-        script=None if supplied else script_key(report),
+        script=None if supplied or expected else script_key(report),
         command=key,
         supplied=supplied,
+        expected=expected,
     )
     work = Work.of(with_script(report, supplied, config, context.profile(config.runtime)), config)
     with context.database.writing(lock="runs") as session:

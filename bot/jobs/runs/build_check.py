@@ -69,7 +69,7 @@ def _checked(name: str, verdict: Verdict) -> Checked:
         return Checked(name, "not-judged", f"Nothing was run: {explain(verdict.reason or '')}.", verdict)
     *others, own = verdict.runs
     seen = "; ".join(f"on {label(run)}: {describe(run)}" for run in (own, *others[::-1]))
-    evidence = f"O{seen[1:]}."
+    evidence = " ".join([f"O{seen[1:]}.", *verdict.notes])
     if own.failed:
         return Checked(name, "fails", evidence, verdict)
     if verdict.verdict == "fixed" and own.passed:

@@ -4,19 +4,20 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from bot.comments.marker import unmark
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.github.faults import Missing
 from bot.github.linked import fetch_linked
-from bot.github.repository import RepositoryReader
+from bot.github.repository import RepositoryReader, role_of
 from bot.github.shapes import IssueData
 from bot.github.thread import read_thread
 from bot.reports.closing import closed_by
-from bot.reports.model import Report
 from bot.settings import Settings
-from bot.triage.case import open_case
-from bot.triage.facts import Facts, Repository
+from bot.triage.case import Case, open_case
+from bot.triage.commands.requests import MAINTAINER
+from bot.triage.facts import Comment, Facts, Repository, at_least
 
 MOST_ISSUES = 100
 
@@ -47,8 +48,8 @@ def read_issue(
     config: Config,
     profile: Profile,
     settings: Settings,
-) -> Report | None:
-    """As triage reads it, with its author's replies and linked scripts. None if there is no such issue."""
+) -> Case | None:
+    """As triage reads it, with its author's replies, linked scripts and corrections. None if there is no such issue."""
     try:
         thread = read_thread(reader, number, "")
     except Missing:
@@ -56,7 +57,17 @@ def read_issue(
     if thread is None or thread.issue.is_pull_request:
         return None
     no_commands = datetime.max.replace(tzinfo=UTC)
-    facts = Facts(thread.issue, Repository(forms=forms), comments=thread.comments, commands_since=no_commands)
+    comments = tuple(_keyed(reader, comment) for comment in thread.comments)
+    facts = Facts(thread.issue, Repository(forms=forms), comments=comments, commands_since=no_commands)
     links = open_case(facts, config, profile).report.links_to_fetch
     linked = tuple(fetch_linked(url, reader.client, settings) for url in links)
-    return open_case(replace(facts, linked=linked), config, profile).report
+    return open_case(replace(facts, linked=linked), config, profile)
+
+
+def _keyed(reader: RepositoryReader, comment: Comment) -> Comment:
+    """This token may not be Reprobot's, so any bot's or maintainer's comment with our marker counts as ours."""
+    key, body = unmark(comment.body)
+    is_ours = key and (
+        comment.by_bot or at_least(role_of(reader.client, reader.data.full_name, comment.author), MAINTAINER)
+    )
+    return replace(comment, key=key, body=body) if is_ours else comment

@@ -2,6 +2,7 @@
 
 import errno
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,7 @@ from bot.store import inbox, issues, runs
 from bot.store.dashboard import listings
 from bot.store.database import DatabaseUnavailable
 from bot.store.tables import IssueRow, RunRow
+from bot.triage.results import evidence_for
 
 _STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
 _TRIES_IN_A_COMMAND = 3  # somebody is waiting for it to end
@@ -120,10 +122,17 @@ class RunJob:
         options = work.options(self._request)
         if self._request.origin == "watch":
             return self._watch(work, options)
-        standing = self._standing() if self._request.key.startswith("edit:") else None
-        is_same = standing and runs.request_of(standing).script == self._request.script
-        records = (standing.verdict or {}).get("records") if standing and is_same else None
-        return {"verdict": self._reproduce(work, options, records).model_dump(mode="json"), "published": True}
+        options, earlier = replace(options, reuse=self._request.key.startswith("edit:")), self._earlier()
+        verdict = self._reproduce(work, options, earlier)
+        while (now := self._earlier()) != earlier:  # another run of the script has ended meanwhile
+            verdict, earlier = self._reproduce(work, replace(options, reuse=True), [*now, verdict]), now
+        return {"verdict": verdict.model_dump(mode="json"), "published": True}
+
+    def _earlier(self) -> list[Verdict]:
+        with self._context.database.reading() as session:
+            every = [run for run in runs.of_issue(session, self._run.issue_id) if run.published]
+        same = [run for run in every if run.work.get("runtime") == self._run.work["runtime"]]
+        return evidence_for(self._request, [runs.record_of(run) for run in same])
 
     def _standing(self) -> RunRow | None:
         with self._context.database.reading() as session:
@@ -144,7 +153,7 @@ class RunJob:
         marks = {"came_back": news == "came-back", "outlived_closing": news == "still-fails"}
         return {"verdict": verdict.model_copy(update=marks).model_dump(mode="json"), "published": bool(news)}
 
-    def _reproduce(self, work: Work, options: ReproOptions, records: str | None = None) -> Verdict:
+    def _reproduce(self, work: Work, options: ReproOptions, earlier: Sequence[Verdict] = ()) -> Verdict:
         return self._lab.reproduce(
             work.report,
             self._context.profile(work.runtime),
@@ -152,7 +161,7 @@ class RunJob:
             on_progress=self._note_progress,
             on_verdict=self._note_verdict,
             cancelled=self._is_cancelled,
-            records=records,
+            earlier=earlier,
         )
 
     def _note_progress(self, message: str) -> None:

@@ -8,7 +8,7 @@ from bot.comments.verdict import label, title_of
 from bot.findings import CRASHES, Verdict
 from bot.reports.gpus import short_gpu_name
 from bot.store.tables import IssueRow
-from bot.triage.facts import RunRecord
+from bot.triage.corrections import Corrections
 from bot.triage.plan import Plan
 
 # A verdict as people are told it. `fixed` and `cannot-run` each stand for several in JSON.
@@ -42,6 +42,7 @@ class Card:
     passing: list[str] = field(default_factory=list)
     like: int | None = None  # an earlier issue of which it is likely a duplicate
     claim: str | None = None  # the one that a run showed
+    caveats: list[str] = field(default_factory=list)  # of a fix
 
 
 def series(version: str) -> str:
@@ -67,21 +68,6 @@ def brought_by(verdict: Verdict) -> str | None:
     return f"{series(verdict.regressed_in)} or earlier"
 
 
-def failing_rerun(records: Sequence[RunRecord], standing_key: str | None) -> Verdict | None:
-    """What a later run of the same script, on hand-picked versions, found against the verdict that stands."""
-    standing = next((record for record in records if record.request.key == standing_key), None)
-    if standing is None or standing.verdict is None or standing.verdict.verdict == "reproduced":
-        return None
-    found = (
-        record.final_verdict
-        for record in reversed(records[records.index(standing) + 1 :])
-        if record.request.requested_by
-        and not record.request.supplied
-        and record.request.script in {None, standing.request.script}
-    )
-    return next((one for one in found if one and one.newest_failure), None)
-
-
 def _symptoms(plan: Plan, verdict: Verdict | None) -> list[str]:
     """The checklist `segfault` takes in every death by a signal, so `crash` finds those too."""
     failure = verdict.newest_failure if verdict else None
@@ -101,23 +87,20 @@ def _only_old_judged(verdict: Verdict) -> bool:
     return bool(releases and releases[-1].reason) and not verdict.runs[-1].failed
 
 
-def _verdict_note(verdict: Verdict, rerun: Verdict | None, outdated: bool) -> str | None:
+def _verdict_note(verdict: Verdict, outdated: bool) -> str | None:
     if outdated:
         return "the verdict is for an earlier script"
-    if rerun and rerun.newest_failure and not verdict.newest_failure:
-        return f"a rerun fails on {label(rerun.newest_failure)}"
     if verdict.came_back:
         return "failing again after a fix"
     if verdict.verdict == "reproduced" and (release := brought_by(verdict)):
         return f"a regression of {release}"
     if verdict.verdict == "reproduced" and _only_old_judged(verdict):
         return "only old releases could be judged"
-    return f"passes on {label(verdict.fixing_run)}" if verdict.fixing_run else None
+    caveat = ", with a caveat" * bool(verdict.notes)
+    return f"passes on {label(verdict.fixing_run)}{caveat}" if verdict.fixing_run else None
 
 
-def card_of(
-    issue: IssueRow, plan: Plan, verdict: Verdict | None, rerun: Verdict | None, like: int | None
-) -> Card:
+def card_of(issue: IssueRow, plan: Plan, verdict: Verdict | None, like: int | None) -> Card:
     failure = verdict.newest_failure if verdict else None
     judged = [run for run in verdict.runs if not run.reason] if verdict else []
     environment, reason = plan.environment, _reason(issue, plan, verdict)
@@ -138,7 +121,9 @@ def card_of(
     }
     notes = (
         plan.duplicate_of and f"duplicate of #{plan.duplicate_of}",
-        verdict and _verdict_note(verdict, rerun, plan.verdict_outdated),
+        verdict and _verdict_note(verdict, plan.verdict_outdated),
+        (withdrawal := Corrections(plan.corrections).in_force("withdraw"))
+        and f"verdict withdrawn by {withdrawal.by}",
         plan.awaiting_reporter and "awaiting the reporter",
         issue.draft and "draft",
         reason not in {"output-changed", "unchanged"} and reason and reason.replace("-", " "),
@@ -157,5 +142,6 @@ def card_of(
         failing=["nightly" if run.nightly else run.version for run in judged if run.failed],
         passing=["nightly" if run.nightly else run.version for run in judged if not run.failed],
         claim=failure.claim if failure else None,
+        caveats=verdict.notes if verdict and verdict.verdict == "fixed" else [],
         like=None if plan.duplicate_of else like,
     )

@@ -1,11 +1,11 @@
 """What the digest is made of. Security reports are left out here, whoever asks."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from bot.findings import Verdict
 from bot.store.dashboard import search
@@ -14,7 +14,9 @@ from bot.store.dashboard.listing_tables import ListingRow
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.search import Entry
 from bot.store.dashboard.terms import Match, matching, tag
+from bot.store.run_records import record_of
 from bot.store.tables import IssueRow, RunRow
+from bot.triage.results import results_of
 
 
 @dataclass(frozen=True)
@@ -35,29 +37,25 @@ def outcomes(session: Session, scope: Scope, since: datetime) -> list[Outcome]:
         .where(scope.covers(IssueRow), ~IssueRow.security)
         .correlate(None)
     )
-    columns = (RunRow.issue_id, RunRow.key == IssueRow.verdict_key, RunRow.verdict_at, RunRow.request)
     rows = session.execute(
-        select(*columns, RunRow.verdict)
+        select(RunRow, IssueRow.verdict_key)
         .join(IssueRow, IssueRow.id == RunRow.issue_id)
         .where(RunRow.issue_id.in_(judged_since), RunRow.published, RunRow.verdict.is_not(None))
-        .order_by(RunRow.id)
+        .options(defer(RunRow.work))
+        .order_by(RunRow.issue_id, RunRow.id)
         .execution_options(yield_per=100)
     )
-    standing: dict[int, Verdict] = {}
-    before: dict[int, Verdict | None] = defaultdict(lambda: None)
-    hidden = set()
-    for issue_id, stands, at, request, stored in rows:
-        verdict = Verdict.model_validate(stored)
-        is_aside = request.get("supplied") or (request["requested_by"] and request["versions"])
-        if verdict.memory_corruption:  # which the Plan may not have taken in yet
-            hidden.add(issue_id)
-        if stands:
-            standing[issue_id] = verdict
-        elif at and at < since and not is_aside and verdict.verdict != "cannot-run":
-            before[issue_id] = verdict
+    found: dict[int, tuple[Verdict, Verdict | None]] = {}
+    for issue_id, group in groupby(rows, lambda row: row[0].issue_id):
+        records = [(record_of(run), run.key == key, run.verdict_at) for run, key in group]
+        standing = next((record for record, stands, _ in records if stands), None)
+        # The Plan may not have taken memory corruption in yet.
+        is_hidden = any(one.verdict and one.verdict.memory_corruption for one, _, _ in records)
+        if standing and standing.verdict and not is_hidden:
+            earlier = [record for record, _, at in records if at and at < since]
+            found[issue_id] = standing.verdict, results_of(earlier, standing.request.script).verdict
     entries = search.entries(session, ListingRow.issue_id.in_(judged_since) & ~ListingRow.security)
-    shown = standing.keys() - hidden
-    return [Outcome(one, standing[one.id], before[one.id]) for one in entries if one.id in shown]
+    return [Outcome(one, *found[one.id]) for one in entries if one.id in found]
 
 
 def awaiting_reporter(session: Session, scope: Scope) -> set[int]:

@@ -9,20 +9,20 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, defer
 
-from bot.findings import Verdict
+from bot.findings import DECIDED_BY_A_STATEMENT, Verdict
 from bot.reports.forms import slug
 from bot.store.dashboard.cards import Card as Card
-from bot.store.dashboard.cards import card_of, failing_rerun, result_of
+from bot.store.dashboard.cards import card_of, result_of
 from bot.store.dashboard.cards import series as series
 from bot.store.dashboard.listing_tables import ChoiceRow, ListingRow
 from bot.store.dashboard.scope import audience
 from bot.store.dashboard.terms import Match, matching, tag, words_offered
 from bot.store.database import Database, insert_into
-from bot.store.run_records import record_of, unresolved_failures
+from bot.store.run_records import unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.plan import Plan
 
-FORMAT = 3  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
+FORMAT = 4  # raise it when a listing gains or changes anything, and `rebuild` makes the stored ones anew
 # A place is, from its top: 4 bits of attention, 32 of seconds, and 27 of the id to part equals.
 ATTENTION_SHIFT = 59
 _ID_BITS = 27
@@ -84,8 +84,7 @@ def listing_of(
     issue: IssueRow, plan: Plan, verdict: Verdict | None, runs: Sequence[RunRow], like: int | None = None
 ) -> dict[str, Any]:
     """The columns of a `ListingRow`. `runs` are the published ones, and `like` a likely original's number."""
-    rerun = failing_rerun([record_of(run) for run in runs], issue.verdict_key) if runs[1:] else None
-    card = card_of(issue, plan, verdict, rerun, like)
+    card = card_of(issue, plan, verdict, like)
     flags = {
         "open" if issue.open else "closed": True,
         "pull" if issue.is_pull_request else "issue": True,
@@ -95,6 +94,7 @@ def listing_of(
         "reporter": plan.awaiting_reporter,
         "regression": card.filters["regressed"],
         "unjudged": card.filters["reason"],
+        "decidable": verdict and verdict.reason in DECIDED_BY_A_STATEMENT and not plan.statement,
         "duplicate": card.like,
     }
     tags = {audience(issue.repository_id, issue.security), tag("number", issue.number)}

@@ -6,27 +6,21 @@
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-from packaging.version import Version
 
 from bot.comments.closing import duplicate_note, fixed_note
 from bot.comments.inert import code
-from bot.comments.verdict import label
 from bot.findings import Verdict
 from bot.triage.case import Case
 from bot.triage.commands.requests import Request
 from bot.triage.decisions import original
 from bot.triage.draft import Draft, Message, Why
-from bot.triage.facts import RunRecord
 from bot.triage.plan import COMMAND_RULE, Action
 from bot.triage.results import digest
 
 _FIXED = re.compile(r"(?:as )?(?:fixed|completed)(?: in)?(?: `?v?(\S+?)`?)?\.?", re.IGNORECASE)
 _DUPLICATE = re.compile(r"^(?:as )?(?:an? )?duplicate ", re.IGNORECASE)
 _USAGE = "Write `/close`, `/close fixed VERSION`, or `/close duplicate #123` for another issue here."
-OUTDATED = "the script has been edited since it was run"
 
 
 class _Refusal(Exception):
@@ -49,16 +43,12 @@ def obstacle(*, is_pull_request: bool, is_open: bool, is_locked: bool) -> str | 
     return "it is locked, so the evidence cannot be posted" if is_locked else None
 
 
-def why_not_fixed(verdict: Verdict | None, later: Sequence[RunRecord]) -> str | None:
-    """None if the verdict shows a fix, and no `later` run of the report's script has failed on a mended build."""
+def why_not_fixed(verdict: Verdict | None, *, is_outdated: bool) -> str | None:
+    """None if the verdict that stands shows a fix."""
     if verdict is None or verdict.fixing_run is None:
         fails = verdict is not None and verdict.verdict == "reproduced"
         return "it still fails" if fails else "no run shows that it is fixed"
-    reruns = (record.final_verdict for record in later if not record.request.supplied)
-    for failure in (rerun.newest_failure for rerun in reruns if rerun):
-        if failure and Version(failure.version) >= Version(verdict.fixing_run.version):
-            return f"a later run fails on {label(failure)}"
-    return None
+    return "the report has changed since it was run" if is_outdated else None
 
 
 def close(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -108,15 +98,12 @@ def _grounds(case: Case, draft: Draft, request: Request, argument: str) -> _Grou
 
 
 def _as_fixed(case: Case, request: Request, named: str | None, private: bool) -> _Grounds:
-    standing, verdict = case.results.standing, case.results.verdict
-    runs = case.facts.runs
-    clause = why_not_fixed(verdict, runs[runs.index(standing) + 1 :] if standing else ())
-    if standing and verdict and verdict.fixing_run and not clause:
+    verdict = case.results.verdict
+    clause = why_not_fixed(verdict, is_outdated=case.is_outdated)
+    if verdict and verdict.fixing_run and not clause:
         build = verdict.fixing_run
         names = {build.version, build.version.rpartition(".")[0], "nightly" if build.nightly else ""}
-        if case.is_outdated:
-            clause = OUTDATED
-        elif named and named.lower() not in names:
+        if named and named.lower() not in names:
             clause = f"the runs show the fix in {code(build.version)}, and not in {code(named)}"
         else:
             return _Grounds("completed", fixed_note(verdict, request.by, private=private))

@@ -1,12 +1,14 @@
 """Carries out the commands that have not been answered yet, with one reply for each comment."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bot.comments.inert import code
 from bot.comments.render import render
 from bot.config.layers import suggestion
+from bot.triage import corrections
 from bot.triage.case import Case
-from bot.triage.commands import arguments, closing, runs, transfer
+from bot.triage.commands import arguments, closing, correcting, runs, transfer
 from bot.triage.commands.requests import Request
 from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken
 from bot.triage.draft import Draft, Message, Why
@@ -21,9 +23,11 @@ def apply(case: Case, draft: Draft) -> None:
     for request in case.requests:
         if request.pending:
             answers = [_answer(case, draft, request, name, argument) for name, argument in request.commands]
-            if request.reply_key and all(answers):  # a transfer is answered where the issue arrives
+            reply = correcting.on_the_record(case, draft, request, "\n\n".join(dict.fromkeys(answers)))
+            # A transfer is answered where the issue arrives, and an adoption once its script has been run.
+            if request.reply_key and all(answers):
                 why = Why(COMMAND_RULE, f"the answer to {request.by}")
-                draft.replies.append(Message(request.reply_key, "\n\n".join(dict.fromkeys(answers)), why))
+                draft.replies.append(Message(request.reply_key, reply, why))
 
 
 def _answer(case: Case, draft: Draft, request: Request, name: str, argument: str) -> str:
@@ -131,6 +135,7 @@ def _listed(names: list[str]) -> str:
 
 _HANDLERS: dict[str, Handler] = {
     "repro": runs.repro,
+    **{name: partial(correcting.correct, name) for name in corrections.NAMES},
     "test": runs.suite,
     "retriage": _retriage,
     "assign": _assign,

@@ -9,6 +9,9 @@ from markdown_it.token import Token
 
 NAMES = (
     "repro",
+    "expect",
+    "adopt",
+    "withdraw",
     "test",
     "retriage",
     "assign",
@@ -85,7 +88,8 @@ def _plain_lines(text: str) -> Iterator[str]:
                     line += f"`{token.content}`"
                 else:
                     quoted = _depth(quoted, token)
-                    line = line or "\0"
+                    # In a statement such as `assert a<b or c>d` it only looks like a tag.
+                    line = line + token.content if line.lower().startswith("/expect") else line or "\0"
             yield line
 
 

@@ -19,7 +19,7 @@ MAX_SCRIPT_CHARACTERS = 65_536  # as many as a comment can hold
 _VERSION = re.compile(
     r"v?(\d{1,4}\.\d{1,4}(?:\.\d{1,4})?(?:(?:a|b|rc)\d{1,3}|\.dev\d{1,10})?)|(latest|nightly)", re.ASCII
 )
-_RUNS_ARE_OFF = "This installation of Reprobot does not start runs."
+RUNS_ARE_OFF = "This installation of Reprobot does not start runs."
 
 
 def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -33,8 +33,8 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
         return refusal
     run = RunRequest("", "repro", versions, device, reason=f"/repro by {request.by}")
     if supplied:
-        return _start(case, draft, request, replace(run, supplied=supplied), "your script")
-    return _start(case, draft, request, replace(run, script=script_key(case.report)), "the script")
+        return start(case, draft, request, replace(run, supplied=supplied), "your script")
+    return start(case, draft, request, replace(run, script=script_key(case.report)), "the script")
 
 
 def _supplied_script(case: Case, request: Request) -> str | None:
@@ -60,7 +60,7 @@ def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
     if refusal := _unavailable(case, device):
         return refusal
     run = RunRequest("", "suite", versions, device, areas, reason=f"/test by {request.by}")
-    return _start(case, draft, request, run, f"the {', '.join(map(code, areas))} tests")
+    return start(case, draft, request, run, f"the {', '.join(map(code, areas))} tests")
 
 
 def _read(argument: str) -> tuple[tuple[str, ...], Device, tuple[str, ...]]:
@@ -73,7 +73,7 @@ def _read(argument: str) -> tuple[tuple[str, ...], Device, tuple[str, ...]]:
 def _unavailable(case: Case, device: Device) -> str | None:
     if device == "gpu" and case.config.repro.gpu == "never":
         return "GPU runs are turned off here."
-    return None if case.facts.can_run else _RUNS_ARE_OFF
+    return None if case.facts.can_run else RUNS_ARE_OFF
 
 
 def _refusal_to_reporter(case: Case, draft: Draft, request: Request, device: Device) -> str | None:
@@ -90,7 +90,7 @@ def _refusal_to_reporter(case: Case, draft: Draft, request: Request, device: Dev
     return None
 
 
-def _start(case: Case, draft: Draft, request: Request, run: RunRequest, what: str) -> str:
+def start(case: Case, draft: Draft, request: Request, run: RunRequest, what: str) -> str:
     on_versions = f" on {', '.join(map(code, run.versions))}" if run.versions else ""
     with_gpu = " with a GPU" if run.device == "gpu" else ""
     promise = f"Queued {what}{on_versions}{with_gpu}."
@@ -113,7 +113,7 @@ def _start(case: Case, draft: Draft, request: Request, run: RunRequest, what: st
 
 
 def _same_work(one: RunRequest, other: RunRequest) -> bool:
-    names = ("kind", "versions", "device", "areas", "supplied")
+    names = ("kind", "versions", "device", "areas", "script", "supplied", "expected")
     return all(getattr(one, name) == getattr(other, name) for name in names)
 
 

@@ -14,10 +14,14 @@ from bot.triage.results import digest, script_key
 def apply(case: Case, draft: Draft) -> None:
     if case.hands_off or case.issue.is_pull_request or not case.report.script:
         return
+    if case.corrections.in_force("withdraw"):
+        return
     requests = [*(record.request for record in case.facts.runs), *draft.runs]
     script = script_key(case.report)
     of_this_script = [request for request in requests if request.script == script]
     reason = why_run(case.report.kind, draft.symptoms, case.config)
+    if case.corrections.in_force("expect") or case.corrections.in_force("adopt"):
+        reason = reason or "a report that a maintainer has corrected"
     standing = case.results.standing
     key = f"auto:{script}" if not any(request.is_usual for request in of_this_script) else None
     if standing and case.is_reworded and not draft.runs:

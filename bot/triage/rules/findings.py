@@ -6,15 +6,14 @@ from bot.comments.render import render
 from bot.comments.suite import render_suite
 from bot.comments.verdict import headline, label, render_verdict
 from bot.findings import SuiteRun, Verdict
+from bot.triage import corrections
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import RunRecord
 from bot.triage.results import digest
 
 RULE = "findings"
-_NOTHING_TO_RUN = {"no-script", "unsupported-language", "needs-compiler"}
 _FATAL = {"crash", "leak", "hang", "out-of-memory"}
-_CAN_BE_HELPED = {"needs-file", "script-error", "never-called"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -36,12 +35,18 @@ def apply(case: Case, draft: Draft) -> None:
         ):
             sections.insert(0, render("confirmed.md", build=label(verdict.fixing_run)))
         sections += filter(None, [_follow_up(case, draft, verdict, under_way)])
+    if sections or case.main_comment:
+        stated, adopted, withdrawn = map(case.corrections.in_force, corrections.NAMES)
+        sections += filter(
+            None, [render("corrections.md", stated=stated, adopted=adopted, withdrawn=withdrawn)]
+        )
     if aside and aside.verdict:
         sections.append(
             render(
                 "aside.md",
                 by=aside.request.requested_by,
                 supplied=bool(aside.request.supplied),
+                expected=None if private else aside.request.expected,
                 findings=render_verdict(aside.verdict, private=private),
             )
         )
@@ -58,28 +63,22 @@ def apply(case: Case, draft: Draft) -> None:
 
 
 def _is_worth_saying(case: Case, record: RunRecord | None) -> bool:
-    """Someone who asked for no run hears that it judged nothing only of a crash, or if they can help."""
+    """Someone who asked for no run hears only news, or what they alone can mend. The dashboard has the rest."""
     if record is None or (verdict := record.verdict) is None:
         return False
-    if record.request.requested_by or verdict.newest_failure:
+    if record.request.requested_by or verdict.newest_failure or verdict.claim_source == "stated":
         return True
     if case.report.kind not in {"bug", None} and verdict.claim not in _FATAL:  # it may claim no fault at all
         return False
-    if verdict.verdict != "cannot-run" or verdict.reason == "output-changed":
-        return True
-    if verdict.reason in {"nothing-to-check", "unchanged"}:
-        return verdict.claim == "wrong-result"
-    # Release 0.1.0 ran only crash reports, and stored no evidence.
-    is_fatal = verdict.claim in _FATAL or verdict.evidence is None
-    return verdict.reason in _CAN_BE_HELPED or (is_fatal and verdict.reason not in _NOTHING_TO_RUN)
+    return verdict.verdict != "cannot-run" or verdict.reason in {"output-changed", "needs-file"}
 
 
 def _follow_up(case: Case, draft: Draft, verdict: Verdict, under_way: bool) -> str:
     """What the reporter can do next."""
     draft.asks_reporter |= verdict.reason == "needs-file"
-    draft.questions += filter(None, [render("follow_up.md", reason=verdict.reason, outdated=False)])
+    draft.questions += filter(None, [render("follow_up.md", verdict=verdict, outdated=False)])
     outdated = not under_way and bool(case.report.script) and case.is_outdated
-    return render("follow_up.md", reason=verdict.reason, outdated=outdated)
+    return render("follow_up.md", verdict=verdict, outdated=outdated)
 
 
 def _records(case: Case, draft: Draft) -> list[RunRecord]:

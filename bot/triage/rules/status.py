@@ -4,7 +4,7 @@ from bot.triage.case import Case
 from bot.triage.commands.parsing import find_commands
 from bot.triage.draft import Draft, Why
 from bot.triage.facts import Change
-from bot.triage.labelling import among, want
+from bot.triage.labelling import among, of_a_verdict, want
 from bot.triage.plan import MAIN_COMMENT
 
 RULE = "status"
@@ -15,8 +15,8 @@ def apply(case: Case, draft: Draft) -> None:
     if draft.is_security_report:
         want(case, draft, labels.stale_exempt, Why(RULE, "a security report must not go stale"), create=True)
     elif case.results.is_reproduced and (draft.symptoms or not case.is_wish):
-        want(case, draft, labels.reproduced, Why(RULE, "the crash was reproduced"))
-        want(case, draft, labels.stale_exempt, Why(RULE, "a reproduced crash must not go stale"), create=True)
+        want(case, draft, labels.reproduced, Why(RULE, "the fault was reproduced"))
+        want(case, draft, labels.stale_exempt, Why(RULE, "a reproduced fault must not go stale"), create=True)
     elif draft.asks_reporter and not draft.is_memory_corruption and _should_wait(case, draft):
         draft.awaiting_reporter = True
         want(case, draft, labels.awaiting_response, Why(RULE, "the comment asks the reporter"), create=True)
@@ -24,6 +24,8 @@ def apply(case: Case, draft: Draft) -> None:
     is_regression = verdict and (verdict.came_back or (case.results.is_reproduced and verdict.regression))
     if is_regression and not draft.is_security_report:
         want(case, draft, labels.regression, Why(RULE, "an older build does not fail"))
+    if case.corrections.in_force("withdraw") and not draft.is_security_report:
+        draft.spent_labels += filter(of_a_verdict(labels), case.decisions.our_labels)
     if case.decisions.quiet and _has_answered(case):  # or a stale bot would close an answered issue
         draft.spent_labels += filter(among([labels.awaiting_response]), case.decisions.our_labels)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends
 from fastapi.openapi.utils import get_openapi
 from fastapi.security import HTTPBearer
 
-from bot.web.api import issues, runs
+from bot.web.api import corrections, issues, runs
 from bot.web.api.issues import issue as issue
 from bot.web.api.shapes import Error
 
@@ -20,7 +20,7 @@ _ABOUT = (
 _TOKEN = HTTPBearer(scheme_name="token", description="REPROBOT_API_TOKEN", auto_error=False)
 
 router = APIRouter()
-for part in (issues, runs):
+for part in (issues, runs, corrections):
     router.include_router(
         part.router,
         prefix="/api",

@@ -6,10 +6,9 @@ from bot.errors import InputError
 from bot.jobs.issue.requested_runs import TooManyRuns, request_run
 from bot.jobs.issue.results import run_result
 from bot.store.tables import IssueRow, RunRow
-from bot.triage.commands.requests import MAINTAINER
 from bot.web.api import shapes
 from bot.web.api.shapes import Json
-from bot.web.dependencies import AppContext, Calling, Looking, is_visible, visible_issue
+from bot.web.dependencies import AppContext, Calling, Looking, is_visible, issue_to_act_on
 
 router = APIRouter()
 
@@ -30,13 +29,12 @@ def start_run(
     run: shapes.NewRun | None = None,
 ) -> Json:
     """Queues a run of the report's script, or of the one given."""
-    run = run or shapes.NewRun(versions=None, script=None)
-    with context.database.reading() as session:
-        issue = visible_issue(session, viewer, owner, repo, number)
-    if not viewer.has(MAINTAINER, issue.repository_id):
-        raise HTTPException(403, f"That needs the {MAINTAINER} role in this repository, or a higher one.")
+    run = run or shapes.NewRun(versions=None, script=None, expect=None)
+    issue = issue_to_act_on(context, viewer, owner, repo, number)
     try:
-        run_id = request_run(context, issue, viewer.name, tuple(run.versions or ()), run.device, run.script)
+        run_id = request_run(
+            context, issue, viewer.name, tuple(run.versions or ()), run.device, run.script, run.expect
+        )
     except InputError as error:
         raise HTTPException(429 if isinstance(error, TooManyRuns) else 409, str(error)) from None
     request.app.state.nudge()

@@ -8,9 +8,10 @@ from fastapi.encoders import jsonable_encoder
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from bot.claims.statement import LONGEST_STATEMENT
 from bot.findings import Device, Verdict
 from bot.triage.commands.runs import MAX_SCRIPT_CHARACTERS, MAX_VERSIONS
-from bot.triage.facts import RunState
+from bot.triage.facts import Correction, CorrectionName, RunState
 
 _VERSION = r"^([0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4})?((a|b|rc)[0-9]{1,3}|\.dev[0-9]{1,10})?|latest|nightly)$"
 
@@ -74,6 +75,10 @@ class Issue(BaseModel, extra="allow"):
     open: bool
     runtime: str | None
     script: str | None
+    statement: str | None = None
+    corrections: list[Correction] = Field(
+        [], description="Oldest first. A null value undoes the last of its name."
+    )
     security: bool
     pending: bool = Field(description="Whether some of the Plan's writes were not applied")
     settled: bool = Field(description="Whether no job is at work on it, or waiting for a turn")
@@ -92,9 +97,25 @@ class NewRun(BaseModel, extra="forbid"):
     ) = Field(None, description="By default the reported one, latest and nightly", examples=[["latest"]])
     script: Annotated[str, Field(max_length=MAX_SCRIPT_CHARACTERS, pattern=r"\S")] | None = Field(
         None,
-        description="Python to run in place of the report's. Its result never becomes the issue's verdict.",
+        description="Python to run in place of the report's. It is not the issue's until it is adopted.",
+    )
+    expect: Annotated[str, Field(max_length=LONGEST_STATEMENT)] | None = Field(
+        None, description="A statement to judge this one run by. A maintainer can accept it on the page."
     )
     device: Device = "cpu"
+
+
+class NewCorrection(BaseModel, extra="forbid"):
+    name: CorrectionName
+    value: Annotated[str, Field(max_length=LONGEST_STATEMENT)] = Field(
+        "",
+        description="For expect, the statement. For adopt, a run's id, or by default the last. `off` undoes any.",
+        examples=["prints 4.0"],
+    )
+
+
+class Ordered(BaseModel):
+    command: str = Field(description="As a comment would give it")
 
 
 class StartedRun(BaseModel):

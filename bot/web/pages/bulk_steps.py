@@ -13,6 +13,7 @@ from bot.store import issues, orders, runs
 from bot.store.tables import IssueRow
 from bot.triage.commands import closing
 from bot.triage.commands.requests import MAINTAINER
+from bot.triage.plan import Plan
 from bot.triage.results import digest
 from bot.web.pages.order_forms import FORMS, Filled
 from bot.web.viewer import Viewer
@@ -84,14 +85,11 @@ class Planner:
     def _close(self, issue: IssueRow) -> Step:
         _require_closable(issue)
         with self._context.database.reading() as session:
-            run, every = runs.standing(session, issue), runs.of_issue(session, issue.id)
-        later = [runs.record_of(one) for one in every if run and one.published and one.id > run.id]
-        verdict = runs.record_of(run).verdict if run else None
-        if clause := closing.why_not_fixed(verdict, later):
+            run = runs.standing(session, issue)
+        verdict, plan = runs.record_of(run).verdict if run else None, Plan.from_json(issue.plan or {})
+        if clause := closing.why_not_fixed(verdict, is_outdated=plan.verdict_outdated):
             raise _left_open(clause)
-        assert run and verdict and verdict.fixing_run
-        if (run.work["report"].get("script") or {}).get("source") != (issue.plan or {}).get("script"):
-            raise _left_open(closing.OUTDATED)
+        assert verdict and verdict.fixing_run
         if verdict.fixed_in != "release" and not self._choice.unreleased:
             raise _left_open("it is fixed only in the nightly")
         version = verdict.fixing_run.version

@@ -46,6 +46,7 @@ def _row(crash: Crash) -> dict[str, Any]:
         "result": _result(crash),
         "kind": _KINDS.get(cards[0].outcome or ""),
         "source_path": next((card.source_path for card in cards if card.source_path), None),
+        "caveats": list(dict.fromkeys(note for card in cards for note in card.caveats)),
         "owners": list(dict.fromkeys(owner for card in cards for owner in card.filters["owner"])),
         "versions": [(version, version in failing) for version in sorted(failing | passing, key=natural)],
     }

@@ -1,15 +1,15 @@
 """Picks, from an issue's runs, what its page shows as evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, zip_longest
 
 from bot.comments.output_diff import output_diffs
 from bot.findings import Run, Verdict
-from bot.store.dashboard.cards import failing_rerun
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
+from bot.triage.results import evidence_for
 from bot.web.formats import natural
 
 # Why what a CPU printed here says nothing of the values in the report.
@@ -37,15 +37,9 @@ class Comparison:
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict | None = None  # the one that stands
-    rerun: Verdict | None = None  # one that fails, where that does not
     script: str | None = None  # the one that the verdict is about
-    outdated: bool = False  # the report now has another script, or names another version
+    outdated: bool = False  # the report now has another script, version or statement
     matrix: dict[str, dict[str, Run]] = field(default_factory=dict)  # by version and device
-
-    @property
-    def failing(self) -> Verdict | None:
-        """Whose stack, minimised script and test are offered."""
-        return self.rerun or self.verdict
 
     def caution(self, run: Run) -> str | None:
         """What to say beside a run's output, lest it pass for that of the report's device."""
@@ -69,37 +63,16 @@ def _side_by_side(diff: str) -> list[tuple[str | None, str | None, bool]]:
     return lines
 
 
-def _input_of(run: RunRow) -> tuple[str, str | None, bool]:
-    """The script that was run, and the version that its report named."""
-    report = run.work.get("report") or {}
-    environment = report.get("environment") or {}
-    source = (report.get("script") or {}).get("source") or ""
-    return source.strip(), environment.get("version"), bool(environment.get("nightly"))
-
-
 def evidence_of(issue: IssueRow, plan: Plan, jobs: Sequence[Job]) -> Evidence:
     standing = next((job for job in jobs if job.row.key == issue.verdict_key), None)
     if standing is None:
         return Evidence()
-    ran = _input_of(standing.row)
-    rerun = failing_rerun([job.record for job in jobs], issue.verdict_key)
-    others = (
-        job.record.verdict
-        for job in reversed(jobs)
-        if _input_of(job.row) == ran and not job.record.request.supplied
-    )
+    request, records = standing.record.request, [job.record for job in jobs]
+    others = evidence_for(replace(request, device="gpu" if request.device == "cpu" else "cpu"), records)
     cells: dict[str, dict[str, Run]] = {}
-    for verdict in filter(None, (standing.record.verdict, *others)):
+    for verdict in filter(None, (standing.record.verdict, *others[-1:])):
         for run in verdict.runs:
-            shown = cells.setdefault(run.version, {}).setdefault(run.device, run)
-            if verdict is rerun and run.failed and not shown.failed:
-                cells[run.version][run.device] = run
-    now = ((plan.script or "").strip(), plan.environment.version, plan.environment.nightly)
+            cells.setdefault(run.version, {}).setdefault(run.device, run)
+    script = ((standing.row.work.get("report") or {}).get("script") or {}).get("source") or ""
     matrix = dict(sorted(cells.items(), key=lambda item: natural(item[0])))
-    return Evidence(
-        standing.record.verdict,
-        rerun,
-        ran[0] or None,
-        bool(ran[0]) and (plan.verdict_outdated or ran != now),
-        matrix,
-    )
+    return Evidence(standing.record.verdict, script.strip() or None, plan.verdict_outdated, matrix)

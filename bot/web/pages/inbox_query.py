@@ -31,6 +31,7 @@ VIEWS = {
     "unjudged": View(
         "Not judged", ("is", "unjudged"), "No open report is held up by a script that could not be judged."
     ),
+    "decidable": View("One line decides", ("is", "decidable"), "No open report lacks only a statement."),
     "duplicates": View("Likely duplicates", ("is", "duplicate"), "No open report looks like an earlier one."),
     "security": View("Security", ("is", "security"), "There is no open security report that you may see."),
     "approval": View("To approve", ("is", "approval"), "No run is waiting for approval."),
@@ -69,6 +70,7 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
         "reproduced",
         "regressions",
         "unjudged",
+        "decidable",
         "duplicates",
         "security",
         "approval",

@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from bot.claims.statement import EXAMPLES
 from bot.findings import Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
@@ -16,6 +17,7 @@ from bot.store.database import Session
 from bot.store.run_records import unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.suite.download import Download, regression_test
+from bot.triage.corrections import NAMES, Corrections
 from bot.triage.plan import Plan
 from bot.triage.results import digest
 from bot.web.dependencies import AppContext, Looking, visible_issue
@@ -111,6 +113,8 @@ def show(
         issue=issue,
         plan=plan,
         evidence=evidence,
+        corrected={name: Corrections(plan.corrections).in_force(name) for name in NAMES},
+        statements=EXAMPLES,
         next_step=evidence.verdict and next_step(evidence.verdict),
         not_run=why_not_run(context, issue, plan, jobs),
         failed_jobs=[job for job in jobs if job.row in failed],
@@ -121,7 +125,7 @@ def show(
         suggested=suggested[:_SUGGESTIONS],
         looks=looks,
         pulse=pulse,
-        download=_download(issue, evidence.failing),
+        download=_download(issue, evidence.verdict),
         can_write=can_write(context, issue),
         people=[login for login in people if "/" not in login],
         labels=RepositoryFiles.model_validate(issue.repository.files).labels or (),
@@ -150,9 +154,9 @@ def pulse(context: AppContext, viewer: Looking, owner: str, repo: str, number: i
         return _pulse(session, visible_issue(session, viewer, owner, repo, number))
 
 
-def _failing(session: Session, issue: IssueRow) -> Verdict | None:
+def _standing(session: Session, issue: IssueRow) -> Verdict | None:
     jobs = [Job(run, runs.record_of(run)) for run in _published(session, issue)]
-    return evidence_of(issue, Plan.from_json(issue.plan or {}), jobs).failing
+    return evidence_of(issue, Plan.from_json(issue.plan or {}), jobs).verdict
 
 
 def _attachment(filename: str, text: str) -> Response:
@@ -164,7 +168,7 @@ def _attachment(filename: str, text: str) -> Response:
 def download(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
     with context.database.reading() as session:
         issue = visible_issue(session, viewer, owner, repo, number)
-        test = _download(issue, _failing(session, issue))
+        test = _download(issue, _standing(session, issue))
     if test is None:
         raise HTTPException(
             404, "This issue has no regression test that Reprobot has run. A rerun makes one."
@@ -175,7 +179,7 @@ def download(context: AppContext, viewer: Looking, owner: str, repo: str, number
 @router.get("/minimised-script")
 def minimised(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
     with context.database.reading() as session:
-        verdict = _failing(session, visible_issue(session, viewer, owner, repo, number))
+        verdict = _standing(session, visible_issue(session, viewer, owner, repo, number))
     if verdict is None or not verdict.minimized:
         raise HTTPException(404, "This issue has no minimised script.")
     return _attachment(f"issue_{number}_minimised.py", verdict.minimized)

@@ -8,15 +8,14 @@ from bot.jobs.context import Context
 from bot.jobs.issue.repository_state import config_in_force
 from bot.reports.missing import UNREADABLE_LINK
 from bot.store.tables import GITHUB, IssueRow
+from bot.triage.corrections import Corrections
 from bot.triage.plan import Plan
 from bot.triage.rules.automatic_runs import why_run
 from bot.web.pages.evidence import Job
 
 _RERUN = "Press Rerun to run it now."
 _BY_HAND = "Try it by hand."
-_ASK_TO_MEND = (
-    "Read the log below. If the script is at fault, ask the reporter to mend it: an edit runs it again."
-)
+_MEND = "Read the log below. If the script is at fault, edit it here, run it, and adopt it."
 _RAISE_LIMIT = "Ask the reporter for a smaller script, or have the operator raise {}."
 _STEPS = {
     "no-script": "Ask the reporter for one, in a code block.",
@@ -28,9 +27,9 @@ _STEPS = {
     "needs-platform": "Someone with that system or device has to try it.",
     "needs-debug-build": "Run `reprobot repro --python` on such a build.",
     "needs-compiler": "The operator can install a C++ compiler on the worker.",
-    "nothing-to-check": "Judge the output below yourself, or ask the reporter to end the script with an assert.",
-    "unchanged": "Nothing has changed since the report. Read the output below, and decide whether it is right.",
-    "no-anchor": "Rerun it on the reported version, or compare the output below with the report's yourself.",
+    "nothing-to-check": "Read the output below, and state what it should be.",
+    "unchanged": "Nothing has changed since the report. Read the output below, and state what it should be.",
+    "no-anchor": "Rerun it on the reported version, or state what the script should do.",
     "more-to-check": "Try the report's other calls and scripts by hand before you close it.",
     "too-few-trials": "Raise repro.budget in the config, and rerun it.",
     "output-changed": "Read what the newest release does, below, and decide whether that is right.",
@@ -44,7 +43,7 @@ _STEPS = {
     "process-limit": _RAISE_LIMIT.format("REPROBOT_SANDBOX_PROCESSES"),
     "disk-limit": _RAISE_LIMIT.format("REPROBOT_SANDBOX_DISK_MB"),
     **dict.fromkeys(
-        ("script-error", "compile-error", "earlier-error", "call-not-reached", "never-called"), _ASK_TO_MEND
+        ("script-error", "compile-error", "earlier-error", "call-not-reached", "never-called"), _MEND
     ),
     **dict.fromkeys(
         OUR_FAULTS, "The report is not at fault. Have the operator run `reprobot doctor`, and then rerun it."
@@ -58,13 +57,18 @@ def next_step(verdict: Verdict) -> str | None:
         return _STEPS.get(verdict.reason or "", _BY_HAND)
     if verdict.fixed_in in {"nightly", "own"}:
         return "No release has the fix yet, so users still meet the fault."
+    if verdict.verdict == "not-reproduced":
+        return "This is no ground for closing. Ask what differs in the reporter's set-up, or state what should happen."
+    if verdict.verdict == "reproduced" and verdict.claim == "leak":
+        return "The heap grows with each turn of the loop, as plotted below. Look for what the call in that loop keeps."
     return None
 
 
 def why_not_run(context: Context, issue: IssueRow, plan: Plan, jobs: Sequence[Job]) -> tuple[str, str] | None:
     """The cause and the next step, for an issue with no verdict. None while a run's own notice says more."""
-    states = [job.row.state for job in jobs if job.row.kind == "repro" and not job.record.request.supplied]
-    if issue.is_pull_request or issue.verdict or states[-1:] not in ([], ["cancelled"]):
+    states = [job.row.state for job in jobs if job.row.kind == "repro" and not job.record.request.is_proposal]
+    is_withdrawn = Corrections(plan.corrections).in_force("withdraw")
+    if issue.is_pull_request or issue.verdict or is_withdrawn or states[-1:] not in ([], ["cancelled"]):
         return None
     if not plan.script:
         if plan.diagnosis == UNREADABLE_LINK:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
 from bot.config.values import LOGIN
 from bot.errors import InputError
@@ -14,17 +14,19 @@ from bot.github.faults import GitHubFault, Missing
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
+from bot.jobs.issue.correction_orders import correction_order
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.issue.requested_runs import require_runner
 from bot.jobs.runs.suite_job import areas_of
 from bot.store import repositories, runs
 from bot.store.tables import GITHUB, IssueRow, RunRow
+from bot.triage import corrections
 from bot.triage.commands import arguments
 from bot.triage.commands.parsing import find_commands
 from bot.triage.commands.requests import MAINTAINER
-from bot.triage.commands.runs import MAX_VERSIONS
+from bot.triage.commands.runs import MAX_SCRIPT_CHARACTERS, MAX_VERSIONS
 from bot.triage.decisions import MAX_LABEL_LENGTH
-from bot.triage.facts import Role
+from bot.triage.facts import CorrectionName, Role
 from bot.triage.label_names import label_names
 from bot.triage.plan import Plan
 
@@ -33,13 +35,20 @@ _VERSION = re.compile(
 )
 
 
-class Filled(BaseModel, str_strip_whitespace=True):
+Trimmed = StringConstraints(strip_whitespace=True, max_length=300)
+
+
+class Filled(BaseModel):
     action: Literal[
-        "rerun", "test", "approve", "cancel", "assign", "unassign", "label", "duplicate", "unmark", "apply"
-    ]
-    value: Annotated[str, Field(max_length=300)] = ""
+        "rerun", "test", "approve", "cancel", "assign", "unassign", "label", "duplicate", "unmark", "apply",
+        "expect", "adopt", "withdraw", "script",
+    ]  # fmt: skip
+    value: Annotated[str, Trimmed] = ""
+    script: Annotated[str, Field(max_length=2 * MAX_SCRIPT_CHARACTERS)] = (
+        ""  # a browser doubles each line's end
+    )
     device: Literal["cpu", "gpu"] = "cpu"
-    area: Annotated[str, Field(max_length=100)] = ""
+    area: Annotated[str, Trimmed] = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,20 @@ def _rerun(context: Context, issue: IssueRow, form: Filled) -> str:
     if issue.is_pull_request or not (issue.plan or {}).get("script"):
         raise InputError("There is no script here to run. The reporter can add one, in a code block.")
     return f"/repro {_run_on(context, issue, form)}"
+
+
+def _script(context: Context, issue: IssueRow, form: Filled) -> str:
+    source = form.script.replace("\r\n", "\n")
+    if not source.strip() or len(source) > MAX_SCRIPT_CHARACTERS:
+        raise InputError(f"Give a script of up to {MAX_SCRIPT_CHARACTERS:,} characters.")
+    return source
+
+
+def _correction(name: CorrectionName) -> OrderForm:
+    def text(context: Context, issue: IssueRow, form: Filled) -> str:
+        return correction_order(context, issue, name, form.value)
+
+    return OrderForm(text, lambda *_: "Corrected. The verdict on this page follows.")
 
 
 def _test(context: Context, issue: IssueRow, form: Filled) -> str:
@@ -188,8 +211,10 @@ def _will_run(context: Context, issue: IssueRow) -> str:
     return "Run asked for. Its progress and its result appear on this page."
 
 
-FORMS = {
+FORMS: dict[str, OrderForm] = {
     "rerun": OrderForm(_rerun, _will_run),
+    "script": OrderForm(_script, _will_run),
+    **{name: _correction(name) for name in corrections.NAMES},
     "test": OrderForm(_test, _will_run),
     "approve": OrderForm(_about_run(orders.APPROVE, ("awaiting-approval",)), lambda *_: "Run approved."),
     "cancel": OrderForm(_about_run(orders.CANCEL, runs.UNFINISHED), lambda *_: "The run is being cancelled."),

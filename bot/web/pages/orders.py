@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from bot.errors import InputError
 from bot.jobs.issue import orders
-from bot.web.dependencies import Acting, AppContext, visible_issue
+from bot.jobs.issue.requested_runs import request_run
+from bot.web.dependencies import Acting, AppContext, issue_to_act_on
 from bot.web.formats import address, issue_path
 from bot.web.pages.issue import show
 from bot.web.pages.order_forms import FORMS, Filled
@@ -35,16 +36,16 @@ def place(
     number: int,
     filled: Annotated[Filled, Depends(_filled)],
 ) -> Response:
-    with context.database.reading() as session:
-        issue = visible_issue(session, viewer, owner, repo, number)
     form = FORMS[filled.action]
-    if not viewer.has(form.role, issue.repository_id):
-        raise HTTPException(403, f"That needs the {form.role} role in this repository, or a higher one.")
+    issue = issue_to_act_on(context, viewer, owner, repo, number, form.role)
     try:
         text = form.text(context, issue, filled)
+        if filled.action == "script":  # no command could hold it
+            request_run(context, issue, viewer.name, (), "cpu", text)
     except InputError as error:
         return show(request, context, viewer, issue, refused=(filled, str(error)))
-    with context.database.writing() as session:
-        orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text)
+    if filled.action != "script":
+        with context.database.writing() as session:
+            orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text)
     request.app.state.nudge()
     return RedirectResponse(address(issue_path(issue.repository.full_name, number), asked=filled.action), 303)

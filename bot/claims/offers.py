@@ -1,0 +1,51 @@
+"""The statements that a maintainer is likeliest to make of a report, from what it quotes and what its runs showed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from bot.claims.compare import changed_items
+from bot.claims.errors import obstacle, warnings_in
+from bot.claims.quotes import Lean
+from bot.claims.reading import Reading
+from bot.claims.seen import Seen
+from bot.claims.sightings import sight
+from bot.claims.statement import UnreadableStatement, read_statement
+from bot.claims.values import NOISE
+
+_MOST_OFFERS, _LONGEST_OFFER = 4, 120
+
+
+def likely_statements(reading: Reading, seen: Sequence[Seen]) -> list[str]:
+    """The builds come oldest first."""
+    offers = []
+    for text in _candidates(reading, seen[0], seen[-1]) if seen else ():
+        with suppress(UnreadableStatement):
+            offers.append(str(read_statement(" ".join(text.split()))))
+    return [offer for offer in dict.fromkeys(offers) if len(offer) <= _LONGEST_OFFER][:_MOST_OFFERS]
+
+
+def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
+    profile = reading.profile
+    for item in reversed(list(changed_items(oldest, newest))):
+        now = newest.by_place.get(item.place)
+        if now and now.how in {"printed", "echoed"} and NOISE not in now.value.tokens:
+            yield f"prints {now.value.text}"
+            break
+    sorts = {item.value.sort for item in oldest.items if item.how in {"printed", "echoed"}}
+    unseen = sorted(sight(reading, oldest).unseen, key=lambda quote: (quote.lean, quote.bare))
+    yield from [
+        f"prints {one.value.text}" for one in unseen if one.value.sort in sorts and one.lean is not Lean.GOT
+    ][:2]
+    raised = [error for one in (oldest, newest) for error in one.told_errors if not obstacle(error, profile)]
+    if raised or not oldest.record.survived:
+        yield "runs"
+    yield from (
+        f"raises {error.type}"
+        for error in newest.told_errors[:1]
+        if error in raised and not reading.script.is_check(error)
+    )
+    yield from (f"raises {one.type}" for one in reading.quotes.errors if not one.pasted and not raised)
+    if warnings_in(oldest.record.output.splitlines(), profile):
+        yield "no warning"
+    if "leak" in reading.fatal and reading.script.has_loop:
+        yield "no leak"
