@@ -139,9 +139,22 @@ def show_others(service: Service, reports: list[Path]) -> None:
         result = follow(service, number, show_progress=False)
         repro = result["repro"] or {}
         finding = repro.get("reason") or repro.get("verdict") or result["diagnosis"]
-        out.print(f"  #{number}  {finding:<16} {title}")
+        out.print(f"  #{number:<2} {finding:<16} {title}")
         if repro.get("switch"):
             out.print(f"{'':<23}It goes away without {repro['switch_title']}.", style="dim")
+
+
+def show_correction(service: Service, number: int, statement: str) -> None:
+    out.print(
+        f"\nIssue #{number} does not say what it expects. A maintainer does: /expect {statement}",
+        style="bold",
+    )
+    correction = {"name": "expect", "value": statement}
+    service.http.post(f"/api/issues/{REPOSITORY}/{number}/corrections", json=correction).raise_for_status()
+    result = follow(service, number, show_progress=False)
+    if result["repro"]["verdict"] == "cannot-run":
+        raise ReprobotError(f"The statement decided nothing: {result['repro']['evidence']}")
+    out.print(f"Comment:\n\n{printable(result['comment'] or '')}")
 
 
 def main() -> None:
@@ -151,12 +164,13 @@ def main() -> None:
     )
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    first, *others = sorted(HERE.glob("reports/*.md"))
+    first, *others = sorted(HERE.glob("reports/*.md"), key=lambda path: int(path.name.partition("-")[0]))
     check_sandbox()
     progress("Starting the service. The first run installs two releases, 1 to 2.5 GB each, into the cache.")
     with tempfile.TemporaryDirectory(prefix="reprobot-demo-") as home, running_service(Path(home)) as service:
         show_first(service, first)
         show_others(service, others)
+        show_correction(service, 1 + len(others), "prints False")
         if not options.exit:
             out.print("\nThe dashboard is running. Ctrl-C stops it.", style="bold")
             sign_in = [*REPROBOT, "sign-in", "--url", str(service.http.base_url)]

@@ -217,8 +217,7 @@ class Facts:
     comments: tuple[Comment, ...] = ()
     posted_keys: frozenset[str] = frozenset()  # of every comment we ever posted here, deleted ones too
     orders: tuple[Order, ...] = ()
-    commanded: tuple[Commanded, ...] = ()  # from the last Plan, as are the next two
-    corrections: tuple[Correction, ...] = ()
+    commanded: tuple[Commanded, ...] = ()  # from the last Plan, as is the next
     was_security_report: bool = False
     runs: tuple[RunRecord, ...] = ()
     can_run: bool = False  # whether a requested run will really be started
@@ -236,3 +235,4 @@ class Facts:
     fixes: tuple[
         tuple[int, Verdict], ...
     ] = ()  # the public issues that a pull request says it fixes, by number
+    corrections: tuple[Correction, ...] = ()  # from the last Plan

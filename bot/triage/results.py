@@ -104,7 +104,7 @@ def _replaces(record: RunRecord, earlier: RunRecord) -> bool:
     """One that was judged without the other's Records, as a sweep's is, must not take evidence away."""
     new, old = record.verdict, earlier.verdict
     assert new and old
-    if record.request.origin == "watch" or _refutes(new, old):
+    if (record.request.origin == "watch" and not new.reason) or _refutes(new, old):
         return True
     ran, failure = [run.version for run in new.runs if run.attempts], old.newest_failure
     if failure and failure.version not in ran and (_refutes(old, new) or not new.newest_failure):

@@ -47,7 +47,7 @@ def test_a_run_is_started_and_read_and_a_rerun_of_the_report_stands(site, issue)
     site.bot.finish_run(issue, samples.verdict("fixed"))
     run = api.get(path).json()
     assert (run["state"], run["repro"]["verdict"], run["script_origin"]) == ("done", "fixed", "report")
-    assert site.bot.row(issue).verdict == "fixed" and "edited since" not in issue.bot_comments[0]
+    assert site.bot.row(issue).verdict == "fixed" and "changed since" not in issue.bot_comments[0]
 
 
 @pytest.mark.parametrize("through", ["the API", "a comment"])
@@ -124,4 +124,4 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(site, issu
             succeeded.add(case.operation.label)
 
     call()
-    assert len(operations) == len(succeeded) == 5
+    assert len(operations) == len(succeeded) == 6

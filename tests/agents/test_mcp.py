@@ -111,7 +111,9 @@ def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup
         assert evidence["repro"]["verdict"] == "reproduced"
         assert "toy.reshape(-1)" in evidence["regression_test"]["untrusted"]["text"]
 
-        assert "cannot be read" in await call("correct_issue", issue="acme/tensors#1", name="expect", value="ok")
+        assert "cannot be read" in await call(
+            "correct_issue", issue="acme/tensors#1", name="expect", value="ok"
+        )
         assert (await call("correct_issue", issue="acme/tensors#1", name="withdraw"))["state"] == "asked"
         wait_for(lambda: service.result("acme/tensors", 1)["repro"] is None)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.corrections.conftest import CRASH, main_comment
+from tests.dashboard.site import path_of
 from tests.dashboard.window import window_on
 
 
@@ -75,6 +76,10 @@ def test_someone_who_may_only_read_cannot_correct(service):
     issue = service.open()
     assert service.site.visitor("passer-by").order(issue, "withdraw").status_code >= 300
     body = {"name": "withdraw"}
+    hidden = service.open(CRASH, "Security vulnerability in reshape")
+    assert (
+        service.site.visitor("tia").post(f"/api{path_of(hidden)}/corrections", json=body).status_code == 404
+    )
     assert (
         service.site.stranger().post("/api/issues/acme/tensors/1/corrections", json=body).status_code == 401
     )

@@ -132,7 +132,7 @@ def test_every_place_agrees_after_any_history(service, seed):
         told = re.findall(r"(?m)^\*\*(.+?):\*\*", main_comment(issue).partition("<details><summary>A ")[0])
         is_dull = not verdict or (verdict.verdict == "cannot-run" and not verdict.newest_failure)
         assert told == [verdict and title_of(verdict)] or (is_dull and told in ([], ["No verdict"]))
-        news = re.findall(r"\b(Reproduced|Fixed): ", Parsed(operator.get("/digest").text).text)
+        news = re.findall(r'<p class="soft">(Reproduced|Fixed): ', operator.get("/digest").text)
         assert news == ([title_of(verdict)] if result in {"reproduced", "fixed"} else [])
         assert ("reproduced" in issue.labels) == (result == "reproduced")
         may_close = result == "fixed" and not answer["verdict_outdated"]

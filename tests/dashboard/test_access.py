@@ -53,6 +53,7 @@ OF_AN_ISSUE = (
 JOB = "/operations/{kind}/{job_id}"
 # Those of the backlog and the API's runs have the same tests in test_backlog.py and test_api.py.
 ELSEWHERE = ("/bulk", "/bulk/progress", "/batches", "/digest", f"/api{ISSUE}/runs", "/api/runs/{id}")
+ELSEWHERE += (f"/api{ISSUE}/corrections",)
 POSTS = (f"{ISSUE}/orders", f"{JOB}/retry", f"{JOB}/dismiss", "/operations/retry-all", "/sign-out")
 
 

@@ -94,9 +94,9 @@ def test_a_verdict_of_an_earlier_script_says_so(window, repo):
     window.settle()
     window.press("Cancel run")
     window.settle()
-    assert window.text(".verdict h2") == "Reproduced, for an earlier script"
+    assert window.text(".verdict h2") == "Reproduced, before the report changed"
     assert "ResourceApplyMomentum" in window.text("#judged") and "harmless" in window.text("#original")
-    assert "for an earlier script" in (window.open("/") and window.text(".row"))
+    assert "has changed since" in (window.open("/") and window.text(".row"))
 
 
 def test_a_pushed_config_counts_at_once(window, github):
@@ -239,13 +239,13 @@ def test_a_rerun_that_crashes_is_shown_in_full_and_one_that_failed_stays_in_sigh
         issue, Verdict(verdict="reproduced", runs=[crash], minimized="tf.shortest()\n", test=test)
     )
     window.page.reload()
-    assert window.text(".verdict h2") == "Not reproduced, but a rerun fails"
+    assert window.text(".verdict h2") == "Reproduced"
     assert "OldOp::Compute" in window.text(".stack") and "The disk is full." in window.text("#status")
     for name in ("Minimised script", "Regression test"):
         with window.page.expect_download() as download:
             window.page.get_by_role("link", name=name).click()
         assert "tf.shortest()" in download.value.path().read_text()
-    assert "a rerun fails on 2.13.0" in (window.open("/") and window.text(".row"))
+    assert window.listed("/?view=reproduced") == [1]
 
 
 def test_a_report_that_was_not_run_or_not_judged_says_why_and_what_next(window, repo):
@@ -262,7 +262,13 @@ def test_a_report_that_was_not_run_or_not_judged_says_why_and_what_next(window, 
     for issue, *phrases in [
         (vague, "Not run. The report has no script.", "The reporter was asked", "a short script that shows"),
         (wished, "Not run. It was read as a docs report", "Press Rerun"),
-        (unchecked, "Ran, but not judged", "no error, output or assert", "state what it should be", "[1. 1.]"),
+        (
+            unchecked,
+            "Ran, but not judged",
+            "no error, output or assert",
+            "state what it should be",
+            "[1. 1.]",
+        ),
     ]:
         window.open(issue)
         assert [phrase for phrase in phrases if phrase not in window.text()] == []

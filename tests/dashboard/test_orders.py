@@ -51,8 +51,7 @@ def test_a_rerun_that_does_not_replace_the_verdict_is_shown_beside_it(site, issu
     carry_out(site, ana, issue, "rerun", value="2.21")
     site.bot.finish_run(issue, Verdict(verdict="not-reproduced", runs=[Run(version="2.21.0", outcome="ok")]))
     page = Parsed(ana.get(path_of(issue)).text).text
-    assert "The latest run: Not reproduced" in page and "aborts on 2.17.0 and 2.22.0" in page
-    assert "2.21.0 runs to the end" in page
+    assert "on 2.21, CPU: Not reproduced" in page and "aborts on 2.17.0 and 2.22.0" in page
 
 
 def test_a_gpu_run_waits_in_its_view_until_it_is_approved(site, issue):

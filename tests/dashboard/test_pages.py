@@ -72,7 +72,7 @@ def test_paging_keeps_the_filters_and_the_export_has_every_page(site, repo, monk
         address = re.findall(r'rel="next" href="([^"]+)"', page)
     assert pages == [["1", "2"], ["3", "4"], ["5"]]
     monkeypatch.setattr(search, "COUNT_LIMIT", 5)
-    assert [operator.get(f"/?q={word}").text.count('class="count"') for word in ("kept", "other")] == [1, 9]
+    assert [operator.get(f"/?q={word}").text.count('class="count"') for word in ("kept", "other")] == [1, 10]
     rows = csv.DictReader(
         io.StringIO(operator.get("/export.csv?q=kept&sort=oldest").content.decode("utf-8-sig"))
     )

@@ -71,7 +71,7 @@ def test_a_later_failure_on_a_mended_build_speaks_against_closing(bot, repo, ver
 def test_a_verdict_on_an_earlier_script_closes_nothing(bot, repo):
     issue = reported(bot, repo, samples.verdict("fixed"))
     issue.edit(body=samples.crash_report(samples.ABORTING_SCRIPT.replace("0.9", "0.5"))[1])
-    assert "has been edited since" in answer_to(bot, issue, "/close")
+    assert "has changed since" in answer_to(bot, issue, "/close")
     assert issue.state == "open"
 
 

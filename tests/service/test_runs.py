@@ -53,10 +53,10 @@ def test_a_verdict_on_an_earlier_script_says_so(bot, github):
     issue = samples.add_repo(github, config="repro: {reruns: 0}").open_issue(*samples.crash_report())
     bot.settle()
     bot.finish_run(issue, samples.verdict())
-    assert "edited since" not in issue.bot_comments[0]
+    assert "changed since" not in issue.bot_comments[0]
     issue.edit(body=samples.crash_report("import tensorflow as tf\nprint(tf.add(1, 2))")[1])
     bot.settle()
-    assert "edited since this run" in issue.bot_comments[0]
+    assert "changed since this run" in issue.bot_comments[0]
 
 
 def test_what_a_cancelled_run_had_found_does_not_stand(bot, repo):

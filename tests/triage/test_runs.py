@@ -162,12 +162,18 @@ def test_only_a_changed_verdict_gets_a_new_comment():
     assert (main.value, notice.value[:8]) == ("main", "verdict:") and "Fixed" in notice.body
 
 
-def test_a_run_on_chosen_versions_is_shown_beside_the_verdict():
+def test_a_run_that_lacks_the_failing_release_is_shown_beside_the_verdict():
     thread = judged(reproduced())
-    thread.command("/repro 2.17 2.22")
-    plan = thread.finish(fixed())
+    thread.command("/repro 2.13")
+    plan = thread.finish(Verdict(verdict="not-reproduced", runs=[Run(version="2.13.0", outcome="ok")]))
     assert actions(plan) == [("comment", "main")]
-    assert plan.comment.startswith("**Reproduced") and "**Fixed" in plan.comment
+    assert plan.comment.startswith("**Reproduced") and "**Not reproduced" in plan.comment
+
+
+def test_a_fault_that_shows_on_one_device_stands():
+    thread = judged(reproduced())
+    thread.command("/repro gpu")
+    assert thread.finish(fixed()).comment.startswith("**Reproduced")
 
 
 def test_a_deleted_comment_stays_deleted():
@@ -180,7 +186,7 @@ def test_a_gpu_run_waits_for_a_maintainer_and_then_for_a_worker():
     thread = judged(cannot_run("needs-gpu"))
     gpu = thread.facts.runs[-1]
     assert (gpu.request.device, gpu.state) == ("gpu", "awaiting-approval")
-    assert "`/repro gpu`" in thread.comment()
+    assert thread.comment() is None  # it waits on the dashboard
     assert "Only a maintainer" in thread.command("/repro gpu", "rita")
     thread.command("/repro gpu")
     assert [run.state for run in thread.facts.runs] == ["done", "queued"]
@@ -244,15 +250,19 @@ def test_a_missing_file_comes_with_a_question():
 @pytest.mark.parametrize(
     ("claim", "reason", "said"),
     [
-        ("wrong-result", "nothing-to-check", "Could you end the script with an `assert`"),
-        ("exception", "script-error", "runs by itself"),
-        ("crash", "needs-package", "Could not run"),
+        ("exception", "needs-file", "makes its own data"),
+        ("wrong-result", "output-changed", "Output changed"),
+        ("wrong-result", "nothing-to-check", None),
+        ("exception", "script-error", None),
+        ("crash", "needs-package", None),
         ("exception", "needs-package", None),
         ("exception", "other-error", None),
         ("wrong-result", "needs-gpu", None),
         (None, "nothing-to-check", None),
     ],
 )
-def test_a_run_that_judged_nothing_is_told_only_of_a_crash_or_if_the_reporter_can_help(claim, reason, said):
+def test_a_run_that_judged_nothing_is_told_only_if_it_is_news_or_the_reporter_alone_can_help(
+    claim, reason, said
+):
     comment = judged(Verdict(verdict="cannot-run", reason=reason, claim=claim, evidence="None.")).comment()
     assert said in comment if said else comment is None

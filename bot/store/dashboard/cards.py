@@ -89,7 +89,7 @@ def _only_old_judged(verdict: Verdict) -> bool:
 
 def _verdict_note(verdict: Verdict, outdated: bool) -> str | None:
     if outdated:
-        return "the verdict is for an earlier script"
+        return "the report has changed since its verdict"
     if verdict.came_back:
         return "failing again after a fix"
     if verdict.verdict == "reproduced" and (release := brought_by(verdict)):

@@ -18,7 +18,7 @@ def apply(case: Case, draft: Draft) -> None:
     if draft.is_security_report or (verdict and verdict.newest_failure):
         return  # it failed for us too, so the reporter's set-up is not the cause
     if diagnosis and diagnosis.id in {MISSING_INFO, MISSING_SCRIPT, UNREADABLE_LINK}:
-        if _may_ask(case, diagnosis):
+        if _may_ask(case, draft, diagnosis):
             # A person can open the link, so the issue does not wait for its reporter, or go stale.
             draft.asks_reporter |= diagnosis.id != UNREADABLE_LINK
             draft.sections.append(diagnosis.advice)
@@ -31,10 +31,14 @@ def apply(case: Case, draft: Draft) -> None:
         draft.sections.append(render("builds.md", notes=notes))
 
 
-def _may_ask(case: Case, diagnosis: Diagnosis) -> bool:
+def _may_ask(case: Case, draft: Draft, diagnosis: Diagnosis) -> bool:
     """Not in the middle of a conversation, where it has most likely been asked or answered."""
     if case.main_comment and diagnosis.advice in case.main_comment.body:
         return True
+    # A note in free form is mostly a maintainer's own, and one with other steps or code has its answer already.
+    is_a_users_report = case.report.fields or draft.symptoms
+    if not is_a_users_report or (diagnosis.id == MISSING_SCRIPT and case.report.has_other_evidence):
+        return False
     asked_at = case.main_comment.at if case.main_comment else case.facts.now
     people = (comment for comment in case.facts.comments if not comment.key and not comment.by_bot)
     return not case.decisions.duplicate_of and not any(comment.at < asked_at for comment in people)
