@@ -9,7 +9,6 @@ import errno
 import fcntl
 import hashlib
 import logging
-import os
 import re
 import shutil
 import time
@@ -26,7 +25,7 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
-from bot.builds.contents import count_files, count_truncated, distributions_in
+from bot.builds.contents import distributions_in, is_unchanged, note_contents
 from bot.builds.index import Build
 from bot.builds.installer import Installer
 from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
@@ -38,7 +37,7 @@ from bot.errors import BuildUnavailable, Cancelled, InputError, Outage
 log = logging.getLogger(__name__)
 
 _RECORD = "reprobot.json"
-_COUNTS = "counted-files"
+_CONTENTS = "contents.json"
 _SET_ASIDE = "~"  # in the name of a damaged folder, after the name that it had
 _RETRY_EXTRA_SECONDS = 3600
 
@@ -46,8 +45,6 @@ _RETRY_EXTRA_SECONDS = 3600
 class _Record(BaseModel):
     build: Build
     bytes: int
-    files: int | None = None
-    truncated: int = 0  # files that were never as long as their wheel says
 
 
 @dataclass(frozen=True)
@@ -124,24 +121,7 @@ class Environments:
         """Lists the folders that were installed whole, and no longer are."""
         records = (*self._root.glob(f"*/{_RECORD}"), *self._root.glob(f"*/extras/*/{_RECORD}"))
         folders = (path.parent for path in records)
-        return sorted(
-            folder
-            for folder in folders
-            if (not _is_whole(folder) or _has_truncated_files(folder)) and (folder / _RECORD).exists()
-        )
-
-    def find_damage(self, build: Build) -> bool:
-        """Says whether a build or its extras have truncated files, and has the next lease install those again.
-
-        A lease notices only missing files by itself, since this takes too long to be done for every one.
-        """
-        name = f"{canonicalize_name(build.name)}-{build.version}-????????"
-        folders = (*self._root.glob(name), *self._root.glob(f"{name}/extras/*"))
-        damaged = list(filter(_has_truncated_files, folders))
-        for folder in damaged:
-            with suppress(OSError):
-                os.truncate(folder / _RECORD, 0)
-        return bool(damaged)
+        return sorted(folder for folder in folders if not _is_whole(folder) and (folder / _RECORD).exists())
 
     @contextmanager
     def lease(
@@ -310,8 +290,8 @@ class _Lease:
 def _write_record(folder: Path, build: Build) -> None:
     size = sum(path.lstat().st_size for path in folder.rglob("*"))
     unfinished = folder / f"{_RECORD}.new"
-    present, _ = count_files(site_packages(folder), folder / _COUNTS)
-    record = _Record(build=build, bytes=size, files=present, truncated=count_truncated(site_packages(folder)))
+    note_contents(site_packages(folder), folder / _CONTENTS)
+    record = _Record(build=build, bytes=size)
     unfinished.write_text(record.model_dump_json())
     unfinished.rename(folder / _RECORD)
 
@@ -333,13 +313,5 @@ def _is_whole(folder: Path) -> bool:
     if record is None or not (folder.parent.name == "extras" or (folder / "bin" / "python").exists()):
         return False
     with suppress(OSError):
-        present, listed = count_files(site_packages(folder), folder / _COUNTS)
-        return present >= (max(listed, 1) if record.files is None else record.files)
-    return False
-
-
-def _has_truncated_files(folder: Path) -> bool:
-    with suppress(OSError):
-        if record := _read_record(folder):
-            return count_truncated(site_packages(folder)) > record.truncated
+        return is_unchanged(site_packages(folder), folder / _CONTENTS)
     return False

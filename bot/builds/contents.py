@@ -1,14 +1,20 @@
-"""What a folder of installed packages holds, by the installer's own lists."""
+"""What a folder of installed packages holds, and whether that has changed."""
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import time
+import uuid
+import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
+
+# A report asks many times, and looking at every file of a large build takes a fifth of a second.
+_MANY_FILES, _TRUSTED_SECONDS = 2000, 10
+_sound_until: dict[Path, float] = {}
 
 
 def distributions_in(folder: Path) -> dict[str, str]:
@@ -21,54 +27,50 @@ def distributions_in(folder: Path) -> dict[str, str]:
     return found
 
 
-def count_files(folder: Path, memory: Path) -> tuple[int, int]:
-    """Counts the files that are there, and those that were installed.
-
-    Losing a file changes its folder's time, so the counts are kept in `memory` until one of those changes.
-    """
-    with suppress(OSError, ValueError, TypeError):
-        present, installed, times = json.loads(memory.read_bytes())
-        if times == _change_times(folder, times):
-            return present, installed
-    listed: dict[str, set[str]] = defaultdict(set)
-    for row in _listed_rows(folder):
-        parent, _, name = row.rsplit(",", 2)[0].strip('"').rpartition("/")
-        if name and not name.endswith(".pyc"):
-            listed[parent].add(name)
-    present, installed, times = 0, sum(map(len, listed.values())), _change_times(folder, ["", *listed])
-    for parent, names in listed.items():
-        with suppress(OSError, ValueError):
-            present += len(names.intersection(os.listdir(f"{folder}/{parent}")))
-    with suppress(OSError):
-        memory.write_text(json.dumps([present, installed, times]))
-    return present, installed
+def note_contents(folder: Path, memory: Path) -> None:
+    """Writes down the checksum of every file, for `is_unchanged`."""
+    files = dict(_files_in(folder))
+    _remember(memory, files, {name: _checksum(folder / name) for name in files})
 
 
-def count_truncated(folder: Path) -> int:
-    """Counts the modules and libraries that are shorter than they were installed.
-
-    No folder's time shows that, so each is looked at. Headers and data, which are most files, are left out.
-    """
-    sizes: dict[str, list[int]] = defaultdict(list)  # packages overwrite each other's files
-    for row in _listed_rows(folder):
-        if (".py," in row or ".so" in row) and (size := row.rpartition(",")[2]).isdecimal():
-            sizes[row.rsplit(",", 2)[0].strip('"')].append(int(size))
-    count = 0
-    for name, listed in sizes.items():
-        with suppress(OSError, ValueError):
-            count += os.stat(f"{folder}/{name}").st_size < min(listed)
-    return count
-
-
-def _listed_rows(folder: Path) -> Iterator[str]:
-    """Yields a `path,hash,size` for each file that was installed."""
-    for record in folder.glob("*.dist-info/RECORD"):
-        yield from record.read_text(encoding="utf-8", errors="replace").splitlines()
+def is_unchanged(folder: Path, memory: Path) -> bool:
+    """Any write moves a file's change time, so only files with a new one are read. A copy moves them all, once."""
+    if (start := time.monotonic()) < _sound_until.get(memory, 0):
+        return True
+    try:
+        known, files = json.loads(memory.read_bytes()), dict(_files_in(folder))
+        touched = [name for name, (at, _) in known.items() if files[name] != at]
+        if files.keys() - known.keys() or any(_checksum(folder / name) != known[name][1] for name in touched):
+            return False
+    except (OSError, ValueError, KeyError):
+        return False
+    if touched:
+        with suppress(OSError):
+            _remember(memory, files, {name: checksum for name, (_, checksum) in known.items()})
+    elif len(files) > _MANY_FILES:
+        _sound_until[memory] = start + _TRUSTED_SECONDS
+    return True
 
 
-def _change_times(folder: Path, names: Iterable[str]) -> dict[str, int]:
-    times, start = {}, f"{folder}/"
-    for name in names:
-        with suppress(OSError, ValueError):
-            times[name] = os.stat(start + name).st_mtime_ns
-    return times
+def _files_in(folder: Path | str, inside: str = "") -> Iterator[tuple[str, int]]:
+    """Each name, with its change time."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_in(entry.path, f"{inside}{entry.name}/")
+            elif entry.is_file(follow_symlinks=False):
+                yield inside + entry.name, entry.stat().st_ctime_ns
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _remember(memory: Path, times: dict[str, int], checksums: dict[str, int]) -> None:
+    unfinished = memory.with_name(f"{memory.name}.{uuid.uuid4().hex}")  # other processes may be reading it
+    unfinished.write_text(json.dumps({name: (at, checksums[name]) for name, at in times.items()}))
+    unfinished.rename(memory)

@@ -87,7 +87,7 @@ def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
 
 
 def _hangs(record: Record, reading: Reading) -> bool:
-    """A script that was still making calls at the time limit is only slow. One with a timer ends its own hang."""
+    """One that was still making calls at the time limit may only be slow. One with a timer ends its own hang."""
     script = reading.script
     if record.stalled:
         return not (record.stack and re.search(r"\b(sleep|input)\(", script.code_at(record.stack[-1]) or ""))

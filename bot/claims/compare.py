@@ -214,7 +214,9 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
             if len(was.elements) == 1
             else None
         )
-    values = [one for one in claim.seen.items if one.value.array and one.how != "compared"]
+    values = [
+        one for one in claim.seen.items if bool(one.value.array) == bool(was.array) and one.how != "compared"
+    ]
     at = values.index(old) if old in values else -2
     for other in values[max(at - 1, 0) : at + 2]:
         is_steady = (
@@ -226,6 +228,12 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
         is_reference = not was.words.isdisjoint(reading.profile.judging.all_references)
         apart = distance(was, other.value)
         has_met = apart > SAME_VALUE and distance(new, other.value) <= min(tolerance, apart / 10)
+        if (
+            not was.array
+        ):  # such as `1/200` or `NaT`, where the report shows the healthy call beside the faulty one
+            has_met = (
+                was.body != new.body == other.value.body and {old, other} <= claim.sightings.quoted.keys()
+            )
         if is_steady and has_met and not is_reference:
             return Ruling(
                 evidence="prints equal values for the results that disagreed", wish=other.value.text
@@ -257,7 +265,7 @@ def _wishes(reading: Reading, claim: Claim, item: Item) -> list[Quote]:
 def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Seen) -> bool:
     """Whether the report asks for more than this build gives, or what it keeps may be a second fault."""
     if any(symptom.error for symptom in kept) or (
-        any(symptom.kind == "warning" for symptom in claim.symptoms if symptom not in kept)
+        all(symptom.kind == "warning" for symptom in claim.symptoms if symptom not in kept)
         and any(symptom.item for symptom in kept)
         and not reading.stresses("warning")
     ):

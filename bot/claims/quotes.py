@@ -30,7 +30,7 @@ _ENDS_A_MESSAGE = re.compile(
 )
 _MENTION = re.compile(
     r"`+(?P<code>[^`]{1,500})`+|(?P<bracketed>(?:[A-Za-z][\w.]{0,30})?[(\[][-+\w\s.,=()\[\]]{0,300}[)\]])"
-    r"|(?<![\w.#/-])(?P<bare>-?\d{1,40}(?:\.\d{0,40})?(?:e-?\d+)?(?!\w|\.?\d)|(?i:-?nan|-?inf)\b|True\b|False\b|None\b"
+    r"|(?<![\w.#/-])(?P<bare>-?\d{1,40}(?:\.\d{0,40})?(?:e-?\d+)?j?(?!\w|\.?\d)|(?i:-?nan|-?inf)\b|True\b|False\b|None\b"
     r"|(?:b?float|u?int|complex)\d+\b)"
 )
 _WISH = (

@@ -26,9 +26,11 @@ _TRUTHS = frozenset({"True", "False", "None"})
 _ARRAY = re.compile(
     r"(?i)tf|np|jnp|numpy|torch|size|\w*(tensor|array|matrix)(shape)?|(b?float|u?int|complex)\d+"
 )
+_DTYPE = re.compile(r"(?i)(b?float|u?int|complex)\d+|bool|object")
 _ATTRIBUTES = frozenset({"shape", "dtype", "device", "grad_fn", "requires_grad", "weak_type"})
 _LOG_LINE = re.compile(
-    r"""^\s*(\d{4}-\d\d-\d\d[ T]\d\d:|[IWEF]\d{4} |File "|WARNING|INFO|\$ |Epoch \d+/\d)|\w+Warning: |━|\[=+>?\.*\]"""
+    r"""^\s*(\d{4}-\d\d-\d\d[ T]\d\d:\S+ (?!\s*(\W|NaN|NaT|\d|$))|[IWEF]\d{4} |File "|WARNING|INFO|\$ |Epoch \d+/\d)"""
+    r"|^\s*\d{4}-\d\d-\d\d.*\b(INFO|WARNING|ERROR|DEBUG)\b|\w+Warning: |━|\[=+>?\.*\]"
 )
 
 
@@ -224,11 +226,12 @@ def _spelled(number: str) -> str:
 
 
 def _kinds(tokens: Tokens) -> Tokens:
-    kinds = ("truth" if one in _TRUTHS else "number" if _NUMBER.match(one) else one for one in tokens)
-    return tuple(
-        "word" if kind.isidentifier() and kind == token else kind
-        for kind, token in zip(kinds, tokens, strict=True)
-    )
+    def kind(token: str) -> str:
+        if is_element(token):
+            return "truth" if token in _TRUTHS else "number"
+        return "dtype" if _DTYPE.fullmatch(token) else "word" if token.isidentifier() else token
+
+    return tuple(map(kind, tokens))
 
 
 def _wrapping(value: Value) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
+from bot import text_files
 from bot.cli._output import err, printable
 from bot.config.layers import read_text
 from bot.config.load import load_with_source
@@ -75,7 +76,7 @@ def read_forms(paths: Sequence[Path] | None) -> tuple[str, ...]:
 
 
 def read_issue_file(path: Path) -> IssueFile:
-    text = _read_text(path)
+    text = text_files.read_text(path, MAX_FILE_BYTES)
     start = text.lstrip()
     suffix = path.suffix.lower()
     if not start:
@@ -109,14 +110,7 @@ def issue_from_json(data: object, where: str) -> IssueFile:
 
 def read_event(path: Path) -> Payload:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the {MAX_FILE_BYTES // 1_000_000} MB that an event can be.")
-    try:
-        payload = Payload.model_validate_json(content.decode("utf-8-sig", errors="replace"))
+        payload = Payload.model_validate_json(text_files.read_text(path, MAX_FILE_BYTES))
     except ValidationError as error:
         fault = error.errors()[0]
         place = "".join(f"{key}: " for key in fault["loc"])
@@ -124,19 +118,6 @@ def read_event(path: Path) -> Payload:
     if payload.repository is None:
         raise InputError(f"{path} is not a repository's event: it has no 'repository'.")
     return payload
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB.")
-    return text
 
 
 def _parse_json(text: str, path: Path) -> object:

@@ -18,11 +18,12 @@ from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, sho
 from bot.config.load import load_config
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
+from bot.findings import Verdict
 from bot.jobs.context import Context, open_context
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.learning.history import facts_for_learning
 from bot.jobs.sweep import writing
-from bot.jobs.sweep.backlog import Backlog, from_export, from_github
+from bot.jobs.sweep.backlog import Backlog, Entry, from_export, from_github
 from bot.jobs.sweep.export import read_export
 from bot.jobs.sweep.running import RunChoices, Runner
 from bot.jobs.sweep.selection import Selection, State
@@ -137,13 +138,23 @@ def _sweep(
 ) -> None:
     config, name = config_in_force(context, backlog.repository), backlog.repository.full_name
     bad_records = watcher.faults
-    scripts = triage_backlog(context, backlog, config, watcher, will_run=choices is not None, again=again)
-    verdicts = Runner(context, backlog, config, choices, watcher).run(scripts, again=again) if choices else {}
-    summary, console = Summary(), err if as_json else out
-    for result in results(context, backlog, verdicts):
-        summary.add(result, config)
-        if as_json:
-            print_json(result)
+    summary, console, left = Summary(), err if as_json else out, set(backlog.entries)
+
+    def tell(entries: list[Entry], verdict: Verdict | None = None) -> None:
+        left.difference_update(entries)
+        for result in results(context, replace(backlog, entries=entries), verdict):
+            summary.add(result, config)
+            if as_json:
+                print_json(result)
+
+    scripts = triage_backlog(
+        context, backlog, config, watcher, tell, will_run=choices is not None, again=again
+    )
+    if choices:
+        runner = Runner(context, backlog, config, choices, watcher)
+        runner.run(scripts, lambda entry, verdict: tell([entry], verdict), again=again)
+    tell([entry for entry in backlog.entries if entry in left])
+    summary.finish()
     show_summary(console, summary, name, ran=choices is not None)
     console.print()
     if bad_records:

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.comments.marker import unmark
-from bot.github.shapes import CommentData, IssueData, login_of
+from bot.errors import InputError
+from bot.github.shapes import GHOST, CommentData, IssueData, login_of
 from bot.reports.model import MAX_BODY_CHARACTERS
 from bot.triage.facts import Comment, Issue
 
@@ -56,7 +57,19 @@ def read_record(value: object, *, needs_number: bool = True) -> Record:
         raise ValueError("its date is out of range") from None
     if max(len(issue.title), len(issue.body or "")) > MAX_BODY_CHARACTERS:
         raise ValueError(f"it has more than {MAX_BODY_CHARACTERS:,} characters, the most that GitHub stores")
-    return Record(issue, tuple(one for one in comments if login_of(one.user) == login_of(issue.user)))
+    if comments and any(
+        {"user", "author"}.isdisjoint(one)
+        for one in (value, *(one for one in listed or () if isinstance(one, dict)))
+    ):
+        raise InputError(
+            f"Issue {issue.number} has comments, and does not say who wrote what, so the reporter's cannot be told "
+            "from a stranger's. With `gh`, add author to --json. Or else leave the comments out."
+        )
+    author = issue.user.login if issue.user else None  # deleted accounts are not one person
+    return Record(
+        issue,
+        tuple(one for one in comments if author not in {None, "", GHOST} and login_of(one.user) == author),
+    )
 
 
 def _as_rest(value: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ _BOLD_HEADING = re.compile(r"\*\*([^*]{2,200})\*\*:?(.*)")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)(.*)")
 _INFO = re.compile(r"[\w+#.-]{0,20}(?: +(?:\w+=\S+|\{[^{}]*\}))?")
 _WRAPPER = re.compile(r"(?i)<summary>[^<>]{0,200}</summary>|</?(?:details|summary|b|p)(?: open)?>")
+_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ") | {0x200B: ""}
 _PRE = re.compile(r"(?i)<pre>(?:<code>)?|(?:</code>)?</pre>")
 
 
@@ -54,9 +55,16 @@ def split_lines(text: str) -> list[str]:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+def plain_spaces(text: str) -> str:
+    """Editors and web pages put in spaces that look like any other. Fenced code keeps them, and is repaired."""
+    return text if text.isascii() else text.translate(_SPACES)
+
+
 def split_sections(body: str, labels: Labels, forms: Sequence[str], first_line: int = 1) -> list[Section]:
     lines = split_lines(body)
-    headings = [match[2] for line in lines if (match := _HEADING.match(line)) and len(match[1]) == 3]
+    headings = [
+        match[2] for line in lines if (match := _HEADING.match(plain_spaces(line))) and len(match[1]) == 3
+    ]
     form = matching_form(forms, set(map(slug, headings))) if forms else None
     splitter = _Splitter(labels, form, is_form=sum(map(labels.is_listed, headings)) >= 2)
     for number, line in enumerate(lines, first_line):
@@ -90,7 +98,7 @@ class _Splitter:
         self._fences_in_a_row = 0
 
     def read(self, row: Row) -> None:
-        text = row.text
+        text = row.text if self._fence and not row.text.startswith("###") else plain_spaces(row.text)
         if not self._fence and (self._in_comment or "<" in text):
             text = self._without_html(text)
         if text.lstrip().startswith(("#", "**")) and (rest := self._heading(text)) is not None:

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.config.profile import Profile
 from bot.reports import shapes
 from bot.reports.answers import CHECKBOX, NO_RESPONSE
-from bot.reports.layout import Block, Section
+from bot.reports.layout import Block, Section, plain_spaces
 from bot.reports.model import Line
 from bot.reports.passages import Passage
 from bot.reports.script.find import Findings
@@ -92,7 +92,7 @@ def _lines(block: Block, found: Findings, is_log: bool, in_output: bool) -> Iter
         is_label = part == "prose" and bare.rstrip("* ").endswith(":") and shapes.announces_output(bare)
         in_output = part == "log" or is_label
         after_gap = False
-        yield Line(number, text.rstrip(), part, block.heading)
+        yield Line(number, (text if part == "script" else plain_spaces(text)).rstrip(), part, block.heading)
 
 
 def _says_nothing(line: str) -> bool:

@@ -10,7 +10,7 @@ from bot.reports.answers import form_fields, inline_answers, stated
 from bot.reports.environment import read_environment
 from bot.reports.kinds import read_kind
 from bot.reports.labels import Labels
-from bot.reports.layout import LONG_ANSWERS, Row, split_lines, split_sections, with_overflow
+from bot.reports.layout import LONG_ANSWERS, Row, plain_spaces, split_lines, split_sections, with_overflow
 from bot.reports.lines import classify, remove_boilerplate
 from bot.reports.model import MAX_BODY_CHARACTERS, Environment, Kind, Line, Linked, Report, Script
 from bot.reports.notebooks import code_and_output
@@ -48,7 +48,7 @@ def read_report(
 ) -> Report:
     """`forms` are the YAML texts of the repository's issue forms, and `replies` the reporter's comments,
     oldest first. `linked` is what was fetched from `links_to_fetch`. No text makes this raise."""
-    finder, next_line = Finder(profile), 1
+    finder, next_line, title = Finder(profile), 1, plain_spaces(title)
     texts: list[_Text] = []
     for text in [body[:MAX_BODY_CHARACTERS], *own_words(replies)]:
         texts.append(_read_text(text, next_line, finder, profile, () if texts else forms))

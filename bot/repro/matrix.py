@@ -132,9 +132,7 @@ class Matrix:
         )
         self.keep(build, Tried(run, None, self._is_reported(build, run)))
 
-    def observe(
-        self, build: Build, on_failure: Callable[[], None] = lambda: None, *, may_repair: bool = True
-    ) -> None:
+    def observe(self, build: Build, on_failure: Callable[[], None] = lambda: None) -> None:
         """`on_failure` is called if the very first trial crashes."""
 
         def on_first(first: Tried) -> None:
@@ -147,12 +145,7 @@ class Matrix:
             self.keep(build, self._observed(build, None, on_first))
         except BuildUnavailable as error:
             self.not_run(build, error)
-        run = self.run_of(build)
-        # A truncated module lacks an API, and a truncated library crashes. Neither is the script's doing.
-        if may_repair and (run.outcome != "ok" or run.swallowed) and self._observers.is_damaged(build):
-            self._ahead.pop(build, None)
-            self.observe(build, on_failure, may_repair=False)
-        elif self._needs_fallback(build):
+        if self._needs_fallback(build):
             with suppress(BuildUnavailable):
                 self._try_variant(build, self._fallback)
 

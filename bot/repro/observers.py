@@ -30,10 +30,6 @@ class Observers:
         self._variables = variables_set_by(report, profile.running.pinned)
         self.outage: Outage | None = None  # the last that kept a build from opening
 
-    def is_damaged(self, build: Build) -> bool:
-        """Looks closely at the build's files. A damaged one is installed again when it is next opened."""
-        return not build.own and self._pool.environments.find_damage(build)
-
     def spec(self, build: Build, variant: Variant | None = None) -> SessionSpec:
         options, extras, variables = self._options, self._extras, self._variables
         if isinstance(variant, Fallback):  # a warm process of its own, since many reports need it

@@ -59,9 +59,9 @@ def is_the_services(issue: IssueRow) -> bool:
     return issue.adopted and issue.repository.caught_up_at is not None
 
 
-def texts(session: Session, repository_id: int) -> Iterable[tuple[int, int, str, str, str]]:
-    """The id, number, title, body and address of each issue, read a few at a time."""
-    columns = select(IssueRow.id, IssueRow.number, IssueRow.title, IssueRow.body, IssueRow.url)
+def addresses(session: Session, repository_id: int) -> Iterable[tuple[int, str]]:
+    """The number and address of each issue, read a few at a time."""
+    columns = select(IssueRow.number, IssueRow.url)
     return session.execute(columns.filter_by(repository_id=repository_id).execution_options(yield_per=100))
 
 

@@ -697,3 +697,44 @@ own-alarm:
     signal.alarm(1)
     tc.wait()
     ```
+
+control-that-is-no-number:
+  title: unit ist falsch
+  body: |
+    ```python
+    >>> import tinycalc as tc
+    >>> print(f"{3} in metres per second")
+    3 in metres per second
+    >>> print(tc.unit(3))
+    3 in metres per hour
+    ```
+
+dtype-beside-other-code:
+  title: El tipo de total
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.total([1, 2]).dtype)
+    ```
+    Obtenido: `int32`
+
+    Esperado: `int64`
+
+    De momento llamo a `astype`.
+
+value-is-a-time:
+  title: duration adds a minute
+  body: |
+    ```python
+    import tinycalc as tc
+    print(f"2026-01-03 10:00:{tc.duration(0, 10)}")
+    ```
+    It prints `2026-01-03 10:00:70` instead of `2026-01-03 10:00:10`.
+
+complex-in-a-comment:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]) * 1j)  # 5j, should be 4j
+    ```

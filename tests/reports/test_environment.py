@@ -1,6 +1,8 @@
 import pytest
 
+from bot.config.profile import load_profile
 from bot.reports.model import Environment
+from bot.reports.read import read_report
 from tests.reports.writing import cases, filled, read
 
 
@@ -181,3 +183,11 @@ def test_a_pasted_environment_dump():
     dump = "== check python ==\npython version: 3.9.7\nos: Linux\ntf.version.VERSION = 2.11.0\n"
     environment = read(f"It fails.\n```\n{dump}```").environment
     assert environment == Environment(version="2.11.0", python="3.9.7", os="linux")
+
+
+@pytest.mark.parametrize(
+    ("words", "version"),
+    [("It worked in 2.13 but fails in 2.17.", "2.17"), ("It works on Python 3.9 but fails on 3.11.", None)],
+)
+def test_of_a_release_that_works_and_one_that_fails_the_second_is_reported(words, version):
+    assert read_report("Tile fails", words, load_profile("tensorflow")).environment.version == version

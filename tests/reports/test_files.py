@@ -51,7 +51,7 @@ def test_scripts(saved, name, text):
     [
         ("a.md", " \n", "is empty"),
         ("a.md", "### Issue type\n", "'# title' on its first line"),
-        ("a.md", "# Dies".encode("utf-16"), "not UTF-8"),
+        ("a.md", "# Größe".encode("cp1252"), "not UTF-8"),
         ("a.md", "# Dies\n" + "x" * 300_000, "limit is 262,144"),
         ("a.json", '{"title": }', "a.json:1:11: not valid JSON"),
         ("a.json", "{}\n{}", "sweep"),

@@ -127,6 +127,20 @@ def test_a_truncated_file_is_not_blamed_on_the_script(tmp_path, toy_settings, vi
         assert (judge().verdict, len(damaged), lab.pool.environments.damaged()) == ("reproduced", 1, [])
 
 
+def test_a_changed_byte_is_noticed_and_a_copied_cache_is_not_damaged(tmp_path, toy_settings):
+    with Lab(tmp_path, toy_settings) as lab:
+        with lab.pool.install(order(lab.pool, "1.4.0")):
+            (path,) = tmp_path.glob("environments/*/lib/*/*/toy/__init__.py")
+        text, before = path.read_text(), path.stat()
+        path.write_text(text)
+        assert lab.pool.environments.damaged() == []
+        path.write_text(text.replace("x < 0", "x > 0"))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert len(lab.pool.environments.damaged()) == 1
+        verdict = lab.reproduce(toy.report("toy.reshape(-1)"), toy.PROFILE, ReproOptions(("1.4.0",)))
+        assert (verdict.verdict, path.read_text()) == ("reproduced", text)
+
+
 @pytest.mark.parametrize(
     "error",
     [OSError(errno.ENOSPC, "Full"), UvFailed("Failed to write: No space left on device (os error 28)")],

@@ -1,9 +1,12 @@
 import json
 
 import pytest
+from sqlalchemy import select
 
 from bot.errors import InputError
 from bot.jobs.sweep.export import read_export
+from bot.jobs.sweep.running import Runner
+from bot.store.tables import IssueRow
 from tests.support import samples
 from tests.sweep.backlogs import OTHERS, issue, numbered
 
@@ -39,10 +42,6 @@ def test_every_shape_of_export_reads_the_same(tmp_path, content):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ('{"number": 9, "title": "cut', "not valid JSON"),
-        ('{"number": 9, "labels": [', "not valid JSON"),
-        ("Traceback (most recent call last):", "not valid JSON"),
-        ('{"a":' * 5000, "too deep"),
         ("7", "should be an object"),
         ('{"title": "t", "body": ""}', "no 'number'"),
         (json.dumps(issue(9, title=5)), "title: "),
@@ -60,15 +59,53 @@ def test_a_bad_line_is_named_and_costs_no_other(tmp_path, bad, cause):
     assert "issues.json:3: record 2" in fault and cause in fault
 
 
-def test_a_broken_record_in_an_indented_array_costs_no_other(tmp_path):
-    records, [fault] = read(tmp_path, json.dumps(THREE, indent=2).replace('"number": 1,', '"number": 1'))
-    assert list(records) == [2, 3] and "issues.json:2: record 1" in fault
-
-
-@pytest.mark.parametrize("content", ["", "number,title\n" + "1,Crash\n" * 5000], ids=["empty", "csv"])
-def test_another_kind_of_file_is_refused(tmp_path, content):
-    with pytest.raises(InputError, match="holds no issue"):
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "holds no issue"),
+        ("number,title\n" + "1,Crash\n" * 5000, "json:1: the record here is not valid JSON"),
+        ("\n".join(LINES)[:-9], "json:3: the record here is not valid JSON"),
+        (json.dumps(THREE, indent=2).replace('"number": 1,', '"number": 1'), "json:2: the record"),
+        (json.dumps(THREE)[:-1], "json:1: the file is cut off"),
+        ('{"a":' * 5000, "too deep"),
+        ("\n".join(LINES[::-1]).encode("cp1252"), "json:3: this is not UTF-8"),
+        (json.dumps(issue(1, comments=[{"body": "import os"}])), "does not say who wrote what"),
+        (
+            json.dumps(issue(1, comments=[{"author": {"login": "eve"}, "body": "x"}])),
+            "does not say who wrote",
+        ),
+    ],
+    ids=["empty", "csv", "cut line", "broken", "cut list", "deep", "windows", "no authors", "no reporter"],
+)
+def test_a_damaged_or_ambiguous_file_is_refused_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+def test_an_export_takes_nothing_away(reprobot, export, make_bot):
+    first = [issue(number, html_url=f"https://example.com/a/b/issues/{number}") for number in (1, 2)]
+    for issues in (first, [[]], first[1:]):
+        assert reprobot("sweep", export(issues), "--no-run").code == 0
+    refused = reprobot("sweep", export([issue(1, html_url="https://example.com/c/d/issues/1")]), "--no-run")
+    assert refused.code == 2 and "another name" in refused.err
+    with make_bot().database.reading() as session:
+        assert [row.url for row in session.scalars(select(IssueRow).order_by(IssueRow.number))] == [
+            one["html_url"] for one in first
+        ]
+
+
+def test_an_interrupted_sweep_has_printed_what_was_done(reprobot, export, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Runner, "run", interrupt)
+    outcome = reprobot("sweep", export([issue(1), issue(2, *samples.crash_report()), issue(3)]), "--json")
+    assert (outcome.code, [json.loads(line)["number"] for line in outcome.out.splitlines()]) == (130, [1, 3])
+
+
+def test_triage_reads_what_a_sweep_reads(reprobot, tmp_path):
+    (tmp_path / "issue.json").write_bytes(LINES[0].encode("utf-16"))
+    assert reprobot("triage", tmp_path / "issue.json", "--json").code == 0
 
 
 def test_a_sweep_goes_past_bad_records_and_odd_text(reprobot, export):
@@ -144,6 +181,3 @@ def test_exports_never_mix(reprobot, export):
     assert (first[2]["repository"], first[2]["similar"]) == ("_exports/issues", [1])
     assert (second[2]["repository"], second[2]["similar"]) == ("_exports/issues-2", [])
     assert sweep([OTHERS[0], OTHERS[0]], "a/issues.jsonl") == first
-
-    in_its_place = export([issue(3, *OTHERS[0])], "a/issues.jsonl")
-    assert reprobot("sweep", in_its_place, "--no-run", "--json").rows[3]["similar"] == []

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import samples
 from tests.triage.thread import CONFIG, CRASH, SCRIPT, Thread, actions, reproduced
 
 REPORT = {
@@ -61,3 +62,15 @@ def test_memory_corruption_goes_to_the_owners_with_nothing_telltale_in_public():
 )
 def test_a_slip_in_a_published_advisory_is_no_security_report(title, is_security):
     assert Thread(title=title, body="It describes the vulnerability.").plan().security == is_security
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u2009"])
+def test_a_space_that_only_looks_like_one_loses_nothing(space):
+    def plan(space):
+        body = samples.form("A security issue: remote code execution after a segmentation fault.")
+        found = Thread(
+            title="Tile has a heap overflow".replace(" ", space), body=body.replace(" ", space)
+        ).plan()
+        return found.routes, found.environment, found.symptoms, found.labels, found.fields
+
+    assert plan(space) == plan(" ") and plan(" ")[0] == ("security",)

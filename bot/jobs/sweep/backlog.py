@@ -60,7 +60,7 @@ def from_export(context: Context, export: Export, selection: Selection) -> Backl
     if selection.labels:
         _require(records, "labels", "--label needs labels", "labels")
     repository = export_repository(context, export)
-    _forget_what_was_replaced(context, repository, export)
+    _require_same_issues(context, repository, export)
     chosen = (record for record in records if selection.takes(record.issue))
     return _stored(context, repository, islice(chosen, selection.limit))
 
@@ -115,19 +115,16 @@ def _require(records: list[Record], key: str, need: str, gh_name: str) -> None:
         raise InputError(f"{need}, and this export has none. With `gh`, add {gh_name} to --json.")
 
 
-def _forget_what_was_replaced(context: Context, repository: RepositoryRow, export: Export) -> None:
-    """The file may now hold another repository's issues, under the same numbers."""
-    now = {
-        number: (record.issue.title, record.issue.body or "", record.issue.html_url)
-        for number, record in export.records.items()
-    }
+def _require_same_issues(context: Context, repository: RepositoryRow, export: Export) -> None:
+    """An export takes nothing away, so another repository's cannot take its place under the same numbers."""
     with context.database.reading() as session:
-        stored = issues.texts(session, repository.id)
-        replaced = [issue_id for issue_id, number, *text in stored if now.get(number) != tuple(text)]
-    for batch in batches(replaced):
-        with context.database.writing() as session:
-            for issue_id in batch:
-                issues.forget(session, session.get_one(IssueRow, issue_id))
+        for number, url in issues.addresses(session, repository.id):
+            now = export.records[number].issue.html_url if number in export.records else ""
+            if url and now and url.lower() != now.lower():
+                raise InputError(
+                    f"An earlier sweep of this file had {url[:200]} as #{number}, and now it is {now[:200]}. "
+                    "Give another repository's export another name."
+                )
 
 
 def _stored(context: Context, repository: RepositoryRow, records: Iterable[Record]) -> Backlog:

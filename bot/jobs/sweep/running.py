@@ -6,7 +6,7 @@ leaves nothing that a comment would wait for.
 
 import threading
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -34,6 +34,8 @@ from bot.triage.facts import RunRequest
 from bot.triage.plan import Plan
 from bot.triage.results import script_key
 from bot.trials.pool import SessionSpec, default_jobs
+
+Done = Callable[[Entry, Verdict], None]
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,19 @@ class Runner:
         self._profile = context.profile(config.runtime)
         self._stop = threading.Event()
 
-    def run(self, scripts: Mapping[Entry, tuple[Plan, Report]], *, again: bool) -> dict[int, Verdict]:
-        """Returns the verdicts on the builds that were asked for, by issue id."""
+    def run(self, scripts: Mapping[Entry, tuple[Plan, Report]], on_done: Done, *, again: bool) -> None:
+        """`on_done` gets each verdict on the builds that were asked for."""
         tasks = list(self._tasks(scripts))
         known = {} if again or self._choices.own_build else {task.entry: self._stored(task) for task in tasks}
-        verdicts = {entry.issue_id: verdict for entry, verdict in known.items() if verdict}
-        if verdicts:
+        if verdicts := {entry: verdict for entry, verdict in known.items() if verdict}:
             self._watcher.say(f"{len(verdicts):,} were run by an earlier sweep. --again runs them anew.")
-        if tasks := [task for task in tasks if task.entry.issue_id not in verdicts]:
+        for entry, verdict in verdicts.items():
+            on_done(entry, verdict)
+        if tasks := [task for task in tasks if task.entry not in verdicts]:
             with Lab(self._context.settings.cache) as lab:
-                verdicts |= self._run_all(lab, tasks)
+                self._run_all(lab, tasks, on_done)
             if not self._choices.own_build:
                 self._name_same_crashes(list(scripts))
-        return verdicts
 
     def _tasks(self, scripts: Mapping[Entry, tuple[Plan, Report]]) -> Iterator[_Task]:
         for entry in self._backlog.entries:
@@ -136,7 +138,7 @@ class Runner:
                 return None if was_hurried or is_stale else verdict
         return None
 
-    def _run_all(self, lab: Lab, tasks: list[_Task]) -> dict[int, Verdict]:
+    def _run_all(self, lab: Lab, tasks: list[_Task], on_done: Done) -> None:
         workers = 0 if self._choices.own_build else count_workers(self._context)
         if workers:
             self._watcher.say("Workers share this database, so the runs are left to them.")
@@ -166,13 +168,12 @@ class Runner:
                 raise
             return None
 
-        verdicts = {}
         try:
             started = {runners.submit(run_one, task): task.entry for task in tasks}
             for ended in self._watcher.track("Running", as_completed(started), len(tasks)):
                 if verdict := ended.result():
                     entry = started[ended]
-                    verdicts[entry.issue_id] = verdict
+                    on_done(entry, verdict)
                     self._watcher.say(
                         f"#{entry.number}: {': '.join(filter(None, [verdict.verdict, verdict.reason]))}"
                     )
@@ -180,7 +181,6 @@ class Runner:
             self._stop.set()
             for executor in (runners, installer):
                 executor.shutdown(cancel_futures=True)
-        return verdicts
 
     def _check_machine(self, lab: Lab, task: _Task) -> None:
         """Raises now what would otherwise fail every run."""

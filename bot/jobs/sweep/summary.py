@@ -15,14 +15,14 @@ from bot.jobs.sweep.backlog import Backlog, stored_issues
 from bot.triage.rules.automatic_runs import why_run
 
 
-def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict]) -> Iterator[dict[str, Any]]:
-    """`verdicts` are on the builds that this sweep asked for, and go before the one that stands."""
+def results(context: Context, backlog: Backlog, verdict: Verdict | None) -> Iterator[dict[str, Any]]:
+    """A `verdict` is on the builds that this sweep asked for, and goes before the one that stands."""
     for _, issue, together in stored_issues(context, backlog):
         if issue.plan is None:
             continue
         with together.database.reading() as session:
             result = issue_result(session, issue)
-        if verdict := verdicts.get(issue.id):
+        if verdict:
             result["repro"] = as_json(verdict)
         yield result | {
             "state": "open" if issue.open else "closed",
@@ -31,7 +31,7 @@ def results(context: Context, backlog: Backlog, verdicts: Mapping[int, Verdict])
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Item:
     number: int
     title: str
@@ -55,7 +55,9 @@ class Summary:
     cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
     not_run: list[Item] = field(default_factory=list)
     security: list[Item] = field(default_factory=list)
-    _first_with_signature: dict[str, int] = field(default_factory=dict)
+    _failures: list[tuple[int, str, str, bool]] = field(
+        default_factory=list
+    )  # number, title, signature, is a crash
 
     def add(self, result: Mapping[str, Any], config: Config) -> None:
         self.issues += 1
@@ -77,18 +79,23 @@ class Summary:
         elif is_crash:
             self.cannot_run["no-script"].append(Item(number, title))
 
+    def finish(self) -> None:
+        """Runs end in any order, so only now is it known which report of a failure is the first."""
+        firsts: dict[str, int] = {}
+        known = {item.number for item in self.duplicates}
+        for number, title, signature, is_crash in sorted(self._failures):
+            if (first := firsts.setdefault(signature, number)) != number and number not in known:
+                self.duplicates.append(
+                    Item(number, title, f"the same {'crash' if is_crash else 'failure'} as #{first}")
+                )
+        plain = (one for one in vars(self).values() if isinstance(one, list))
+        for items in (*plain, *self.crashing.values(), *self.cannot_run.values()):
+            items.sort()
+
     def _add_verdict(self, number: int, title: str, verdict: Verdict) -> None:
         failure = verdict.newest_failure
         if failure and failure.signature:
-            first = self._first_with_signature.setdefault(failure.signature, number)
-            if first != number and not (self.duplicates and self.duplicates[-1].number == number):
-                self.duplicates.append(
-                    Item(
-                        number,
-                        title,
-                        f"the same {'crash' if failure.outcome in CRASHES else 'failure'} as #{first}",
-                    )
-                )
+            self._failures.append((number, title, failure.signature, failure.outcome in CRASHES))
         if verdict.verdict == "reproduced" and failure:
             doubt = "" if failure == verdict.runs[-1] else "; no later build could be judged"
             since = f"; a regression in {verdict.regressed_in}" if verdict.regressed_in else ""

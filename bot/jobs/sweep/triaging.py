@@ -1,6 +1,6 @@
 """Triages a backlog with the service's own code."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -25,9 +25,16 @@ _BATCH = 20  # on SQLite a service's webhook waits while a batch is triaged
 
 
 def triage_backlog(
-    context: Context, backlog: Backlog, config: Config, watcher: Watcher, *, will_run: bool, again: bool
+    context: Context,
+    backlog: Backlog,
+    config: Config,
+    watcher: Watcher,
+    on_done: Callable[[list[Entry]], None],
+    *,
+    will_run: bool,
+    again: bool,
 ) -> dict[Entry, tuple[Plan, Report]]:
-    """Oldest first, so each is ranked against all before it. Returns the reports that may be run."""
+    """Oldest first, so each is ranked against all before it. Returns the reports that may be run; the rest are done."""
     with context.database.reading() as session:
         swept = sweeps.digests(session, backlog.repository.id)
         model = context.model or models.load(session, backlog.repository.id)
@@ -39,9 +46,13 @@ def triage_backlog(
         context.limits.embedding_model,
         version("reprobot"),
     )
-    scripts, has_grown = {}, False
+    scripts: dict[Entry, tuple[Plan, Report]] = {}
+    has_grown = False
     entries = [one for one in backlog.entries if not one.is_the_services]
-    for entry, together in watcher.track("Triaging", _in_batches(context, backlog, entries), len(entries)):
+    steps = _in_batches(
+        context, backlog, entries, lambda batch: on_done([one for one in batch if one not in scripts])
+    )
+    for entry, together in watcher.track("Triaging", steps, len(entries)):
         with going_on_after_faults(watcher, entry.number):
             made_from, before = digest(entry.digest, rules), swept.get(entry.issue_id)
             has_grown |= before is None
@@ -62,15 +73,19 @@ def triage_backlog(
     return scripts
 
 
-def _in_batches(context: Context, backlog: Backlog, entries: list[Entry]) -> Iterator[tuple[Entry, Context]]:
+def _in_batches(
+    context: Context, backlog: Backlog, entries: list[Entry], on_stored: Callable[[list[Entry]], None]
+) -> Iterator[tuple[Entry, Context]]:
     """An export's issues share transactions. A repository's cannot, since each waits for GitHub."""
-    if backlog.repository.source == GITHUB:
-        yield from ((entry, context) for entry in entries)
-        return
-    for batch in batches(entries, _BATCH):
-        with context.database.writing() as session:
-            together = replace(context, database=Batch(context.database, session))
-            yield from ((entry, together) for entry in batch)
+    is_export = backlog.repository.source != GITHUB
+    for batch in batches(entries, _BATCH if is_export else 1):
+        if is_export:
+            with context.database.writing() as session:
+                together = replace(context, database=Batch(context.database, session))
+                yield from ((entry, together) for entry in batch)
+        else:
+            yield batch[0], context
+        on_stored(batch)
 
 
 def triage_entry(

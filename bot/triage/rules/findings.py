@@ -52,7 +52,7 @@ def apply(case: Case, draft: Draft) -> None:
         )
     # Nor is a GPU run that waits worth a comment, if nothing is said of the run that led to it.
     is_untold = verdict is not None and not _is_worth_saying(case, standing)
-    sections += _obstacles([record for record in records if record.request.requested_by or not is_untold])
+    sections += _obstacles([record for record in records if _is_asked_for(record) or not is_untold])
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
     draft.sections[:0] = sections
@@ -97,6 +97,11 @@ def _records(case: Case, draft: Draft) -> list[RunRecord]:
             for run in draft.runs
         )
     return records
+
+
+def _is_asked_for(record: RunRecord) -> bool:
+    is_approved = record.request.needs_approval and record.state != "awaiting-approval"
+    return bool(record.request.requested_by) or is_approved
 
 
 def _is_unasked_test(record: RunRecord) -> bool:
