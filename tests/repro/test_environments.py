@@ -91,7 +91,7 @@ def test_extras_count_towards_the_caches_size_and_go_with_their_release(tmp_path
 
 
 @pytest.mark.parametrize(
-    "victim", ["lib/*/*/toy", "reprobot.json", "extras/*/lib/*/helper", "extras/*/*.json"]
+    "victim", ["lib/*/*/toy", "reprobot.json", "extras/*/lib/*/helper", "extras/*/reprobot.json"]
 )
 def test_damage_is_reported_and_mended(tmp_path, toy_settings, victim):
     def cache_check():

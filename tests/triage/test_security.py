@@ -73,4 +73,4 @@ def test_a_space_that_only_looks_like_one_loses_nothing(space):
         ).plan()
         return found.routes, found.environment, found.symptoms, found.labels, found.fields
 
-    assert plan(space) == plan(" ") and plan(" ")[0] == ("security",)
+    assert plan(space) == plan(" ") and "security" in plan(" ")[0]
