@@ -40,13 +40,13 @@ class RepositoryFiles(BaseModel):
 
 
 def role_of(client: Client, full_name: str, login: str) -> Role:
-    """Someone's role, or "none" if GitHub will not tell it."""
+    """Someone's role, or "none" for a token that may never ask. Any other refusal says nothing of the role."""
     try:
         for _ in range(2):  # a 404 is rare, and a false one would refuse a maintainer
             with suppress(Missing):
                 return read_role(client, full_name, login)
     except Refused as refusal:
-        if refusal.status != 403 or isinstance(refusal, AccessLost):
+        if refusal.status != 403 or "push access" not in str(refusal):
             raise
         unknown = (
             f"Nobody counts as a maintainer of {full_name}: only a token with push access may ask for roles."

@@ -13,7 +13,11 @@ from bot.github.thread_lists import list_comments, list_events
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
 
 CHANGE_KINDS = frozenset(get_args(ChangeKind))
-_USUAL_STATE_REASONS = {"closed": "completed", "reopened": "reopened"}  # which an event may leave out
+_USUAL_STATE_REASONS = {
+    "closed": "completed",
+    "reopened": "reopened",
+    "unmarked_as_duplicate": "",
+}  # which an event may leave out
 
 
 @dataclass(frozen=True)

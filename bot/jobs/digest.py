@@ -112,8 +112,11 @@ def _is_repeat(verdict: Verdict, before: Verdict | None) -> bool:
 def _waits_for(entry: Entry, awaiting_reporter: set[int]) -> list[tuple[str, str]]:
     if entry.id in awaiting_reporter:
         return [("Reporters", "to answer")]
-    task = _TASKS.get(entry.attention)
     owners = [login for login in entry.card.filters["owner"] if login not in entry.card.planned]
+    # An owner who is only planned has not been told.
+    task = _TASKS.get(
+        Attention.UNASSIGNED if entry.attention == Attention.OWNED and not owners else entry.attention
+    )
     return [(who, task) for who in owners or ["Maintainers"]] if task else []
 
 

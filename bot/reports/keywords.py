@@ -52,6 +52,9 @@ class Text:
         self._lines = [(line, utf8(line.text)) for line in lines]
         self._whole = b"\n".join(text for _, text in self._lines)
 
+    def may_hold(self, signs: Signs) -> bool:
+        return any(sieve.occurs_in(self._whole) for sieve, _ in _sieves(signs.items))
+
     def find(self, signs: Signs) -> list[Sighting]:
         """The first line that affirms each item."""
         found: dict[str, Sighting] = {}

@@ -7,6 +7,7 @@ that is delayed waits again when DBOS says that its time has come.
 import uuid
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import func, select, update
@@ -146,12 +147,14 @@ def note_start(session: Session, issue_id: int) -> None:
     session.execute(due.values(started_at=clock.now()))
 
 
-def delay(session: Session, ids: Sequence[int], error: str, failures_allowed: int | None) -> bool:
+def delay(
+    session: Session, ids: Sequence[int], error: str, failures_allowed: int | None, until: datetime
+) -> bool:
     """With `failures_allowed` this try counts, and too many set a delivery aside. Returns whether one was."""
     live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(("waiting", *_SENT)))
     rows = session.scalars(live).all()
     for row in rows:
-        row.state, row.error, row.started_at = "delayed", error, None
+        row.state, row.error, row.started_at, row.retry_at = "delayed", error, None, until
         if failures_allowed is not None:
             _count_failure(row, failures_allowed)
     return any(row.state == "failed" for row in rows)
@@ -176,16 +179,16 @@ def _count_failure(row: DeliveryRow, allowed: int) -> None:
         row.state, row.started_at = "failed", clock.now()
 
 
-def _failed_with(session: Session, delivery_id: int) -> Sequence[DeliveryRow]:
-    """The failed deliveries of the job that this one belongs to."""
+def _job_of(session: Session, delivery_id: int, *states: str) -> Sequence[DeliveryRow]:
+    """The deliveries, in those states, of the job that this one belongs to."""
     issue_id = select(DeliveryRow.issue_id).filter_by(id=delivery_id).scalar_subquery()
     together = (DeliveryRow.id == delivery_id) | (DeliveryRow.issue_id == issue_id)
-    return session.scalars(select(DeliveryRow).filter_by(state="failed").where(together)).all()
+    return session.scalars(select(DeliveryRow).where(together, DeliveryRow.state.in_(states))).all()
 
 
 def retry(session: Session, delivery_id: int) -> bool:
-    """Returns whether there was such a failed job."""
-    rows = _failed_with(session, delivery_id)
+    """Queues a job that has failed, or ends its pause. Returns whether there was such a job."""
+    rows = _job_of(session, delivery_id, "failed", "delayed")
     for row in rows:
         row.state, row.failures, row.error = "new" if row.issue_id is None else "waiting", 0, None
         row.started_at = None
@@ -194,7 +197,7 @@ def retry(session: Session, delivery_id: int) -> bool:
 
 def dismiss(session: Session, delivery_id: int) -> bool:
     """Gives up on a failed job. Returns whether there was one."""
-    rows = _failed_with(session, delivery_id)
+    rows = _job_of(session, delivery_id, "failed")
     for row in rows:
         row.state, row.payload = "done", None
     return bool(rows)

@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store import fingerprints
+from bot.store import fingerprints, restriction
 from bot.store.columns import AnyText
 from bot.store.dashboard import listings
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, LoadRow, RepositoryRow
@@ -63,6 +63,20 @@ def addresses(session: Session, repository_id: int) -> Iterable[tuple[int, str]]
     """The number and address of each issue, read a few at a time."""
     columns = select(IssueRow.number, IssueRow.url)
     return session.execute(columns.filter_by(repository_id=repository_id).execution_options(yield_per=100))
+
+
+def unrestricted_texts(session: Session, repository_id: int) -> Iterable[tuple[int, str, str]]:
+    """The id, title and body of each, read a few at a time."""
+    columns = select(IssueRow.id, IssueRow.title, IssueRow.body).filter_by(repository_id=repository_id)
+    return session.execute(columns.where(IssueRow.restricted_at.is_(None)).execution_options(yield_per=100))
+
+
+def original_of(session: Session, repository_id: int, number: int) -> int | None:
+    """The issue that this one is marked or closed as a duplicate of."""
+    original = IssueRow.plan["duplicate_of"].as_integer()
+    return session.scalar(
+        select(original).where(IssueRow.repository_id == repository_id, IssueRow.number == number)
+    )
 
 
 def by_ids(session: Session, issue_ids: Sequence[int]) -> dict[int, IssueRow]:
@@ -125,9 +139,9 @@ def save_plan(
 ) -> None:
     verdict = standing.verdict if standing else None
     failure = verdict.newest_failure if verdict else None
+    restriction.follow(session, issue, plan)
     issue.plan, issue.plan_pending = plan.to_json(), pending
     issue.triaged_at = issue.triaged_at or clock.now()
-    issue.security = plan.security
     issue.verdict = verdict.verdict if verdict else None
     issue.verdict_key = standing.request.key if standing else None
     issue.signature = failure.signature if failure else None

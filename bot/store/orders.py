@@ -16,6 +16,8 @@ def open_orders(session: Session, issue_id: int) -> list[OrderRow]:
     return [order for order in of_issue(session, issue_id) if not order.done]
 
 
-def close(session: Session, orders: Sequence[OrderRow]) -> None:
+def close(session: Session, orders: Sequence[OrderRow], not_done: str | None = None) -> None:
+    """One that has ended already keeps its end."""
     if orders:
-        session.execute(update(OrderRow).where(OrderRow.id.in_([one.id for one in orders])).values(done=True))
+        still_open = update(OrderRow).where(OrderRow.id.in_([one.id for one in orders]), ~OrderRow.done)
+        session.execute(still_open.values(done=True, not_done=not_done))

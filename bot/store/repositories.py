@@ -37,3 +37,7 @@ def correct_arrival(session: Session, repository_id: int, at: datetime) -> None:
 
 def highest_number(session: Session, repository_id: int) -> int:
     return session.scalar(select(func.max(IssueRow.number)).filter_by(repository_id=repository_id)) or 0
+
+
+def every(session: Session) -> Sequence[RepositoryRow]:
+    return session.scalars(select(RepositoryRow)).all()

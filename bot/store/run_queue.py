@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import func, select, update
+from sqlalchemy import case, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
@@ -66,10 +66,11 @@ def sent(session: Session) -> dict[int, str]:
 
 
 def take_back(session: Session, workflow_ids: Mapping[int, str]) -> None:
-    """Queues again those of the runs that their workflow has left unfinished."""
+    """Queues again the runs that their workflow has left unfinished. That start does not count against them."""
     for run_id, workflow_id in workflow_ids.items():
         left = update(RunRow).filter_by(id=run_id, workflow_id=workflow_id).where(_UNDER_WAY)
-        session.execute(left.values(state="queued", workflow_id=None, progress=None))
+        starts = RunRow.starts - case((RunRow.state == "running", 1), else_=0)
+        session.execute(left.values(state="queued", workflow_id=None, progress=None, starts=starts))
 
 
 def end_pauses(session: Session, devices: Collection[str]) -> None:

@@ -43,6 +43,7 @@ class RepositoryRow(Table):
     config_text: Mapped[str | None]  # the last good one
     config_fault: Mapped[str | None]  # what is wrong with the one that is there now
     config_fault_issue_id: Mapped[int | None]  # where that is said
+    screened_for: Mapped[str | None]  # the security rules that all its stored issues have been held against
 
 
 class IssueRow(Table):
@@ -84,10 +85,20 @@ class IssueRow(Table):
     plan_pending: Mapped[bool] = mapped_column(default=False)  # it has actions that were not applied
     triaged_at: Mapped[datetime | None]
     runtime: Mapped[str | None]
-    security: Mapped[bool] = mapped_column(default=False)
+    security: Mapped[bool] = mapped_column(default=False)  # only `restriction` sets it and the next
+    restricted_at: Mapped[datetime | None]
     verdict: Mapped[str | None]
     verdict_key: Mapped[str | None]  # of the run whose verdict stands, which need not be the newest
     signature: Mapped[str | None]
+
+
+class RestrictionTraceRow(Table):
+    """Knows a restricted issue again after a transfer. It holds none of its text."""
+
+    __tablename__ = "restriction_traces"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    repository_id: Mapped[int]
 
 
 class LoadRow(Table):
@@ -123,6 +134,7 @@ class DeliveryRow(Table):
     sender: Mapped[str | None]
     started_at: Mapped[datetime | None]  # of the try that is under way, or that was the last
     failures: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[datetime | None]  # of a delayed one, for people to read
     error: Mapped[str | None]
 
 
@@ -193,7 +205,9 @@ class OrderRow(Table):
     role: Mapped[str]
     text: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=_now)
-    done: Mapped[bool] = mapped_column(default=False)
+    shown: Mapped[list[str] | None]  # what was on the screen
+    done: Mapped[bool] = mapped_column(default=False)  # it has ended
+    not_done: Mapped[str | None]  # why it was not carried out
 
 
 class WorkerRow(Table):

@@ -84,7 +84,7 @@ def plan_for(case: Case) -> Plan:
         security_report=draft.is_security_report,
         security_owners=case.config.security_owners if is_private else (),
         awaiting_reporter=draft.awaiting_reporter,
-        duplicate_of=case.decisions.duplicate_of,
+        duplicate_of=(draft.closing and draft.closing.original) or case.decisions.duplicate_of,
         commanded=to_remember(case.requests),
         actions=difference.actions(case, draft, comment),
         runs=tuple(draft.runs),
@@ -99,4 +99,7 @@ def plan_for(case: Case) -> Plan:
         verdict_outdated=bool(case.report.script) and case.is_outdated,
         statement=report.statement,
         corrections=case.corrections.made,
+        restricted_at=case.facts.restricted_at,
+        lifts_restriction=draft.lifts_restriction,
+        refusals=draft.refusals,
     )

@@ -47,7 +47,6 @@ def decisions_in(facts: Facts, config: Config, requests: tuple[Request, ...]) ->
     staying = [label for label in issue.labels if plain(label) in labels and label.lower() not in named]
     order = {change.value.lower(): index for index, change in enumerate(assignee_history)}
     ours = (login for login in issue.assignees if login.lower() not in people)
-    duplicates = [original(argument, facts) for _, name, argument in said if name == "duplicate"]
     return Decisions(
         settled_labels=frozenset(labels),
         their_labels=(*staying, *(label for label, (add, _) in commanded.items() if add)),
@@ -56,7 +55,7 @@ def decisions_in(facts: Facts, config: Config, requests: tuple[Request, ...]) ->
         assignee_settled=bool(people),
         our_assignees=tuple(sorted(ours, key=lambda login: order[login.lower()])),
         quiet=_is_quiet(said),
-        duplicate_of=next(filter(None, reversed(duplicates)), None),
+        duplicate_of=_duplicate_of(said, facts, config),
     )
 
 
@@ -71,6 +70,33 @@ def overtaken(request: Request, value: str, history: Iterable[Change]) -> bool:
 def original(argument: str, facts: Facts) -> int | None:
     number = arguments.issue_number(argument, facts.repository.url)
     return None if number == facts.issue.number else number
+
+
+def why_no_original(number: int, facts: Facts) -> str | None:
+    """Two issues must not be each other's duplicates."""
+    first = facts.repository.original_of(number)
+    return f"#{number} is itself a duplicate of #{first}" if first else None
+
+
+def _duplicate_of(said: Said, facts: Facts, config: Config) -> int | None:
+    """The last mark, unless a person has since undone it on GitHub."""
+    marks = {plain(label) for label in config.labels.duplicate}
+    undone = [
+        change.at
+        for change in facts.history
+        if change.kind in {"reopened", "unmarked_as_duplicate"}
+        or (change.kind == "unlabeled" and plain(change.value) in marks)
+    ]
+    for request, name, argument in reversed(said):
+        is_mark = name == "duplicate" or (name == "close" and not facts.issue.open)
+        if is_mark and (number := original(arguments.without_duplicate(argument), facts)):
+            if any(at > request.at for at in undone):
+                return None
+            if facts.repository.original_of(number) != facts.issue.number and not (
+                request.pending and why_no_original(number, facts)
+            ):
+                return number
+    return None
 
 
 def existing_label(typed: str, facts: Facts) -> str | None:
@@ -97,7 +123,8 @@ def _labels_named(said: Said, facts: Facts, config: Config) -> Iterator[tuple[Re
                     yield request, label, add
         elif (
             name == "duplicate"
-            and original(argument, facts)
+            and (number := original(argument, facts))
+            and not (request.pending and why_no_original(number, facts))
             and (label := names.find(config.labels.duplicate))
         ):
             yield request, label, True

@@ -23,7 +23,13 @@ def wanted_labels(case: Case, draft: Draft) -> tuple[str, ...]:
 def main_comment(case: Case, draft: Draft) -> str | None:
     """What our one comment should say; None if there is to be none."""
     posted = case.main_comment
-    if _is_silenced(case) or draft.comment_can_wait or (posted is None and not draft.sections):
+    # What has become restricted is taken back even where we otherwise keep still.
+    tells_too_much = posted and (case.facts.restricted_mentions or draft.is_security_report)
+    if (
+        (_is_silenced(case) and not tells_too_much)
+        or draft.comment_can_wait
+        or (posted is None and not draft.sections)
+    ):
         return posted.body if posted else None
     sections, room = [], _ROOM_FOR_SECTIONS
     for section in draft.sections:  # whole sections only, since a cut could leave a fence open

@@ -30,6 +30,12 @@ class Message:
     why: Why
 
 
+class Refusal(str):
+    """The answer to a command that is not carried out."""
+
+    __slots__ = ()
+
+
 @dataclass
 class Draft:
     checklist: list[ChecklistHit] = field(default_factory=list)
@@ -63,6 +69,8 @@ class Draft:
     suggested_owners: dict[str, SuggestedOwner] = field(default_factory=dict)  # by lower-case login
     belongs_in: str | None = None
     questions: list[str] = field(default_factory=list)  # to the reporter, as `sections` has them
+    refusals: dict[str, str] = field(default_factory=dict)
+    lifts_restriction: bool = False
     closing: Action | None = None  # only ever by a maintainer's command
 
     @property

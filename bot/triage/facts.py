@@ -22,6 +22,7 @@ ChangeKind = Literal[
     "review_request_removed",
     "closed",
     "reopened",
+    "unmarked_as_duplicate",
 ]
 Origin = Literal["triage", "command", "watch", "sweep"]  # what asked for a run
 CorrectionName = Literal["expect", "adopt", "withdraw"]
@@ -80,6 +81,7 @@ class Repository:
     sibling: Callable[[str], "Repository | None"] = lambda full_name: None  # another that Reprobot can reach
     labels_in_use: tuple[str, ...] = ()  # those that people have put on past issues
     has_issue: Callable[[int], bool] = lambda number: True  # by that number, and no pull request
+    original_of: Callable[[int], int | None] = lambda number: None  # if that issue is a duplicate itself
 
 
 @dataclass(frozen=True)
@@ -236,3 +238,5 @@ class Facts:
         tuple[int, Verdict], ...
     ] = ()  # the public issues that a pull request says it fixes, by number
     corrections: tuple[Correction, ...] = ()  # from the last Plan
+    restricted_at: datetime | None = None  # when its text was last seen to be a security report
+    restricted_mentions: frozenset[int] = frozenset()  # restricted issues that our comment here names

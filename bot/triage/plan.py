@@ -88,6 +88,9 @@ class Plan:
     verdict_outdated: bool = False  # its script, version or statement has changed since the verdict's run
     statement: str | None = None
     corrections: tuple[Correction, ...] = ()  # oldest first
+    restricted_at: datetime | None = None  # as it was when this was made
+    lifts_restriction: bool = False
+    refusals: dict[str, str] = field(default_factory=dict)  # why a request is not carried out, by its key
 
     def to_json(self) -> dict[str, Any]:
         result: dict[str, Any] = _PLAN.dump_python(self, mode="json")

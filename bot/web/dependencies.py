@@ -61,7 +61,7 @@ def _looking(request: Request, context: AppContext) -> Viewer:
     return _identify(request, context, lambda _: False)
 
 
-def require_own_form(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> None:
+def require_own_form(request: Request, context: Context, token: str) -> None:
     """No browser adds the API token by itself, so a request that has it is not forged."""
     if has_api_token(request, context):
         return
@@ -70,8 +70,15 @@ def require_own_form(request: Request, context: AppContext, token: Annotated[str
         raise HTTPException(403, "That form is from another site or an earlier sign-in. Reload the page.")
 
 
-def _acting(request: Request, context: AppContext, _: Annotated[None, Depends(require_own_form)]) -> Viewer:
+def _acting(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> Viewer:
+    if is_signed_in(request, context):  # or else the cause is that the session has ended
+        require_own_form(request, context, token)
     return _identify_afresh(request, context)
+
+
+def is_signed_in(request: Request, context: Context) -> bool:
+    with context.database.reading() as session:
+        return sign_ins.find(session, cookies.read(request, cookies.SESSION)) is not None
 
 
 def _calling(request: Request, context: AppContext) -> Viewer:

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.datastructures import URL
 from starlette.exceptions import HTTPException
 
 from bot.logs import log
@@ -20,9 +21,13 @@ def _answer(request: Request, status: int, detail: str, headers: dict[str, str])
     if request.url.path.startswith(_FOR_PROGRAMS) or request.headers.get("accept") == "application/json":
         return JSONResponse({"detail": detail}, status, headers)
     if status == 401:
-        wanted = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-        query = f"?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else ""
-        return RedirectResponse(f"/sign-in{query}", 303)
+        # A form goes back to the page that it was on.
+        url = request.url if request.method == "GET" else URL(request.headers.get("referer", "/"))
+        wanted = url.path + (f"?{url.query}" if url.query else "")
+        query = ({"next": wanted} if wanted != "/" else {}) | (
+            {} if request.method == "GET" else {"lost": "1"}
+        )
+        return RedirectResponse(f"/sign-in{'?' * bool(query)}{urlencode(query)}", 303)
     title = _TITLES.get(status, "Something went wrong")
     response = render(request, "error.html", status, title=title, detail=detail, code=status)
     response.headers.update(headers)

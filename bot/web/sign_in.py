@@ -3,9 +3,10 @@
 import hmac
 import re
 import secrets
+from typing import Annotated
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from bot.github import oauth
@@ -16,7 +17,7 @@ from bot.logs import log
 from bot.store import sign_ins
 from bot.store.database import Database
 from bot.web import cookies
-from bot.web.dependencies import AppContext, require_own_form
+from bot.web.dependencies import AppContext, is_signed_in, require_own_form
 from bot.web.rendering import render
 from bot.web.viewer import viewer_of
 
@@ -63,8 +64,9 @@ def _admit(request: Request, context: Context, login: str | None, wanted: str) -
 
 
 @router.get("/sign-in")
-def sign_in(request: Request, context: AppContext, next: str = "/") -> Response:
-    response = _page(request, context, 200, None, next)
+def sign_in(request: Request, context: AppContext, next: str = "/", lost: bool = False) -> Response:
+    fault = "Your session had ended, so nothing was done. Sign in, and do it again." if lost else None
+    response = _page(request, context, 200, fault, next)
     if next != "/":  # a one-time link cannot know it
         cookies.write(
             request, response, cookies.WANTED, quote(_own_path(next), safe=""), sign_ins.LINK_SECONDS
@@ -128,8 +130,11 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
     return _page(request, context, 403, refusal, wanted)
 
 
-@router.post("/sign-out", dependencies=[Depends(require_own_form)])
-def sign_out(request: Request, context: AppContext) -> Response:
+@router.post("/sign-out")
+def sign_out(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> Response:
+    if not is_signed_in(request, context):  # another tab has done it
+        return RedirectResponse("/sign-in", 303)
+    require_own_form(request, context, token)
     with context.database.writing() as session:
         sign_ins.end(session, cookies.read(request, cookies.SESSION))
     response = RedirectResponse("/sign-in", 303)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bot import clock
 from bot.errors import InputError
-from bot.github.faults import AccessLost, GitHubFault, Refused
+from bot.github.faults import AccessLost, GitHubFault
 from bot.github.repository import RepositoryReader, role_of
 from bot.jobs.context import Context
 from bot.jobs.issue.repository_state import config_in_force, with_current_config
@@ -115,7 +115,6 @@ def _ask(context: Context, repository: RepositoryRow, login: str) -> dict[str, o
             log.warning(
                 "cannot check a role", extra={"repository": repository.full_name, "cause": str(fault)}
             )
-        if not isinstance(fault, Refused):
             return {}
     return {
         "role": role,

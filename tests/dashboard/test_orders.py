@@ -1,6 +1,9 @@
 import pytest
 
 from bot.findings import Run, Verdict
+from bot.jobs.issue.orders import writes_of
+from bot.triage.plan import Plan
+from bot.triage.results import digest
 from tests.dashboard.site import Parsed, Site, path_of, settings
 from tests.support import samples
 
@@ -99,7 +102,9 @@ def test_a_dry_run_writes_only_when_someone_with_write_access_applies_the_plan(g
     page = carry_out(site, tia, issue, "label", value="wontfix")
     assert "only once the Plan is applied" in page and "Add the label wontfix" in page
     assert (tia.order(issue, "apply").status_code, github.writes) == (403, [])
-    page = carry_out(site, ana, issue, "apply")
+    page = carry_out(
+        site, ana, issue, "apply", value=digest(writes_of(Plan.from_json(site.bot.row(issue).plan)))
+    )
     assert "wontfix" in issue.labels and issue.bot_comments and "not applied" not in page
 
 

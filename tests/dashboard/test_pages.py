@@ -202,3 +202,14 @@ def test_columns_stack_to_a_round_scale():
     plot = plots.columns(["a", "b"], {"x": [10, 0], "y": [20, 5]})
     assert [words for _, words in plot.ticks] == ["40", "20", "0"]
     assert [(bar.y, bar.height) for bar in plot.bars] == [(75, 25), (25, 50), (87.5, 12.5)]
+
+
+def test_quarters_are_the_calendars_and_a_planned_owner_is_nobody_yet(github, repo, make_bot):
+    site = Site(make_bot(dry_run=True, **settings(github)))
+    repo.open_issue(*samples.install_report())
+    site.bot.settle()
+    today, operator = clock.now(), site.operator()
+    trends = Parsed(operator.get("/trends?days=1000").text).text
+    assert f"Q{(today.month - 1) // 3 + 1} {today.year}" in trends
+    assert site.bot.result(repo.issues[1])["assignees"][0] not in trends.split()
+    assert "to find an owner" in operator.get("/digest").text

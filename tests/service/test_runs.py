@@ -94,13 +94,23 @@ def test_a_run_that_keeps_killing_its_worker_is_set_aside_and_can_be_retried(bot
     issue = repo.open_issue(*samples.crash_report())
     bot.settle()
     run = next_repro(bot)
-    for _ in range(3):  # as when DBOS recovers the same workflow
+    for _ in range(10):  # as when DBOS recovers the same workflow
         with bot.database.writing() as session:
             run = run_queue.begin(session, run.id, "cpu", run.workflow_id)
     RunJob(bot.context, lab, run).carry_out()
-    assert [(run.state, "3 times" in run.error) for run in repro_runs(bot, issue)] == [("failed", True)]
+    assert [(run.state, "10 times" in run.error) for run in repro_runs(bot, issue)] == [("failed", True)]
     with bot.database.writing() as session:
         assert runs.retry(session, run.id)
+    assert next_repro(bot).starts == 1
+
+
+def test_a_start_that_our_own_outage_cut_short_does_not_count(bot, repo):
+    repo.open_issue(*samples.crash_report())
+    bot.settle()
+    for _ in range(12):
+        run = next_repro(bot)
+        with bot.database.writing() as session:
+            run_queue.take_back(session, {run.id: run.workflow_id})
     assert next_repro(bot).starts == 1
 
 

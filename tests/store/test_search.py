@@ -39,6 +39,22 @@ def test_words_are_found_as_people_type_them(session):
     assert found(session, tags=[tag("is", "security")]) == []
 
 
+def test_dotted_names_short_forms_and_endings(session):
+    repository = add_repository(session)
+    add_issue(session, repository, 1, title="tf.where leaks", body="keras.layers.BatchNormalization")
+    add_issue(session, repository, 2, title="Where does tf.add stop?", body="A batch has a norm.")
+    for query, expected in {
+        "tf.where": [1],
+        "where": [1, 2],
+        "layers.BatchNormalization": [1],
+        "BatchNorm": [1],
+        "leaking": [1],
+        "stopped": [2],
+        "???": [],
+    }.items():
+        assert found(session, query) == expected, query
+
+
 def test_a_name_is_found_in_any_case_and_no_address_breaks_the_query(session):
     issue = add_issue(session, add_repository(session), 1)
     asked = (("ACME/R1", 1), ("acme/r1\0", 1), ("acme/r1", 2**70))

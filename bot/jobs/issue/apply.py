@@ -106,6 +106,8 @@ def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Ac
         # A worker that was taken for dead may still be running.
         if action_log.holder(session, issue.id) != issue.holder:
             raise NotYet("Another job has taken over this issue.", clock.now())
+        if session.get_one(IssueRow, issue.id).restricted_at and not issue.restricted_at:
+            raise NotYet("It has become a security report meanwhile.", clock.now())
         person = person_served(context, session, issue.id)
         wait_for_budget(context, session, account, person)
         budget.count_write(session, account, person)

@@ -13,7 +13,7 @@ from bot.github.thread import Thread, read_thread
 from bot.github.writer import IssueWriter
 from bot.jobs.context import Context
 from bot.jobs.issue import apply, orders, payload_facts, similar
-from bot.jobs.issue.facts import facts_from_github, with_relatives, with_stored
+from bot.jobs.issue.facts import facts_from_github, is_only_swept, with_relatives, with_stored
 from bot.jobs.issue.fixes import wake_fixing_pulls
 from bot.jobs.issue.intake import remember_issue
 from bot.jobs.issue.linked import linked_scripts
@@ -41,9 +41,11 @@ class _Stored:
     orders: Sequence[OrderRow]
     on_report: Callable[[Report], None]
 
-    @property
-    def told_to_apply(self) -> bool:
-        return any(order.text == orders.APPLY for order in self.orders)
+    def is_told_to_apply(self, plan: Plan) -> bool:
+        # An Apply does not cover what someone has commanded since.
+        last_command = max((said.at for said in plan.commanded), default=LONG_AGO)
+        applies = (one for one in self.orders if one.text == orders.APPLY and one.at >= last_command)
+        return any(orders.covers(order, plan) for order in applies)
 
 
 def converge(
@@ -62,7 +64,6 @@ def converge(
             inbox.note_start(session, issue_id)
         stored = _Stored(issue, log, open_orders, on_report)
         orders.settle_runs(session, stored.orders)
-        issue.adopted |= stored.told_to_apply
     if context.account is None or issue.repository.source != GITHUB:
         facts = with_stored(context, payload_facts.facts_of(issue), issue, stored.log, None)
         return _decide(context, stored, facts, None, None)[0]
@@ -108,18 +109,14 @@ def _converge_on_github(
                 if not context.standalone:  # an App's own webhook starts no triage, and the watch needs one
                     inbox.wake(session, row, "closed")
             pending = len(allowed) < len(plan.actions)
-            # An edit that came in meanwhile may have hidden it.
-            issues.save_plan(session, row, replace(plan, security=row.security), standing, pending=pending)
-            orders.close(session, stored.orders)
+            issues.save_plan(session, row, plan, standing, pending=pending)
+            is_missed = any(action.rule == COMMAND_RULE and action not in taken for action in allowed)
+            orders.close(session, stored.orders, orders.NOT_TAKEN if is_missed else None)
     return plan
 
 
 def _allowed(context: Context, stored: _Stored, plan: Plan) -> list[Action]:
-    # An Apply does not cover what someone has commanded since.
-    last_command = max((said.at for said in plan.commanded), default=LONG_AGO)
-    if context.dry_run and not any(
-        order.text == orders.APPLY and order.at >= last_command for order in stored.orders
-    ):
+    if context.dry_run and not stored.is_told_to_apply(plan):
         return []
     return [
         action
@@ -146,15 +143,21 @@ def _decide(
     verdict = case.results.verdict
     similar.take_in(context, stored.issue, report, verdict.newest_failure if verdict else None)
     plan = plan_for(replace(case, facts=with_relatives(context, facts, stored.issue, standing)))
+    if is_only_swept(context, stored.issue):
+        plan = replace(plan, lifts_restriction=not plan.security_report)
     with context.database.writing() as session:
-        issue = session.get_one(IssueRow, stored.issue.id)
+        issue = session.get_one(IssueRow, stored.issue.id, with_for_update={"of": IssueRow})
+        if issue.restricted_at != stored.issue.restricted_at and not plan.security_report:
+            raise apply.NotYet("It has become a security report meanwhile.", clock.now())
         if thread is not None:
             remember_issue(session, issue.repository, thread.data, issue)
         issue.runtime = config.runtime
-        if case.is_invited and not context.standalone:
+        if stored.is_told_to_apply(plan) or (case.is_invited and not context.standalone):
             issue.adopted = stored.issue.adopted = True
         known_signature, known = issue.signature, (issue.verdict_key, issue.security)
         issues.save_plan(session, issue, plan, standing, pending=bool(plan.actions))
+        stored.issue.restricted_at = issue.restricted_at
+        orders.refuse(session, stored.orders, plan)
         if facts.can_run and (plan.runs or plan.approved_runs):
             _queue_runs(session, issue, plan, case)
         if context.standalone:

@@ -1,5 +1,6 @@
 """Puts together an issue's Facts, from GitHub and from the store."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -13,10 +14,10 @@ from bot.jobs.context import Context
 from bot.jobs.issue.fixes import verdicts_of_fixed_issues
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
-from bot.store import issues, models, orders, runs, workers
+from bot.store import issues, models, orders, restriction, runs, workers
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage.facts import Change, Facts, Order, Role, RunRecord
-from bot.triage.plan import Plan
+from bot.triage.plan import MAIN_COMMENT, Plan
 
 CHANGE_BY_ACTION = {
     "add-label": "labeled",
@@ -106,6 +107,13 @@ def with_stored(
     context: Context, facts: Facts, issue: IssueRow, log: Sequence[ActionRow], reader: RepositoryReader | None
 ) -> Facts:
     last = Plan.from_json(issue.plan) if issue.plan else None
+    posted = "".join(comment.body for comment in facts.comments if comment.key == MAIN_COMMENT)
+    mentioned = [int(number) for number in re.findall(r"#([0-9]{1,9})\b", posted)[:100]]
+
+    def original_of(number: int) -> int | None:
+        with context.database.reading() as session:
+            return issues.original_of(session, issue.repository_id, number)
+
     with context.database.reading() as session:
         # A command does its own runs.
         alive = () if context.standalone else workers.alive(session, context.limits.worker_timeout)
@@ -117,17 +125,18 @@ def with_stored(
         )
         facts = replace(
             facts,
-            repository=replace(facts.repository, load=_Load(context, issue, reader)),
+            repository=replace(facts.repository, load=_Load(context, issue, reader), original_of=original_of),
             posted_keys=frozenset(row.value for row in log if row.kind == "comment" and row.state == "done"),
             orders=tuple(
                 Order(order.id, order.by, cast(Role, order.role), order.text, order.at, order.done)
                 for order in orders.of_issue(session, issue.id)
-                if is_command(order)
+                if is_command(order) and not order.not_done
             ),
             commanded=last.commanded if last else (),
             corrections=last.corrections if last else (),
-            # A sweep can be run again under another config, and nobody could `/retriage` there.
-            was_security_report=bool(last and last.security_report) and not context.standalone,
+            was_security_report=issue.restricted_at is not None and not is_only_swept(context, issue),
+            restricted_at=issue.restricted_at,
+            restricted_mentions=restriction.restricted_among(session, issue.repository_id, mentioned),
             runs=records,
             # A worker that is only away will find the run waiting. One with no sandbox never will.
             can_run=context.queues_runs and ("cpu" in served or not any(worker.fault for worker in alive)),
@@ -139,6 +148,11 @@ def with_stored(
             model=context.model or models.load(session, issue.repository_id),
         )
     return replace(facts, config_fault=_config_fault_to_say(context, issue, facts))
+
+
+def is_only_swept(context: Context, issue: IssueRow) -> bool:
+    """Then its operator lifts a restriction, by sweeping again under another config. Nobody could `/retriage`."""
+    return context.standalone and issue.repository.caught_up_at is None
 
 
 def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:

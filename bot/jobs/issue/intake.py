@@ -2,14 +2,15 @@
 
 from pydantic import ValidationError
 
+from bot.github.records import comment_of
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
 from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
-from bot.jobs.issue.repository_state import note_change
-from bot.jobs.issue.screening import hide_if_security
+from bot.jobs.issue.repository_state import config_in_force, note_change
+from bot.jobs.issue.screening import screen
 from bot.logs import log
-from bot.store import inbox, issues, repositories
+from bot.store import inbox, issues, repositories, restriction
 from bot.store.database import DatabaseUnavailable, Session
 from bot.store.tables import GITHUB, DeliveryRow, IssueRow, RepositoryRow
 from bot.triage.commands.parsing import find_commands
@@ -68,11 +69,10 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
             note_change(session, repository, delivery.event, payload)
             return
         issue = issues.by_number(session, repository.id, data.number)
-        if issue is None or data.updated_at >= issue.updated_at:
-            text = issue and (issue.title, issue.body)
-            issue = remember_issue(session, repository, data, issue)
-            if text != (issue.title, issue.body):
-                hide_if_security(context, session, issue)
+        issue = remember_screened(context, session, repository, data, issue)
+        comment = payload.comment and comment_of(payload.comment, None)
+        if comment and payload.action != "deleted" and comment.author == issue.author:
+            screen(context, session, issue, config_in_force(context, repository), reply=comment)
         _note_interest(issue, delivery.event, payload)
         issue.said_gone |= delivery.event == "issues" and payload.action in {"deleted", "transferred"}
         if context.account is None:
@@ -82,6 +82,20 @@ def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Pa
             payload_facts.note(issue, delivery.event, payload)
         delivery.repository_id, delivery.issue_id = repository.id, issue.id
         delivery.sender = login_of(payload.sender)
+
+
+def remember_screened(
+    context: Context, session: Session, repository: RepositoryRow, data: IssueData, issue: IssueRow | None
+) -> IssueRow:
+    """Every text that the issue has had is screened, since its job may see only the last."""
+    if issue is None:
+        return remember_issue(session, repository, data, None)
+    before, now = (issue.title, issue.body), (data.title, data.body or "")
+    if data.updated_at >= issue.updated_at:
+        remember_issue(session, repository, data, issue)
+    for text in () if before == now else (now,) if issue.plan else (before, now):
+        screen(context, session, issue, config_in_force(context, repository), text)
+    return issue
 
 
 def _note_installation(context: Context, session: Session, payload: Payload) -> None:
@@ -127,7 +141,7 @@ def remember_issue(
     session: Session, repository: RepositoryRow, data: IssueData, row: IssueRow | None
 ) -> IssueRow:
     """Stores the issue's present state in `row`, or in a new one."""
-    issue = issue_of(data)
+    issue, is_new = issue_of(data), row is None
     row = row or IssueRow(
         repository=repository,
         number=data.number,
@@ -145,4 +159,5 @@ def remember_issue(
     row.created_at, row.updated_at = data.created_at, data.updated_at
     session.add(row)
     session.flush()
+    (restriction.inherit if is_new else restriction.leave_trace)(session, row)
     return row

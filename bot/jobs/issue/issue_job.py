@@ -39,8 +39,8 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
         with context.database.writing() as session:
             if isinstance(error, RateLimited):
                 budget.note_quota(session, account, paused_until=error.until)
-            if inbox.delay(session, ids, cause[:2000], tries):
-                orders.withdraw_apply(session, issue_id)
+            if inbox.delay(session, ids, cause[:2000], tries, clock.after(seconds)):
+                orders.lapse(session, issue_id, min(delivery.received_at for delivery in deliveries))
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
         log.info("job will be tried again", extra={"cause": cause, "at": clock.after(seconds).isoformat()})
         return seconds

@@ -11,8 +11,9 @@ from bot.github.faults import AccessLost, Refused
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.shapes import IssueData, Payload, RepositoryData
 from bot.jobs.context import Context
+from bot.jobs.issue.screening import screen_all
 from bot.logs import log
-from bot.store import runs, sign_ins
+from bot.store import repositories, runs, sign_ins
 from bot.store.database import Session
 from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 
@@ -85,7 +86,21 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
                 setattr(repository, name, value)
             if "config_text" in changed:
                 sign_ins.expire_roles(session, repository.id)
+    _screen_stored(context, repository)
     return reader
+
+
+def screen_repositories(context: Context) -> None:
+    """For a start, since the operator's config or the defaults may have new security words."""
+    with context.database.reading() as session:
+        stored = repositories.every(session)
+    for repository in stored:
+        _screen_stored(context, repository)
+
+
+def _screen_stored(context: Context, repository: RepositoryRow) -> None:
+    with suppress(InputError):  # the config names a runtime that the operator has since removed
+        screen_all(context, repository, config_in_force(context, repository))
 
 
 def _needs_reading(repository: RepositoryRow, data: RepositoryData) -> bool:

@@ -23,6 +23,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
         "number": issue.number,
         "title": issue.title,
         **(issue.plan or {}),
+        "security": issue.security,
         "pending": issue.plan_pending,
         "settled": not busy,
         "repro": verdict and as_json(verdict),

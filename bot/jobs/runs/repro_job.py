@@ -19,13 +19,12 @@ from bot.jobs.runs.suite_job import run_suite_request
 from bot.jobs.runs.work import Work
 from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
-from bot.store import inbox, issues, runs
-from bot.store.dashboard import listings
+from bot.store import inbox, issues, restriction, runs
 from bot.store.database import DatabaseUnavailable
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.results import evidence_for
 
-_STARTS_ALLOWED = 3  # a run that keeps taking its worker down is set aside
+_STARTS_ALLOWED = 10  # a run that keeps taking its worker down is set aside; restarts and kills look the same
 _TRIES_IN_A_COMMAND = 3  # somebody is waiting for it to end
 _TRIES_FOR_A_SYSTEM_ERROR = 8  # the report may be its cause
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT}
@@ -198,7 +197,7 @@ class RunJob:
                 for name, value in values.items():
                     setattr(run, name, value)
                 if run.published and (run.verdict or {}).get("memory_corruption"):
-                    listings.hide(session, session.get_one(IssueRow, run.issue_id))
+                    restriction.restrict(session, session.get_one(IssueRow, run.issue_id), by_its_text=False)
                 if run.state == "done" and self._request.origin == "sweep":
                     runs.drop_repeated(session, run)
                 issue = session.get_one(IssueRow, run.issue_id) if wake and run.published else None

@@ -7,9 +7,8 @@ from bot.github.account import Account
 from bot.github.faults import AccessLost, GitHubFault, Missing
 from bot.github.shapes import IssueData
 from bot.jobs.context import Context
-from bot.jobs.issue.intake import remember_issue
+from bot.jobs.issue.intake import remember_screened
 from bot.jobs.issue.repository_state import reach
-from bot.jobs.issue.screening import hide_if_security
 from bot.logs import log
 from bot.store import budget, inbox, issues, repositories
 from bot.store.tables import RepositoryRow
@@ -90,8 +89,9 @@ def _wake_updated_issues(context: Context, account: Account, repository: Reposit
         with context.database.writing(lock="intake") as session:
             known = issues.by_number(session, repository.id, data.number)
             if known is None or known.updated_at < data.updated_at:
-                issue = remember_issue(session, session.get_one(RepositoryRow, repository.id), data, known)
-                hide_if_security(context, session, issue)
+                issue = remember_screened(
+                    context, session, session.get_one(RepositoryRow, repository.id), data, known
+                )
                 inbox.wake(session, issue, "catch-up")
     with context.database.writing() as session:
         session.get_one(RepositoryRow, repository.id).caught_up_at = started

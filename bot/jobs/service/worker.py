@@ -11,6 +11,7 @@ from bot.errors import ReprobotError
 from bot.jobs.context import Context
 from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.issue.issue_job import run_issue_job
+from bot.jobs.issue.repository_state import screen_repositories
 from bot.jobs.learning.regular import learn_where_due
 from bot.jobs.runs.release_watch import watch
 from bot.jobs.runs.repro_job import RunJob
@@ -54,6 +55,7 @@ class Worker:
         self._periodic = {
             "prune": (ISSUES, self._prune, _PRUNE_SECONDS),
             "rebuild-listings": (ISSUES, lambda: listings.rebuild(context.database), _PRUNE_SECONDS),
+            "screen": (ISSUES, lambda: screen_repositories(context), _PRUNE_SECONDS),
             "compact": (ISSUES, lambda: retention.compact_search(context.database), _COMPACT_SECONDS),
             "catch-up": (ISSUES, self._catch_up, limits.catch_up_seconds),
             "watch": (ISSUES, self._watch, limits.watch_seconds),

@@ -14,8 +14,8 @@ from bot.github.shapes import IssueData, Payload, RepositoryData
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import remember_issue, remember_repository
-from bot.jobs.issue.repository_state import reach
-from bot.jobs.issue.screening import hide_if_security
+from bot.jobs.issue.repository_state import config_in_force, reach
+from bot.jobs.issue.screening import screen
 from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
@@ -153,8 +153,8 @@ def _store(
         was_adopted = row is not None and row.adopted
         text = row and (row.title, row.body)
         row = remember_issue(session, repository, data, row)
-        if text != (row.title, row.body):
-            hide_if_security(context, session, row)
+        if text and text != (row.title, row.body):
+            screen(context, session, row, config_in_force(context, repository))
         row.adopted, row.thread = was_adopted, {}
         for comment in record.comments:
             payload_facts.note(row, "issue_comment", Payload(comment=comment))

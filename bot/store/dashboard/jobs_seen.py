@@ -30,7 +30,7 @@ class Failure:
     number: int | None
     events: int = 1  # the deliveries that one job serves
     tries: int = 0
-    retry_at: datetime | None = None  # of a run that waits out an outage
+    retry_at: datetime | None = None  # of a job that waits out an outage
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _issue_jobs(scope: Scope, which: ColumnElement[bool]) -> Subquery:
 def _troubled(session: Session, scope: Scope, which: ColumnElement[bool], limit: int | None) -> list[Failure]:
     jobs = _issue_jobs(scope, which)
     about = (DeliveryRow.id, DeliveryRow.event, DeliveryRow.received_at, DeliveryRow.error, *_PLACE)
-    newest = _seen(scope, DeliveryRow, *about, jobs.c.events, jobs.c.tries).join(
+    newest = _seen(scope, DeliveryRow, *about, jobs.c.events, jobs.c.tries, DeliveryRow.retry_at).join(
         jobs, jobs.c.newest == DeliveryRow.id
     )
     rows = session.execute(newest.order_by(DeliveryRow.id.desc()).limit(limit))

@@ -47,7 +47,8 @@ class Attention(IntEnum):
 
 
 def signature_tag(signature: str) -> str:
-    return tag("signature", signature[:_LONGEST_SIGNATURE])
+    """Unlike other tags, it tells `MSE` from `mse`."""
+    return tag("signature", signature[:_LONGEST_SIGNATURE].encode(errors="replace").hex())
 
 
 def _place(issue: IssueRow, at: datetime) -> int:
@@ -134,8 +135,6 @@ def listing_of(
 def save(session: Session, issue: IssueRow, plan: Plan, verdict: Verdict | None) -> None:
     published = select(RunRow).filter_by(issue_id=issue.id, published=True).options(defer(RunRow.work))
     runs = session.scalars(published.order_by(RunRow.id)).all()
-    # The Plan may have been made just before a run stored this.
-    issue.security |= any(run.verdict and run.verdict.get("memory_corruption") for run in runs)
     alike = _public_reports_of(session, issue)
     like = alike[0] if alike and alike[0] < issue.number else plan.likely_duplicate_of
     values = listing_of(issue, plan, verdict, runs, like)
@@ -164,13 +163,6 @@ def refresh(session: Session, issue: IssueRow) -> None:
     if issue.plan:
         found = session.scalar(select(RunRow.verdict).filter_by(issue_id=issue.id, key=issue.verdict_key))
         save(session, issue, Plan.from_json(issue.plan), Verdict.model_validate(found) if found else None)
-
-
-def hide(session: Session, issue: IssueRow) -> None:
-    """Makes it a security report at once. Its next Plan may be hours away, while GitHub limits our rate."""
-    if not issue.security:
-        issue.security = True
-        refresh(session, issue)
 
 
 def rebuild(database: Database) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, FromClause, Select, column, literal_column, select, table, text
@@ -25,6 +25,9 @@ _PIECE = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
 _MOST_PIECES, _LONGEST_RUN = 14, 6  # a word of more pieces is a hash, or a mangled name
 _VERSION = re.compile(r"(?:\bv)?(?<![\d.])(\d{1,4}(?:\.\d{1,4}){1,3})(?!\d)", re.IGNORECASE)
 _ENDING = re.compile(r"(?:(?<=sh)|(?<=ch)|(?<=ss)|(?<=x))e[sd]?$|(?<=[a-z]{2}[a-rt-z])s$")
+_VERB_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([bgmnpt]))\1)?(?:ing|ed)$|(?<=[a-z]{3})e$")
+_DOTTED = re.compile(r"(?<!\w)(?=([A-Za-z_]\w{0,79})\.([A-Za-z_]\w{0,79}))")
+_SHORT_FORMS = (3, 4, 5)  # letters of an identifier's last piece, as in `BatchNorm`
 _Y_ENDING = re.compile(r"(?<=[a-z]{2})(?:ie[sd]?|y)$")
 
 
@@ -36,7 +39,8 @@ def tag(name: str, value: object = "") -> str:
 
 @lru_cache(maxsize=32_768)
 def _plain(word: str) -> str:
-    return _ENDING.sub("", _Y_ENDING.sub("i", word.casefold().replace("_", ""))) or word
+    singular = _ENDING.sub("", _Y_ENDING.sub("i", word.casefold().replace("_", "")))
+    return _VERB_ENDING.sub("", singular) or word
 
 
 def _spelled(text: str) -> Iterable[str]:
@@ -48,8 +52,15 @@ def _versions(text: str) -> Iterable[str]:
     return dict.fromkeys(version.replace(".", "_") for version in _VERSION.findall(text))
 
 
+def _dotted(text: str) -> Iterable[str]:
+    """Each two names with a dot between them, so that `tf.where` is not found wherever `tf` and "where" are."""
+    return dict.fromkeys(f"{_plain(first)}_{_plain(second)}" for first, second in _DOTTED.findall(text))
+
+
 def words_sought(query: str) -> list[str]:
-    return list(dict.fromkeys([*_versions(query), *map(_plain, _spelled(_VERSION.sub(" ", query)))]))
+    """A query of signs alone finds nothing."""
+    words = [*_versions(query), *_dotted(query), *map(_plain, _spelled(_VERSION.sub(" ", query)))]
+    return list(dict.fromkeys(words)) or ([tag("nothing")] if query.strip() else [])
 
 
 @lru_cache(maxsize=32_768)
@@ -63,7 +74,11 @@ def _parts(word: str) -> tuple[str, ...]:
         if not piece.isdigit()
         for end in range(start + 1, min(start + longest, len(pieces)) + 1)
     )
-    return tuple(_plain(run) for run in runs if len(run) > 1)
+    pairs = pairwise(pieces if longest > 1 else ())
+    short = (
+        first + second[:size] for first, second in pairs for size in _SHORT_FORMS if len(second) > size + 2
+    )
+    return tuple(_plain(run) for run in (*runs, *short) if len(run) > 1)
 
 
 def words_offered(text: str) -> list[str]:
@@ -71,7 +86,15 @@ def words_offered(text: str) -> list[str]:
     words, versions = (list(islice(found(text), MAX_WORDS)) for found in (_spelled, _versions))
     parts = dict.fromkeys(part for word in words for part in _parts(word))
     series = ("_".join(version.split("_")[:2]) for version in versions)
-    return sorted({*map(_plain, words), *islice(parts, 2 * MAX_WORDS), *versions, *series})
+    return sorted(
+        {
+            *map(_plain, words),
+            *islice(parts, 2 * MAX_WORDS),
+            *islice(_dotted(text), MAX_WORDS),
+            *versions,
+            *series,
+        }
+    )
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def loads(session: Session, scope: Scope) -> list[tuple[str, int]]:
     counts = (
         select(LoadRow.login, func.count())
         .join(ListingRow, ListingRow.issue_id == LoadRow.issue_id)
-        .where(scope.covers(ListingRow))
+        .where(scope.covers(ListingRow), ~LoadRow.planned)
         .group_by(LoadRow.login)
         .order_by(func.count().desc(), LoadRow.login)
     )

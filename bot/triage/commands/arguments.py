@@ -55,3 +55,8 @@ def _signed(text: str) -> tuple[str, bool]:
 def issue_number(argument: str, repository_url: str) -> int | None:
     match = _ISSUE.fullmatch(argument)
     return int(match[2]) if match and (match[1] or repository_url).lower() == repository_url.lower() else None
+
+
+def without_duplicate(argument: str) -> str:
+    """`#12` for `as a duplicate #12`."""
+    return re.sub(r"(?i)^(?:as )?(?:an? )?duplicate ", "", argument)

@@ -12,14 +12,14 @@ from bot.comments.closing import duplicate_note, fixed_note
 from bot.comments.inert import code
 from bot.findings import Verdict
 from bot.triage.case import Case
+from bot.triage.commands.arguments import without_duplicate
 from bot.triage.commands.requests import Request
-from bot.triage.decisions import original
-from bot.triage.draft import Draft, Message, Why
+from bot.triage.decisions import original, why_no_original
+from bot.triage.draft import Draft, Message, Refusal, Why
 from bot.triage.plan import COMMAND_RULE, Action
 from bot.triage.results import digest
 
 _FIXED = re.compile(r"(?:as )?(?:fixed|completed)(?: in)?(?: `?v?(\S+?)`?)?\.?", re.IGNORECASE)
-_DUPLICATE = re.compile(r"^(?:as )?(?:an? )?duplicate ", re.IGNORECASE)
 _USAGE = "Write `/close`, `/close fixed VERSION`, or `/close duplicate #123` for another issue here."
 
 
@@ -56,7 +56,7 @@ def close(case: Case, draft: Draft, request: Request, argument: str) -> str:
         _check_state(case, draft, request)
         grounds = _grounds(case, draft, request, argument)
     except _Refusal as refusal:
-        return str(refusal)
+        return Refusal(refusal)
     why = Why(COMMAND_RULE, f"/close by {request.by}")
     draft.closing = Action("close", grounds.state_reason, why.reason, why.rule, original=grounds.original)
     if not request.reply_key:
@@ -86,13 +86,15 @@ def _grounds(case: Case, draft: Draft, request: Request, argument: str) -> _Grou
     private = draft.is_security_report or draft.is_memory_corruption
     if fixed := _FIXED.fullmatch(argument):
         return _as_fixed(case, request, fixed[1], private)
-    number = original(_DUPLICATE.sub("", argument), case.facts) if argument else case.decisions.duplicate_of
+    number = original(without_duplicate(argument), case.facts) if argument else case.decisions.duplicate_of
     if number is None:
         if argument:
             raise _Refusal(_USAGE)
         return _as_fixed(case, request, None, private)
     if not case.facts.repository.has_issue(number):
         raise _not_closed(f"this repository has no issue {code(number)}")
+    if clause := why_no_original(number, case.facts):
+        raise _not_closed(clause)
     same_crash = number in case.facts.same_crash_as and not private
     return _Grounds("duplicate", duplicate_note(number, request.by, same_crash=same_crash), number)
 

@@ -5,7 +5,7 @@ from bot.triage.case import Case
 from bot.triage.commands import runs
 from bot.triage.commands.requests import Request
 from bot.triage.corrections import NotRunYet, hidden, key_of
-from bot.triage.draft import Draft, Message, Why
+from bot.triage.draft import Draft, Message, Refusal, Why
 from bot.triage.facts import Correction, RunRequest
 from bot.triage.plan import COMMAND_RULE
 from bot.triage.results import digest, script_key
@@ -25,9 +25,9 @@ def correct(name: str, case: Case, draft: Draft, request: Request, argument: str
             runs.start(case, draft, request, RunRequest("", reason=reason, supplied=source), "it")
             return ""
         case NotRunYet():
-            return runs.RUNS_ARE_OFF
+            return Refusal(runs.RUNS_ARE_OFF)
         case Exception() as refusal:
-            return str(refusal)
+            return Refusal(refusal)
     answer = _deed(next(one for one in case.corrections.made if one.key == key))
     script = script_key(case.report)
     is_known = any(

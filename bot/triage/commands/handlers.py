@@ -10,8 +10,8 @@ from bot.triage import corrections
 from bot.triage.case import Case
 from bot.triage.commands import arguments, closing, correcting, runs, transfer
 from bot.triage.commands.requests import Request
-from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken
-from bot.triage.draft import Draft, Message, Why
+from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken, why_no_original
+from bot.triage.draft import Draft, Message, Refusal, Why
 from bot.triage.label_names import label_names
 from bot.triage.plan import COMMAND_RULE
 from bot.triage.results import digest
@@ -23,6 +23,8 @@ def apply(case: Case, draft: Draft) -> None:
     for request in case.requests:
         if request.pending:
             answers = [_answer(case, draft, request, name, argument) for name, argument in request.commands]
+            if refusal := next((one for one in answers if isinstance(one, Refusal)), None):
+                draft.refusals[request.key] = str(refusal)
             reply = correcting.on_the_record(case, draft, request, "\n\n".join(dict.fromkeys(answers)))
             # A transfer is answered where the issue arrives, and an adoption once its script has been run.
             if request.reply_key and all(answers):
@@ -65,7 +67,7 @@ def _assign(case: Case, draft: Draft, request: Request, argument: str) -> str:
         draft.unassign |= dict.fromkeys(replaced, why)
         in_place = f" in place of {_listed(replaced)}" if replaced else ""
         answers.insert(0, f"Assigned {_listed(added)}{in_place}.")
-    return " ".join(answers)
+    return " ".join(answers) if added else Refusal(" ".join(answers))
 
 
 def _unassign(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -88,8 +90,7 @@ def _unassign(case: Case, draft: Draft, request: Request, argument: str) -> str:
 
 def _label(case: Case, draft: Draft, request: Request, argument: str) -> str:
     """Only the words: the labels themselves are among the decisions, which every rule must see."""
-    existing = case.facts.repository.labels
-    answers = []
+    existing, answers, is_done = case.facts.repository.labels, [], False
     for typed, add in arguments.labels(argument, label_names(existing)):
         label = existing_label(typed, case.facts)
         if label is None:
@@ -99,13 +100,17 @@ def _label(case: Case, draft: Draft, request: Request, argument: str) -> str:
             answers.append(f"{code(label)} has been changed since, and stays as it is.")
         else:
             answers.append(f"{'Added' if add else 'Removed'} {code(label)}.")
-    return " ".join(answers) or "Name a label, as in `/label bug`, or `/label -bug` to remove it."
+            is_done = True
+    answer = " ".join(answers) or "Name a label, as in `/label bug`, or `/label -bug` to remove it."
+    return answer if is_done else Refusal(answer)
 
 
 def _duplicate(case: Case, draft: Draft, request: Request, argument: str) -> str:
     number = original(argument, case.facts)
     if not number:
         return "Name another issue of this repository: `/duplicate #123`."
+    if clause := why_no_original(number, case.facts):
+        return Refusal(f"Nothing was marked, since {clause}.")
     answer = f"Duplicate of #{number}"  # GitHub itself marks an issue as a duplicate on these very words
     if not request.reply_key:
         why = Why(COMMAND_RULE, f"/duplicate by {request.by}")

@@ -10,7 +10,7 @@ from bot.triage.case import Case
 from bot.triage.commands import arguments
 from bot.triage.commands.parsing import script_under_repro
 from bot.triage.commands.requests import Request
-from bot.triage.draft import Draft
+from bot.triage.draft import Draft, Refusal
 from bot.triage.facts import RunRequest
 from bot.triage.results import script_key
 
@@ -28,9 +28,11 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
         return f"`/repro` takes up to {MAX_VERSIONS} versions and `gpu`, as in `/repro 1.2 nightly gpu`."
     supplied = _supplied_script(case, request)
     if not (case.report.script or supplied) or case.issue.is_pull_request:
-        return "There is no script here to run. The reporter can add one to the issue, in a code block."
+        return Refusal(
+            "There is no script here to run. The reporter can add one to the issue, in a code block."
+        )
     if refusal := _unavailable(case, device) or _refusal_to_reporter(case, draft, request, device):
-        return refusal
+        return Refusal(refusal)
     run = RunRequest("", "repro", versions, device, reason=f"/repro by {request.by}")
     if supplied:
         return start(case, draft, request, replace(run, supplied=supplied), "your script")
@@ -58,7 +60,7 @@ def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
             fault = f"Name an area, and up to {MAX_VERSIONS} versions, as in `/test smoke`."
         return f"{fault} The areas: {', '.join(map(code, known))}."
     if refusal := _unavailable(case, device):
-        return refusal
+        return Refusal(refusal)
     run = RunRequest("", "suite", versions, device, areas, reason=f"/test by {request.by}")
     return start(case, draft, request, run, f"the {', '.join(map(code, areas))} tests")
 

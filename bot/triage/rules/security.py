@@ -7,6 +7,7 @@ from bot.config.patterns import compile_paths
 from bot.reports.keywords import lines_in
 from bot.triage.case import Case
 from bot.triage.draft import Claim, Draft, Message, Why
+from bot.triage.facts import at_least
 
 ROUTE = "security"
 _MARK = "<!-- for private reporting -->\n"
@@ -16,7 +17,9 @@ _SLIP = re.compile(r"(?i)\b(typos?|misspel\w+|spelling|(broken|dead|wrong) links
 
 
 def apply(case: Case, draft: Draft) -> None:
-    reason = _by_path(case) or _by_words(case) or _as_before(case)
+    reason = _by_path(case) or _by_words(case)
+    draft.lifts_restriction = not reason and _is_lifted(case)
+    reason = reason or (None if draft.lifts_restriction else _as_before(case))
     draft.is_security_report = bool(reason) and not case.issue.is_pull_request
     draft.is_memory_corruption = any(run.verdict and run.verdict.memory_corruption for run in case.facts.runs)
     if not reason and draft.is_memory_corruption:
@@ -63,6 +66,15 @@ def _by_words(case: Case) -> str | None:
 def _as_before(case: Case) -> str | None:
     """A reporter who takes the details out, as we asked, has not made it safe to publish ours."""
     said_so = case.main_comment and case.main_comment.body.startswith(_MARK)
-    if (said_so or case.facts.was_security_report) and not case.asked_to_retriage:
-        return "it was a security report before an edit"
-    return None
+    return "it was a security report before an edit" if said_so or case.facts.was_security_report else None
+
+
+def _is_lifted(case: Case) -> bool:
+    """By a `/retriage` from someone who may see the report, given since it was last seen to be one."""
+    since, owners = case.facts.restricted_at, {login.lower() for login in case.config.security_owners}
+    return any(
+        request.by.lower() in owners or at_least(case.facts.repository.role_of(request.by), "write")
+        for request in case.requests
+        if request.pending and request.is_maintainer and "retriage" in dict(request.commands)
+        if since is None or request.at >= since.replace(microsecond=0)  # GitHub's times have whole seconds
+    )

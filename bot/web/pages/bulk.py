@@ -1,7 +1,9 @@
 """Previews one action on many issues, and then hands each issue's order to its own job."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
@@ -18,7 +20,7 @@ from bot.store.tables import IssueRow
 from bot.web.dependencies import Acting, AppContext, Looking, is_visible
 from bot.web.pages.bulk_steps import TITLES, Choice, Planner, Step
 from bot.web.pages.narrowing import scope_of
-from bot.web.pages.order_forms import can_write
+from bot.web.pages.order_forms import can_write, original_of
 from bot.web.rendering import render
 from bot.web.viewer import Viewer
 
@@ -37,6 +39,9 @@ class Selection(Choice):
 
 
 class Confirmation(Choice):
+    issue: IssueIds = Field(default_factory=list)  # all that were selected
+    update: bool = False  # the preview, and nothing else
+    preview: Annotated[str, Field(max_length=40)] = ""  # tells one showing of the page from another
     step: Annotated[list[Stamp], Field(max_length=MOST_ISSUES)] = Field(default_factory=list)
 
 
@@ -58,6 +63,7 @@ def _show(
         **{"changed": False, "is_cut": False} | more,
         choice=choice,
         titles=TITLES,
+        preview=secrets.token_hex(8),
         steps=steps,
         doing=doing,
         writes=sum(step.writes for step in doing),
@@ -77,9 +83,9 @@ def preview(
             page = search.page(session, match, "by_created", MOST_ISSUES, ascending=True)
             issue_ids, is_cut = [entry.id for entry in page.entries], page.after is not None
         selected = _visible(session, viewer, issue_ids)
-    if "duplicate" in selection.action and not selection.value:
-        public = (str(issue.number) for issue in selected if not issue.security)
-        selection.value = next(public, "")  # the oldest is the original, unless another is named
+        if "duplicate" in selection.action and not selection.value:  # the oldest that can be the original
+            fit = (one for one in selected if one.open and not (one.security or original_of(session, one)))
+            selection.value = next((str(issue.number) for issue in fit), "")
     steps = Planner(context, viewer, selection).steps(selected)
     return _show(request, context, selection, steps, is_cut=is_cut)
 
@@ -88,19 +94,27 @@ def preview(
 def carry_out(
     request: Request, context: AppContext, viewer: Acting, confirmed: Annotated[Confirmation, Form()]
 ) -> Response:
-    """All or nothing: if any step is no longer what was shown, the preview is shown again."""
+    """All or nothing: if any step is no longer what was shown, the preview is shown again. It acts once."""
+    if confirmed.update:
+        query = confirmed.model_dump(include={"action", "value", "unreleased", "issue"})
+        return RedirectResponse(f"/bulk?{urlencode(query, doseq=True)}", 303)
     if not confirmed.step:
         raise HTTPException(400, "No issue is ticked, so nothing was done.")
     with context.database.reading() as session:
         selected = _visible(session, viewer, [int(stamp.partition(":")[0]) for stamp in confirmed.step])
-    steps = Planner(context, viewer, confirmed).steps(selected)
-    if {step.stamp for step in steps if step.order} != set(confirmed.step):
-        return _show(request, context, confirmed, steps, 409, changed=True)
-    with context.database.writing() as session:
-        for step in steps:
-            orders.place(
-                session, step.issue, viewer.name, viewer.role(step.issue.repository_id), step.order or ""
-            )
+        every = _visible(session, viewer, confirmed.issue) or selected
+    planner, shown = Planner(context, viewer, confirmed), [confirmed.preview]
+    steps = planner.steps(selected)
+    with context.database.writing(lock="bulk") as session:
+        is_repeat = confirmed.preview and any(
+            order.shown == shown for issue in selected for order in orders.of_issue(session, issue.id)
+        )
+        is_as_shown = {step.stamp for step in steps if step.order} == set(confirmed.step)
+        for step in steps if is_as_shown and not is_repeat else ():
+            role = viewer.role(step.issue.repository_id)
+            orders.place(session, step.issue, viewer.name, role, step.order or "", shown)
+    if not (is_as_shown or is_repeat):
+        return _show(request, context, confirmed, planner.steps(every), 409, changed=True)
     request.app.state.nudge()
     return RedirectResponse(f"/bulk/progress?{'&'.join(f'issue={issue.id}' for issue in selected)}", 303)
 
@@ -111,7 +125,7 @@ def progress(
 ) -> Response:
     with context.database.reading() as session:
         rows = [
-            (row, bool(orders.open_orders(session, row.id)), inbox.unfinished(session, row.id))
+            (row, next(reversed(orders.of_issue(session, row.id)), None), inbox.unfinished(session, row.id))
             for row in _visible(session, viewer, issue)
         ]
     return render(request, "bulk/progress.html", rows=rows)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from bot.reports.gpus import short_gpu_name
 from bot.store.dashboard.cards import series
+from bot.store.dashboard.listings import signature_tag
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.terms import Match, SortOrder, tag, words_sought
 from bot.web.formats import address
@@ -105,7 +106,7 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
         return address(path, **changed.model_dump(exclude_defaults=True))
 
     def match(self, scope: Scope, login: str | None, view: str) -> Match:
-        values = {name: getattr(self, name) for name in (*FILTERS, *FINER_FILTERS, "signature")}
+        values = {name: getattr(self, name) for name in (*FILTERS, *FINER_FILTERS)}
         values |= {
             "version": series(self.version),
             "owner": self.owner.removeprefix("@"),
@@ -124,4 +125,5 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
             ("owner", login or "@") if view == "mine" else VIEWS[view].tag or ("", ""),
         ]
         words = words_sought(_REFERENCE.sub("", self.q))
-        return Match([tag(name, value) for name, value in facts if value], words, scope.audiences)
+        tags = [tag(name, value) for name, value in facts if value]
+        return Match(tags + [signature_tag(self.signature)] * bool(self.signature), words, scope.audiences)

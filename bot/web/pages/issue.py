@@ -10,8 +10,9 @@ from bot.claims.statement import EXAMPLES
 from bot.findings import Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
+from bot.jobs.issue.orders import writes_of
 from bot.jobs.issue.similar import similar_reports
-from bot.store import actions, inbox, orders, runs, workers
+from bot.store import actions, inbox, issues, orders, runs, workers
 from bot.store.dashboard import crashes, search
 from bot.store.database import Session
 from bot.store.run_records import unresolved_failures
@@ -20,7 +21,7 @@ from bot.suite.download import Download, regression_test
 from bot.triage.corrections import NAMES, Corrections
 from bot.triage.plan import Plan
 from bot.triage.results import digest
-from bot.web.dependencies import AppContext, Looking, visible_issue
+from bot.web.dependencies import AppContext, Looking, is_visible, visible_issue
 from bot.web.pages.evidence import Job, evidence_of
 from bot.web.pages.next_steps import next_step, why_not_run
 from bot.web.pages.order_forms import FORMS, Filled, can_write, suite_areas
@@ -58,6 +59,7 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
                 issue.assignees,
             ),
             [(job.id, job.state, job.verdict, job.suite) for job in jobs],
+            [(order.id, order.done) for order in orders.of_issue(session, issue.id)],
             [(look.id, look.error) for look in looks],
         ),
         "busy": any(look.state != "failed" for look in looks)
@@ -100,7 +102,11 @@ def show(
         suggested = search.entries_among(session, viewer.scope, similar)
         looks, pulse = inbox.unfinished(session, issue.id), _pulse(session, issue)
         people = search.choices(session, viewer.scope.within(issue.repository_id)).get("owner", [])
-    plan = Plan.from_json(issue.plan or {})
+        plan = Plan.from_json(issue.plan or {})
+        original = (
+            issues.by_number(session, issue.repository_id, plan.duplicate_of) if plan.duplicate_of else None
+        )
+        original_is_listed = original is not None and is_visible(session, viewer, original)
     evidence, failed = evidence_of(issue, plan, jobs), unresolved_failures([job.row for job in jobs])
     is_waiting = any(look.event == "order" and not look.error for look in looks)
     suggested = sorted((one for one in suggested if one not in alike), key=lambda one: similar.index(one.id))
@@ -115,11 +121,14 @@ def show(
         evidence=evidence,
         corrected={name: Corrections(plan.corrections).in_force(name) for name in NAMES},
         statements=EXAMPLES,
+        plan_stamp=digest(writes_of(plan)),
+        original_is_listed=original_is_listed,
         next_step=evidence.verdict and next_step(evidence.verdict),
         not_run=why_not_run(context, issue, plan, jobs),
         failed_jobs=[job for job in jobs if job.row in failed],
         can_unmark=any(order.text.startswith("/duplicate ") and not order.done for order in placed),
         jobs=jobs,
+        not_done=[order for order in placed[-1:] if order.not_done],
         events=sorted(events, key=lambda event: event.at, reverse=True)[:_EVENTS_SHOWN],
         alike=alike,
         suggested=suggested[:_SUGGESTIONS],

@@ -1,5 +1,7 @@
 """Queues, workers, failed jobs, GitHub's quota and the config in force."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -13,10 +15,11 @@ from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.github.faults import GitHubFault
 from bot.jobs.context import Context
+from bot.jobs.issue import failed_jobs
 from bot.jobs.issue.repository_state import with_current_config
 from bot.jobs.service.queues import QUEUES
 from bot.logs import log
-from bot.store import budget, inbox, runs, workers
+from bot.store import budget, runs, workers
 from bot.store.dashboard import jobs_seen
 from bot.store.database import Session
 from bot.store.tables import GITHUB, RepositoryRow
@@ -26,6 +29,9 @@ from bot.web.rendering import render
 from bot.web.viewer import Viewer
 
 router = APIRouter(prefix="/operations")
+
+_PATIENCE_SECONDS = 3
+_asking = ThreadPoolExecutor(2, "configs")
 
 Kind = Literal["runs", "deliveries"]
 JobId = Annotated[int, Path(ge=0, lt=2**63)]
@@ -39,10 +45,11 @@ class ConfigState:
     security_owners: tuple[str, ...] = ()
 
 
-def _config_state(context: Context, repository: RepositoryRow, *, ask_github: bool) -> ConfigState:
-    if ask_github and repository.active:
-        with suppress(GitHubFault):  # the page then says that it has not been read
-            repository = with_current_config(context, repository)
+def _config_state(context: Context, repository: RepositoryRow, deadline: float) -> ConfigState:
+    """This page is needed most while GitHub is down, so it waits only briefly, and then says what is unread."""
+    if repository.active and (seconds := deadline - time.monotonic()) > 0:
+        with suppress(GitHubFault, TimeoutError):
+            repository = _asking.submit(with_current_config, context, repository).result(seconds)
     try:
         loaded = load_with_source(repository.config_text, CONFIG_PATH, context.settings.runtimes)
     except InputError as error:  # it names a runtime that the operator has since removed
@@ -69,10 +76,9 @@ def page(
     accounts = {account.budget_name(one.installation_id) for one in repositories} if account else set()
     with context.database.reading() as session:
         retrying = jobs_seen.being_retried(session, viewer.operated)
-    # This page is needed most while GitHub is down, and must not wait for it then.
-    ask_github = not any(job.kind == "deliveries" for job in retrying)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     configs = [
-        _config_state(context, one, ask_github=ask_github)
+        _config_state(context, one, deadline)
         for one in repositories
         if one.source == GITHUB and not context.config
     ]
@@ -94,7 +100,7 @@ def page(
 
 
 def _retry(session: Session, kind: str, job_id: int) -> bool:
-    return (runs.retry if kind == "runs" else inbox.retry)(session, job_id)
+    return (runs.retry if kind == "runs" else failed_jobs.retry)(session, job_id)
 
 
 def _require_seen(session: Session, viewer: Viewer, kind: Kind, job_id: int) -> None:
@@ -121,7 +127,9 @@ def dismiss(request: Request, context: AppContext, viewer: Acting, kind: Kind, j
     with context.database.writing(lock="runs") as session:
         _require_seen(session, viewer, kind, job_id)
         dismissed = (
-            runs.dismiss(session, job_id, viewer.name) if kind == "runs" else inbox.dismiss(session, job_id)
+            runs.dismiss(session, job_id, viewer.name)
+            if kind == "runs"
+            else failed_jobs.dismiss(context, session, job_id)
         )
     return _back(request, viewer, dismissed=int(dismissed))
 

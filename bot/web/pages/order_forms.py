@@ -18,7 +18,8 @@ from bot.jobs.issue.correction_orders import correction_order
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.issue.requested_runs import require_runner
 from bot.jobs.runs.suite_job import areas_of
-from bot.store import repositories, runs
+from bot.store import issues, repositories, runs
+from bot.store.database import Session
 from bot.store.tables import GITHUB, IssueRow, RunRow
 from bot.triage import corrections
 from bot.triage.commands import arguments
@@ -29,6 +30,7 @@ from bot.triage.decisions import MAX_LABEL_LENGTH
 from bot.triage.facts import CorrectionName, Role
 from bot.triage.label_names import label_names
 from bot.triage.plan import Plan
+from bot.triage.results import digest
 
 _VERSION = re.compile(
     r"v?\d{1,4}\.\d{1,4}(\.\d{1,4})?((a|b|rc)\d{1,3}|\.dev\d{1,10})?|latest|nightly", re.ASCII
@@ -162,7 +164,25 @@ def _duplicate(context: Context, issue: IssueRow, form: Filled) -> str:
         raise InputError("Give the number of another issue of this repository, such as 123.")
     if not _exists(context, issue, number):
         raise InputError(f"This repository has no issue #{number}.")
+    with context.database.reading() as session:
+        original = issues.by_number(session, issue.repository_id, number)
+        first = original and original_of(session, original)
+    if issue.security:
+        raise InputError("It is a security report, and the mark would say in public what it is about.")
+    if original and original.security:  # in words that do not tell so
+        raise InputError(f"Reprobot cannot name #{number} as an original. Choose another.")
+    if first:
+        raise InputError(f"#{number} is itself a duplicate of #{first}.")
     return f"/duplicate #{number}"
+
+
+def original_of(session: Session, issue: IssueRow) -> int | None:
+    """Also by an order that is still waiting."""
+    asked = (
+        re.fullmatch(r"/(?:close )?duplicate #(\d+)", one.text)
+        for one in orders.open_orders(session, issue.id)
+    )
+    return next((int(found[1]) for found in asked if found), (issue.plan or {}).get("duplicate_of"))
 
 
 def _exists(context: Context, issue: IssueRow, number: int) -> bool:
@@ -194,6 +214,8 @@ def _apply(context: Context, issue: IssueRow, form: Filled) -> str:
         raise InputError("Reprobot has no way to write to this repository, so its Plan cannot be applied.")
     if not issue.plan_pending:
         raise InputError("There is nothing left to apply.")
+    if form.value != digest(orders.writes_of(Plan.from_json(issue.plan or {}))):
+        raise InputError(orders.PLAN_CHANGED)
     return orders.APPLY
 
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from bot.errors import InputError
 from bot.jobs.issue import orders
 from bot.jobs.issue.requested_runs import request_run
+from bot.triage.plan import Plan
 from bot.web.dependencies import Acting, AppContext, issue_to_act_on
 from bot.web.formats import address, issue_path
 from bot.web.pages.issue import show
@@ -46,6 +47,7 @@ def place(
         return show(request, context, viewer, issue, refused=(filled, str(error)))
     if filled.action != "script":
         with context.database.writing() as session:
-            orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text)
+            shown = orders.writes_of(Plan.from_json(issue.plan or {})) if text == orders.APPLY else None
+            orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text, shown)
     request.app.state.nudge()
     return RedirectResponse(address(issue_path(issue.repository.full_name, number), asked=filled.action), 303)

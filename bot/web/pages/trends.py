@@ -4,7 +4,7 @@ import bisect
 import math
 import statistics
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -21,12 +21,20 @@ from bot.web.rendering import render
 router = APIRouter()
 
 # A column's name and its days, and the longest period in days that has such columns.
-_COLUMNS = (("day", 1, 45), ("week", 7, 730), ("quarter", 91, math.inf))
+_COLUMNS = (("day", 1, 45), ("week", 7, 730), ("quarter", None, math.inf))
 _WAITS = {"<15 s": 15, "<1 min": 60, "<5 min": 300, "<15 min": 900, "<1 h": 3600, "longer": math.inf}
 
 
 def _percentile(ordered: list[int], part: float) -> int | None:
     return ordered[math.ceil(len(ordered) * part) - 1] if ordered else None
+
+
+def _starts(today: date, span: int, step: int | None) -> list[date]:
+    """The first day of each column. With no `step` they are the calendar's quarters."""
+    if step:
+        return [today - timedelta(days=step * back - 1) for back in range(math.ceil(span / step), 0, -1)]
+    first, last = (day.year * 4 + (day.month - 1) // 3 for day in (today - timedelta(days=span - 1), today))
+    return [date(quarter // 4, quarter % 4 * 3 + 1, 1) for quarter in range(first, last + 1)]
 
 
 @router.get("/trends")
@@ -43,19 +51,21 @@ def page(
             days if days != "all" else max((today - (trends.first_day(session, scope) or today)).days + 1, 7)
         )
         period, step = next((name, step) for name, step, longest in _COLUMNS if span <= longest)
-        count = math.ceil(min(span, 36_500) / step)
-        first = today - timedelta(days=count * step - 1)
+        starts = _starts(today, min(span, 36_500), step)
+        first, count = starts[0], len(starts)
         opened, waits = trends.opened(session, scope, first), trends.waits(session, scope, first)
         loads, undoings = trends.loads(session, scope), trends.undoings(session, scope, first)
     incoming = {kind: [0] * count for kind in ("issues", "pull requests")}
     verdicts = {name: [0] * count for name in RESULTS}
     for row in opened:
-        column = min((row.day - first.toordinal()) // step, count - 1)
+        column = bisect.bisect_right(starts, date.fromordinal(row.day)) - 1
         incoming["pull requests" if row.is_pull_request else "issues"][column] += row.total
         if row.result:
             verdicts[row.result][column] += row.total
-    starts = (first + timedelta(days=step * column) for column in range(count))
-    names = [f"{start:%b %Y}" if period == "quarter" else f"{start:%b} {start.day}" for start in starts]
+    names = [
+        f"Q{start.month // 3 + 1} {start.year}" if period == "quarter" else f"{start:%b} {start.day}"
+        for start in starts
+    ]
     spread = Counter(bisect.bisect_right([*_WAITS.values()], wait) for wait in waits)
     charts = {
         "incoming": (names, incoming),

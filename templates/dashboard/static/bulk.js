@@ -1,14 +1,14 @@
 // Counts ticked rows, ticks all or a range of them, and reloads the progress of a bulk action.
 const form = document.querySelector("#bulk, [data-confirm]");
-if (form) {
-  const boxes = [...form.elements].filter((one) => one.matches("[type=checkbox][name]"));
+if (form?.querySelector("[data-count]")) {
+  const boxes = [...form.elements].filter((one) => one.matches("[type=checkbox]:is([name=issue], [name=step])"));
   const all = form.querySelector("[data-all]");
   let last = null;
 
   function count() {
     const ticked = boxes.filter((box) => box.checked).length;
     form.querySelector("[data-count]").textContent = ticked;
-    for (const button of form.querySelectorAll("button")) button.disabled = !ticked;
+    for (const button of form.querySelectorAll("button:not([name=update])")) button.disabled = !ticked;
     if (all) Object.assign(all, { checked: ticked === boxes.length, indeterminate: ticked % boxes.length > 0 });
   }
 

@@ -67,6 +67,7 @@ document.getElementById(sessionStorage.getItem("focus"))?.focus();
 sessionStorage.removeItem("focus");
 
 if (one("[data-list]")) sessionStorage.setItem("list", location.pathname + location.search);
+for (const link of all("[data-back]")) link.href = sessionStorage.getItem("list") ?? "/";
 one(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 const { search } = location;
 if (one("[data-notice], [data-page]")) history.replaceState(null, "", one("[data-page]")?.dataset.page ?? location.pathname);
@@ -79,15 +80,16 @@ function step(by) {
 const KEYS = {
   j: () => step(1),
   k: () => step(-1),
+  x: () => document.activeElement.closest(".pick")?.querySelector("input").click(),
   "/": () => one("[type=search]")?.select(),
   "[": () => one("[rel=prev]")?.click(),
   "]": () => one("[rel=next]")?.click(),
-  u: () => one("[data-back]") && location.assign(sessionStorage.getItem("list") ?? "/"),
+  u: () => one("[data-back]") && one("[data-back]").click(),
   "?": () => one("#keys")?.showModal(),
 };
 let lastKey = "";
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input, select")) {
+  if (event.target.matches("input:not([type=checkbox]), select, textarea")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
