@@ -5,7 +5,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 FORM_LIMIT = 16_384  # bytes
-API_LIMIT = 1_048_576  # room for the longest script, however JSON escapes it
+SCRIPT_LIMIT = 1_048_576  # room for the longest script, however it is escaped
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -32,7 +32,11 @@ class Protection:
             await send(message)
 
         headers, app = Headers(scope=scope), self._app
-        limit = API_LIMIT if scope["path"].startswith("/api/") else FORM_LIMIT
+        limit = (
+            SCRIPT_LIMIT
+            if scope["path"].startswith("/api/") or scope["path"].endswith("/orders")
+            else FORM_LIMIT
+        )
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
             refusal = f"A request must state its length, of at most {limit:,} bytes."
             app = PlainTextResponse(refusal, 413, {"Connection": "close"})

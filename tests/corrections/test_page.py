@@ -6,6 +6,8 @@ from tests.corrections.conftest import CRASH, main_comment
 from tests.dashboard.site import path_of
 from tests.dashboard.window import window_on
 
+LONG = f"{CRASH}data = {[0] * 6000}\n"
+
 
 @pytest.fixture
 def window(service, browser):
@@ -53,11 +55,11 @@ def test_a_script_is_edited_run_and_adopted(service, window):
     window.sign_in("tia")
     window.open(issue)
     window.page.get_by_text("Edit the script and run it").click()
-    window.page.get_by_label("Script", exact=True).fill(CRASH)
+    window.page.get_by_label("Script", exact=True).fill(LONG)
     press(service, window, "Run this script")
     assert service.verdict(issue) == "script-error"
     assert "tia made a supplied script the report" in press(service, window, "Adopt the script")
-    assert (service.verdict(issue), service.bot.result(issue)["script"]) == ("fixed", CRASH)
+    assert (service.verdict(issue), service.bot.result(issue)["script"]) == ("fixed", LONG)
 
 
 def test_an_agent_proposes_a_statement_and_a_person_accepts_it(service, window):

@@ -12,7 +12,7 @@ from bot.store.dashboard import search
 from bot.web import plots
 from bot.web.markup import markdown
 from bot.web.pages import inbox
-from tests.dashboard.site import Parsed, path_of
+from tests.dashboard.site import Parsed, Site, path_of, settings
 from tests.support import samples
 
 HOSTILE = "\"'></pre><script>alert(1)</script><img src=x onerror=alert(1)>{{7*7}}"

@@ -137,11 +137,12 @@ def test_no_route_and_no_comment_gives_a_restricted_report_away(site, github, re
     chance, bot, restricted = random.Random(seed), site.bot, set()
     bot.limit(writes_per_minute=1000)
     issues = [
-        repo.open_issue(f"{TITLE} Canary{n}x", f"{BODY}\n\nword{n}", by=f"Canary{n}x") for n in (1, 2, 3, 4)
+        repo.open_issue(f"{TITLE} Canary{n}x", f"{BODY}\n\nIt is about the word{n} here.", by=f"Canary{n}x")
+        for n in (1, 2, 3, 4)
     ]
     pull = repo.open_pull("A fix", ["a.cc"], body="Fixes #1, fixes #2")
     bot.settle()
-    tia, words = site.visitor("tia"), []
+    tia, words = site.visitor("tia"), ["security vulnerability"]
 
     def alarm(issue):
         issue.edit(body=f"{issue.body}\n\nA security vulnerability.")
@@ -162,7 +163,7 @@ def test_no_route_and_no_comment_gives_a_restricted_report_away(site, github, re
 
     steps = [
         *(alarm, reply, add_word, finish, finish, finish),
-        lambda issue: issue.edit(body=f"{BODY}\n\nword{issue.number}"),
+        lambda issue: issue.edit(body=f"{BODY}\n\nIt is about the word{issue.number} here."),
         lambda issue: issue.comment("/retriage", "tia"),
         lambda issue: limit_the_rate(github),
         lambda issue: repo.roles.update(tia=chance.choice(["triage", "triage", "read"])),

@@ -54,7 +54,9 @@ def test_trends_and_jobs_count_only_what_is_in_scope(session):
     assert [failure.number for failure in jobs_seen.failures(session, scope)] == [30, 1]
     for issue in session.scalars(select(IssueRow).order_by(IssueRow.id)).all():
         inbox.wake(session, issue, "order")
-        inbox.delay(session, [one.id for one in inbox.unfinished(session, issue.id)], "Down", issue.number)
+        inbox.delay(
+            session, [one.id for one in inbox.unfinished(session, issue.id)], "Down", issue.number, START
+        )
     assert [(job.number, job.events) for job in jobs_seen.being_retried(session, scope)] == [(30, 2)]
     assert [(job.number, job.events) for job in jobs_seen.failures(session, scope) if job.kind != "runs"] == [
         (1, 2)
