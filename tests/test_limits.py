@@ -27,7 +27,7 @@ REFUSED = {
     "long JSON": ("triage", "i.json", " " * 26_000_000, "larger than 25 MB"),
     "long Markdown": ("triage", "i.md", REPORT + "> " * 5_000_000, "The limit is 262,144"),
     "deep export": ("sweep", "i.json", '{"a":' * 5_000_000, "too deep"),
-    "cut-off export": ("sweep", "i.json", "[" * 5_000_000, "holds no issue"),
+    "cut-off export": ("sweep", "i.json", "[" * 5_000_000, "is cut off"),
 }
 
 

@@ -136,6 +136,9 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
+    elif trusted and not (found or stray):  # a wrong value may differ from one processor to the next
+        rivals = {item for item, quote in sightings.rivals.items() if quote.lean is not Lean.WISHED}
+        found += (one for one in _disagreements(reading, seen) if one.item in rivals and sightings.healthy)
     wished = tuple(quoted for quoted in absent if quoted.lean is not Lean.GOT)
     found.sort(key=lambda symptom: (not symptom.certain, symptom.error is None))
     return Claim(seen, tuple(found), sightings, wished)
@@ -319,7 +322,7 @@ def _unquoted_symptoms(
     reading: Reading, seen: Seen, sightings: Sightings, absent: list[QuotedError], trusted: bool
 ) -> Iterator[Symptom]:
     """The script's own comparisons, and an error that does not come."""
-    script, judging, words = seen.script, reading.profile.judging, reading.words
+    script, words = seen.script, reading.words
     values = [item for item in seen.items if item.value.elements and item.how != "compared"]
     if reading.fatal and not words.bare:
         return
@@ -327,7 +330,21 @@ def _unquoted_symptoms(
         is_false = item.value.elements == ("False",) and item not in sightings.healthy
         if is_false and script.prints_comparison(item.line) and not script.is_about_the_machine(item.line):
             yield value_symptom(seen, item, "prints `False` for its own comparison")
-    for pair in pairwise(values if words.disagreement else ()):
+    if words.disagreement:
+        yield from _disagreements(reading, seen)
+    met_one = any(one.lean is not Lean.WISHED for one in absent) and not reading.stresses("missing-error")
+    got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
+    is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors)
+    if "missing-error" in words.kinds and is_quiet and not why_not_clean(reading, seen):
+        call, last = script.call_in_question, (script.last_work_line or 0,)
+        signature = call and f"missing error in {call}"
+        yield Symptom("missing-error", "runs without the expected error", signature, seen.records, last)
+
+
+def _disagreements(reading: Reading, seen: Seen) -> Iterator[Symptom]:
+    """Two results in a row that differ plainly, one labelled as a reference and the other as its subject."""
+    judging = reading.profile.judging
+    for pair in pairwise(item for item in seen.items if item.value.elements and item.how != "compared"):
         reference, subject = sorted(
             pair, key=lambda item: item.value.words.isdisjoint(judging.all_references)
         )
@@ -337,13 +354,6 @@ def _unquoted_symptoms(
         is_whole = not any(NOISE in item.value.tokens or "..." in item.value.text for item in pair)
         if is_pair and is_whole and distance(reference.value, subject.value) > _PLAINLY_DIFFERENT:
             yield value_symptom(seen, subject, "prints different values for two results that should agree")
-    met_one = any(one.lean is not Lean.WISHED for one in absent) and not reading.stresses("missing-error")
-    got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
-    is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors)
-    if "missing-error" in words.kinds and is_quiet and not why_not_clean(reading, seen):
-        call, last = script.call_in_question, (script.last_work_line or 0,)
-        signature = call and f"missing error in {call}"
-        yield Symptom("missing-error", "runs without the expected error", signature, seen.records, last)
 
 
 def _raising(seen: Seen, error: Raised) -> tuple[Record, ...]:

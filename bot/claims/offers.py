@@ -34,7 +34,9 @@ def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
     sorts = {item.value.sort for item in oldest.items if item.how in {"printed", "echoed"}}
     unseen = sorted(sight(reading, oldest).unseen, key=lambda quote: (quote.lean, quote.bare))
     yield from [
-        f"prints {one.value.text}" for one in unseen if one.value.sort in sorts and one.lean is not Lean.GOT
+        f"prints {one.value.text}"
+        for one in unseen
+        if one.value.sort in sorts and one.lean < (Lean.PLAIN if one.pasted else Lean.GOT)
     ][:2]
     raised = [error for one in (oldest, newest) for error in one.told_errors if not obstacle(error, profile)]
     if raised or not oldest.record.survived:

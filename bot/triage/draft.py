@@ -69,9 +69,9 @@ class Draft:
     suggested_owners: dict[str, SuggestedOwner] = field(default_factory=dict)  # by lower-case login
     belongs_in: str | None = None
     questions: list[str] = field(default_factory=list)  # to the reporter, as `sections` has them
-    refusals: dict[str, str] = field(default_factory=dict)
-    lifts_restriction: bool = False
     closing: Action | None = None  # only ever by a maintainer's command
+    refusals: dict[str, str] = field(default_factory=dict)  # by the key of the request
+    lifts_restriction: bool = False
 
     @property
     def symptoms(self) -> tuple[str, ...]:

@@ -738,3 +738,16 @@ complex-in-a-comment:
     import tinycalc as tc
     print(tc.mean([2, 4, 6]) * 1j)  # 5j, should be 4j
     ```
+
+another-wrong-value-beside-its-reference:
+  title: mean gives a number that is too large
+  body: |
+    ```python
+    import tinycalc as tc
+    print("eager:", 12 / 3)
+    print("compiled:", tc.mean([2, 4, 6]))
+    ```
+    ```
+    eager: 4.0
+    compiled: 8.0
+    ```

@@ -35,7 +35,12 @@ def preview(site, visitor, issues=(), **query):
     parsed = Parsed(page.text)
     steps = [fields["value"] for _, fields in parsed.elements if fields.get("name") == "step"]
     hidden = {one["name"]: one["value"] for _, one in parsed.elements if one.get("type") == "hidden"}
-    return parsed.text, hidden | {"step": steps}
+    typed = {
+        one["name"]: one["value"]
+        for _, one in parsed.elements
+        if one.get("name") == "value" or "checked" in one
+    }
+    return parsed.text, hidden | typed | {"step": steps}
 
 
 def confirm(site, visitor, fields):
@@ -55,7 +60,7 @@ def test_closing_leaves_out_what_is_not_fixed_in_a_release(github, site, repo):
     progress = confirm(site, tia, fields).headers["location"]
     assert [one.state for one in issues] == ["closed", "open", "open"]
     assert "1 of 1 issue handled" in tia.get(progress).text and tia.listed() == [3, 2]
-    assert confirm(site, tia, fields).status_code == 409  # sent twice
+    assert confirm(site, tia, fields).headers["location"] == progress  # sent twice
 
     confirm(site, tia, preview(site, tia, issues, unreleased=True)[1])
     assert [one.state for one in issues] == ["closed", "closed", "open"]

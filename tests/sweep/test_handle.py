@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.corrections.conftest import main_comment
 from tests.support import samples
 from tests.sweep.backlogs import TOY_CONFIG, toy_crash
 
@@ -231,7 +232,10 @@ def test_no_gpu_run_is_promised(github, toy_runtime, handle):
     title, body = toy_crash("toy.add(1, 2)")
     issue = samples.add_repo(github, config=TOY_CONFIG).open_issue(f"{title} on the GPU", body)
     handle()
-    assert "needs a GPU" in issue.bot_comments[0] and "approve" not in issue.bot_comments[0]
+    assert not issue.bot_comments
+    issue.comment("/repro", "ana")
+    handle()
+    assert "needs a GPU" in main_comment(issue) and "approve" not in main_comment(issue)
 
 
 def test_a_false_404_drops_no_event_and_a_second_copy_of_our_comment_is_deleted(github, repo, handle):

@@ -228,7 +228,11 @@ def test_a_version_that_never_was_is_said_to_be_that(bot, repo, work, command):
     issue.comment(command, "ana")
     work()
     comment = issue.bot_comments[0]
-    assert "9.9" in comment and "no such build" in comment and "Reprobot's side" not in comment
+    assert (
+        "9.9" in comment
+        and "the package index has no" in comment.lower()
+        and "Reprobot's side" not in comment
+    )
     assert bot.result(issue)["repro"]["reason"] == "needs-file" and bot.runs(issue)[-1].state == "done"
 
 

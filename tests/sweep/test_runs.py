@@ -53,7 +53,7 @@ def test_a_sweep_resumes_and_ends_with_what_to_do(reprobot, export, ran):
 
     rows = reprobot("sweep", path, "--runtime", "toy", "--json").rows
     assert len(ran) == 5
-    verdicts = [row["repro"] and row["repro"]["verdict"] for row in rows.values()]
+    verdicts = [row["repro"] and row["repro"]["verdict"] for _, row in sorted(rows.items())]
     assert verdicts == ["reproduced", "fixed", "reproduced", "cannot-run", None, None, None]
     assert rows[3]["similar"][0] == 1 and "#1" in rows[3]["comment"]
 
