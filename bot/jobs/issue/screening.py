@@ -10,7 +10,7 @@ from bot.reports.keywords import Text
 from bot.reports.layout import plain_spaces, split_lines
 from bot.reports.model import Line
 from bot.reports.paths import source_paths
-from bot.store import issues, restriction
+from bot.store import inbox, issues, restriction
 from bot.store.database import Session
 from bot.store.tables import IssueRow, RepositoryRow
 from bot.triage.case import open_case
@@ -57,6 +57,10 @@ def screen_all(context: Context, repository: RepositoryRow, config: Config) -> N
         with context.database.writing() as session:
             if issue := issues.locked(session, issue_id):
                 screen(context, session, issue, config)
+                if (
+                    issue.restricted_at and issue.plan and repository.caught_up_at
+                ):  # so that its owners are told
+                    inbox.wake(session, issue, "restricted")
     with context.database.writing() as session:
         session.get_one(RepositoryRow, repository.id).screened_for = repository.screened_for = rules
 
