@@ -78,7 +78,7 @@ def _prints(reading: Reading, seen: Seen, text: str) -> Ruling:
     alike = [item for item in shown if item.value.sort == wish.sort] or shown
     if not alike:
         return Ruling(reason="nothing-to-check")
-    return Ruling(value_symptom(seen, alike[-1], "does not print the stated value"))
+    return Ruling(value_symptom(seen, alike[-1], "prints another value than the stated one"))
 
 
 def _asserts(reading: Reading, seen: Seen, _: str) -> Ruling:

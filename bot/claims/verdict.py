@@ -132,7 +132,7 @@ def _mended_wish(reading: Reading, builds: Sequence[Tried], reported: int | None
     for later in filter(None, (one.seen for one in reversed(builds[reported + 1 :]))):
         changed = [item for item in changed_items(seen, later) if item.how != "compared"]
         symptoms = tuple(
-            value_symptom(seen, item, "does not print what the report asks for") for item in changed
+            value_symptom(seen, item, "prints another value than the wished one") for item in changed
         )
         asked = replace(sightings, unseen=[quote for quote in wishes if quote.lean <= Lean.PLAIN])
         if symptoms and wishes == asked.unseen:

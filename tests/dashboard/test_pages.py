@@ -210,6 +210,6 @@ def test_quarters_are_the_calendars_and_a_planned_owner_is_nobody_yet(github, re
     site.bot.settle()
     today, operator = clock.now(), site.operator()
     trends = Parsed(operator.get("/trends?days=1000").text).text
-    assert f"Q{(today.month - 1) // 3 + 1} {today.year}" in trends
+    assert f"Q{(today.month - 1) // 3 + 1} {today:%y}" in trends
     assert site.bot.result(repo.issues[1])["assignees"][0] not in trends.split()
     assert "to find an owner" in operator.get("/digest").text

@@ -63,7 +63,7 @@ def page(
         if row.result:
             verdicts[row.result][column] += row.total
     names = [
-        f"Q{start.month // 3 + 1} {start.year}" if period == "quarter" else f"{start:%b} {start.day}"
+        f"Q{start.month // 3 + 1} {start:%y}" if period == "quarter" else f"{start:%b} {start.day}"
         for start in starts
     ]
     spread = Counter(bisect.bisect_right([*_WAITS.values()], wait) for wait in waits)
