@@ -103,6 +103,7 @@ def why_not_past(
             step
             for step in script.work_cut_off(error)
             if not any(script.feeds(at, step.lineno) for at in error.lines)
+            if not error.line < step.lineno < line  # the failing run got past these
         ]
         if script.ends_a_list_of_cases(error) or any(
             script.uses_the_runtime([step.lineno]) for step in others
