@@ -152,8 +152,8 @@ def show_correction(service: Service, number: int, statement: str) -> None:
     correction = {"name": "expect", "value": statement}
     service.http.post(f"/api/issues/{REPOSITORY}/{number}/corrections", json=correction).raise_for_status()
     result = follow(service, number, show_progress=False)
-    if result["repro"]["verdict"] == "cannot-run":
-        raise ReprobotError(f"The statement decided nothing: {result['repro']['evidence']}")
+    if result["repro"]["verdict"] != "fixed":
+        raise ReprobotError(f"The statement did not show the fix: {result['repro']['evidence']}")
     out.print(f"Comment:\n\n{printable(result['comment'] or '')}")
 
 
@@ -170,7 +170,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="reprobot-demo-") as home, running_service(Path(home)) as service:
         show_first(service, first)
         show_others(service, others)
-        show_correction(service, 1 + len(others), "prints False")
+        show_correction(service, 1 + len(others), "prints True")
         if not options.exit:
             out.print("\nThe dashboard is running. Ctrl-C stops it.", style="bold")
             sign_in = [*REPROBOT, "sign-in", "--url", str(service.http.base_url)]
