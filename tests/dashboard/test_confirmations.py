@@ -200,3 +200,17 @@ def test_an_ended_session_loses_nothing_in_silence(window, repo):
         window.press(button, **typed)
         assert "Sign in to Reprobot" in window.text()
         assert ("nothing was done" in window.text()) == (button == "Label")
+
+
+def test_a_logs_heading_is_one_line_on_a_phone(window, repo):
+    verdict = samples.verdict()
+    wordy = {
+        "evidence": "prints something other than what the report quotes, and does not crash",
+        "output": "4",
+    }
+    verdict.runs[1] = verdict.runs[1].model_copy(update=wordy)
+    (issue,) = crashes(window, repo, verdict)
+    window.page.set_viewport_size({"width": 360, "height": 700})
+    window.open(issue)
+    heading = window.page.locator("[id='log-cpu-2.22.0'] > summary > .grow")
+    assert heading.bounding_box()["height"] < 30
