@@ -129,6 +129,7 @@ def test_a_form_needs_this_sessions_token_and_this_site(site, issue):
         ana.post("/operations/runs/1/retry"),
     ]
     assert {answer.status_code for answer in refused} == {403}
-    assert ana.submit(path, **fields, padding="x" * 20_000).status_code == 413
+    assert ana.submit("/sign-out", padding="x" * 20_000).status_code == 413
+    assert ana.submit(path, **fields, padding="x" * 1_100_000).status_code == 413  # it can hold a script
     site.bot.settle()
     assert "wontfix" not in issue.labels
