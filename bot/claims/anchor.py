@@ -136,9 +136,10 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
-    elif trusted and not (found or stray):  # a wrong value may differ from one processor to the next
+    elif trusted and sightings.healthy and not (found or stray):
+        # A wrong value may differ from one processor to the next.
         rivals = {item for item, quote in sightings.rivals.items() if quote.lean is not Lean.WISHED}
-        found += (one for one in _disagreements(reading, seen) if one.item in rivals and sightings.healthy)
+        found += (one for one in _disagreements(reading, seen) if one.item in rivals)
     wished = tuple(quoted for quoted in absent if quoted.lean is not Lean.GOT)
     found.sort(key=lambda symptom: (not symptom.certain, symptom.error is None))
     return Claim(seen, tuple(found), sightings, wished)
@@ -323,10 +324,9 @@ def _unquoted_symptoms(
 ) -> Iterator[Symptom]:
     """The script's own comparisons, and an error that does not come."""
     script, words = seen.script, reading.words
-    values = [item for item in seen.items if item.value.elements and item.how != "compared"]
     if reading.fatal and not words.bare:
         return
-    for item in values if trusted or words.disagreement else ():
+    for item in seen.results if trusted or words.disagreement else ():
         is_false = item.value.elements == ("False",) and item not in sightings.healthy
         if is_false and script.prints_comparison(item.line) and not script.is_about_the_machine(item.line):
             yield value_symptom(seen, item, "prints `False` for its own comparison")
@@ -344,7 +344,7 @@ def _unquoted_symptoms(
 def _disagreements(reading: Reading, seen: Seen) -> Iterator[Symptom]:
     """Two results in a row that differ plainly, one labelled as a reference and the other as its subject."""
     judging = reading.profile.judging
-    for pair in pairwise(item for item in seen.items if item.value.elements and item.how != "compared"):
+    for pair in pairwise(item for item in seen.results if item.value.elements):
         reference, subject = sorted(
             pair, key=lambda item: item.value.words.isdisjoint(judging.all_references)
         )

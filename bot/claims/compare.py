@@ -214,9 +214,7 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
             if len(was.elements) == 1
             else None
         )
-    values = [
-        one for one in claim.seen.items if bool(one.value.array) == bool(was.array) and one.how != "compared"
-    ]
+    values = [one for one in claim.seen.results if bool(one.value.array) == bool(was.array)]
     at = values.index(old) if old in values else -2
     for other in values[max(at - 1, 0) : at + 2]:
         is_steady = (
@@ -270,7 +268,7 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
         and not reading.stresses("warning")
     ):
         return True
-    values = [item.value for item in seen.items if item.how != "compared"]
+    values = [item.value for item in seen.results]
     unmet = [
         quote
         for quote in claim.sightings.unseen

@@ -43,6 +43,11 @@ class Seen:
         return next(record for record in self.records if ending_of(record) == commonest)
 
     @cached_property
+    def results(self) -> list[Item]:
+        """The items, without those that the script only compared."""
+        return [item for item in self.items if item.how != "compared"]
+
+    @cached_property
     def items(self) -> list[Item]:
         alike = (record for record in self.records if ending_of(record) == ending_of(self.record))
         first, *others = ({item.place: item for item in _items_of(record)} for record in alike)

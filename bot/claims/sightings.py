@@ -25,7 +25,7 @@ class Sightings:
 
 def sight(reading: Reading, seen: Seen) -> Sightings:
     found, quotes = Sightings(), reading.quotes
-    items = [item for item in seen.items if item.how != "compared"]
+    items = seen.results
     every = quotes.values
 
     def fits(quote: Quote, item: Item) -> bool:

@@ -57,10 +57,8 @@ def screen_all(context: Context, repository: RepositoryRow, config: Config) -> N
         with context.database.writing() as session:
             if issue := issues.locked(session, issue_id):
                 screen(context, session, issue, config)
-                if (
-                    issue.restricted_at and issue.plan and repository.caught_up_at
-                ):  # so that its owners are told
-                    inbox.wake(session, issue, "restricted")
+                if issue.restricted_at and issue.plan and repository.caught_up_at:
+                    inbox.wake(session, issue, "restricted")  # so that its owners are told
     with context.database.writing() as session:
         session.get_one(RepositoryRow, repository.id).screened_for = repository.screened_for = rules
 
