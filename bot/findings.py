@@ -156,7 +156,8 @@ class Verdict(Finding):
     likely_statements: list[str] = []  # that would decide it; they quote the report and its runs
     difference: Difference | None = None
     changed: Change | None = None  # where the behaviour changed, if that is no proven fix
-    script: str | None = None  # the one that was judged, if the report's first is not
+    script: str | None = None  # the one that was judged, unless it is the report's first, as typed
+    dependency: str | None = None  # the package whose version decides the fault
     records: str | None = None  # of all trials, packed, so that they can be judged again; never shown
 
     @property

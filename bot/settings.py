@@ -53,6 +53,7 @@ class Settings(SettingsGroup):
     client_secret: SecretStr | None = None
     public_url: str | None = None
     allowed_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()  # empty: all
+    allowed_libraries: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()  # empty: all
 
     @property
     def github_site(self) -> str:
@@ -86,6 +87,8 @@ class ReproSettings(SettingsGroup):
     sandbox_cores: PositiveFloat | None = None  # by default half of the machine's, and at least one
     warm_memory_mb: PositiveInt = 2048  # for all warm processes together
     cache_gb: PositiveFloat = 30
+    install_gb: PositiveFloat = 15  # for one release or extra package; PyTorch with CUDA takes 7
+    install_packages: PositiveInt = 300
     index_url: str | None = None
     indexes: Annotated[dict[str, str], NoDecode, BeforeValidator(_pairs)] = {}  # for those that profiles name
     wheel_folder: Folder | None = None

@@ -17,7 +17,6 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -25,9 +24,9 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
-from bot.builds.contents import distributions_in, is_unchanged, note_contents
+from bot.builds.contents import bytes_in, distributions_in, is_unchanged, note_contents
 from bot.builds.index import Build
-from bot.builds.installer import Installer
+from bot.builds.installer import Installer, is_pin
 from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
@@ -137,6 +136,7 @@ class Environments:
         """Installs the build if need be, and keeps it from eviction meanwhile. Raises `BuildUnavailable`.
 
         An extra package that does not fit the build is left out: the run will show whether the script needs it.
+        One that is pinned to a version takes the place of the build's own.
         """
         packages = profile.running.packages
         requirements = [str(wheel.resolve()) if wheel else build.requirement, *sorted({*packages.companions})]
@@ -155,11 +155,12 @@ class Environments:
                 )
                 lease = _Lease(self._uv, build, profile, folder, using, on_progress, cancelled)
                 lease.install_build(requirements)
-                paths = tuple(filter(None, map(lease.install_extra, extras)))
+                pins_first = sorted(extras, key=lambda extra: not is_pin(extra))
+                paths = tuple(filter(None, map(lease.install_extra, pins_first)))
                 (folder / _RECORD).touch()
                 self.evict()
             try:
-                interpreter = inspect_python(folder, profile.module)
+                interpreter = inspect_python(folder, profile.module, editable=False)
             except InputError as error:
                 raise BuildUnavailable("broken-environment", str(error)) from None
             mounts = (*interpreter.mounts, *(path.parent for path in paths))
@@ -243,7 +244,7 @@ class _Lease:
     def install_extra(self, extra: str) -> Path | None:
         """Returns the folder to import it from, unless the build has it already or it cannot be had."""
         name = canonicalize_name(Requirement(extra).name)
-        if name in distributions_in(site_packages(self.folder)):
+        if name in distributions_in(site_packages(self.folder)) and not is_pin(extra):
             return None
         folder = self.folder / "extras" / f"{name}-{hashlib.sha256(extra.encode()).hexdigest()[:8]}"
         if _is_whole(folder):
@@ -278,9 +279,9 @@ class _Lease:
                 folder.rename(self.folder.with_name(f"{self.folder.name}{_SET_ASIDE}{uuid.uuid4().hex[:8]}"))
             shutil.rmtree(folder, ignore_errors=True)
             # uv inherits the locks, so that it still holds them should we be killed.
-            run_uv = partial(self.uv.run, cancelled=self.cancelled, pass_fds=(self.using, installing))
+            locks_held, packages = (self.using, installing), self.profile.running.packages
             try:
-                install(Installer(self.uv, run_uv, self.build, self.profile.running.packages))
+                install(Installer(self.uv, self.build, packages, self.cancelled, locks_held))
                 _write_record(folder, self.build)
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -288,10 +289,9 @@ class _Lease:
 
 
 def _write_record(folder: Path, build: Build) -> None:
-    size = sum(path.lstat().st_size for path in folder.rglob("*"))
     unfinished = folder / f"{_RECORD}.new"
     note_contents(site_packages(folder), folder / _CONTENTS)
-    record = _Record(build=build, bytes=size)
+    record = _Record(build=build, bytes=bytes_in(folder))
     unfinished.write_text(record.model_dump_json())
     unfinished.rename(folder / _RECORD)
 

@@ -27,6 +27,17 @@ def distributions_in(folder: Path) -> dict[str, str]:
     return found
 
 
+def bytes_in(folder: Path) -> int:
+    """Counts a file with several names once. The folder may be changing."""
+    sizes = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                status = os.lstat(os.path.join(parent, name))
+                sizes[status.st_ino] = status.st_size
+    return sum(sizes.values())
+
+
 def note_contents(folder: Path, memory: Path) -> None:
     """Writes down the checksum of every file, for `is_unchanged`."""
     files = dict(_files_in(folder))

@@ -1,13 +1,16 @@
 """Installs a build into a virtual environment, and an extra package into a folder beside it.
 
-Only the Python that an environment was made from is started, so nothing that is installed runs here.
+Nothing that is installed runs here. Only the Python that an environment was made from is started, which reads
+no `.pth` file of the environment's. Wheels go to a target, from which no file can land on that interpreter.
 """
 
+import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -19,9 +22,10 @@ from packaging.version import Version
 from bot.builds.contents import distributions_in
 from bot.builds.index import Build, is_out_of_reach
 from bot.builds.listings import Listings
-from bot.builds.pythons import choose_python, installed_pythons, site_packages
+from bot.builds.pythons import installed_pythons, own_python, pythons_to_try, site_packages
 from bot.builds.sources import named_indexes, page_of
-from bot.builds.uv import Uv, UvFailed
+from bot.builds.uv import DOWNLOADS, Uv, UvFailed
+from bot.callbacks import IsCancelled
 from bot.config.packages import NamedIndex, Packages
 from bot.errors import BuildUnavailable, Outage
 
@@ -29,7 +33,12 @@ from bot.errors import BuildUnavailable, Outage
 _DEPENDENCY_WINDOW = timedelta(days=30)
 _NO_WHEELS = re.compile(r"(\w[\w.-]*)(?:[=<>!~]\S*)? ha(?:s|ve) no usable wheels")
 _ADDS_CUDA = re.compile(r"(?m)^ \+ (nvidia-(?!ml-py)[\w-]+|cuda-toolkit)\b")
+_PYTHON_SCRIPT = re.compile(rb"#!(/bin/sh\n'''exec)?.*python")
 _NEVER = "python_version < '0'"
+
+
+def is_pin(extra: str) -> bool:
+    return extra.endswith(".*")
 
 
 @dataclass(frozen=True)
@@ -37,35 +46,23 @@ class Installer:
     """Raises `UvFailed` with what uv said, and `BuildUnavailable` for what we can tell ourselves."""
 
     uv: Uv
-    run_uv: Callable[..., str]
     build: Build
     packages: Packages
+    cancelled: IsCancelled
+    locks: tuple[int, ...]  # for uv to inherit
 
     def install_build(self, folder: Path, requirements: Sequence[str]) -> None:
-        build, ours = self.build, sys.version_info.minor
-        # Searching for other Pythons starts each of them.
-        pythons = (
-            {ours: str(Path(sys.executable).resolve())}
-            if ours in build.pythons
-            else installed_pythons(self.uv)
-        )
-        minor = choose_python(build.pythons, pythons)
-        try:
-            self.run_uv("venv", "--no-project", "--python", pythons.get(minor, f"3.{minor}"), folder)
-        except UvFailed as error:
-            if error.disk_full:
-                raise
-            wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
-            raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {error}") from None
+        build = self.build
+        self._make_environment(folder)
         # An add-on may depend on another distribution of the runtime, which would overwrite this one.
         rivals = set(self.packages.distributions) - {canonicalize_name(build.name)}
         overrides = [*(f"{name}; {_NEVER}" for name in rivals), *self.packages.overrides_for(build.version)]
         overrides += self.packages.gpu_requirements_for(build.package, build.version)
         index = named_indexes(self.packages, self.uv.settings).get(build.index or "")
-        # A wheel's files can land anywhere in an environment, over its interpreter too; in a target they cannot.
-        place = _target(folder, site_packages(folder)) if build.own else ("--python", folder)
+        place = _target(folder, site_packages(folder))
         for_cpu = index is not None and index.builds in {"cpu", "nightly"}
         self._install(folder, place, requirements, index, overrides=overrides, refuse_cuda=for_cpu)
+        _add_commands(folder)
 
     def install_extra(self, folder: Path, extra: str, environment: Path) -> None:
         """Installs what `extra` needs and `environment` lacks, in versions that fit what it holds."""
@@ -73,6 +70,12 @@ class Installer:
             distributions_in(site_packages(environment)),
             canonicalize_name(Requirement(extra).name),
         )
+        if is_pin(extra):  # alone, and of any date: the build has what it needs, or else fails its control
+            folder.mkdir(parents=True)
+            place = (*_target(environment, site_packages(folder)), "--no-deps")
+            return replace(self, build=replace(self.build, uploaded=None))._install(
+                folder, place, [extra], self._index_of(name), overrides=(), refuse_cuda=True
+            )
         runtime, version = self.packages.distributions, Version(self.build.version)
         unreleased = self.build.nightly or self.build.own  # which no add-on names as a version that it fits
         present = dict.fromkeys(runtime, self.build.version) | present
@@ -107,6 +110,26 @@ class Installer:
         )
         for stub in stubs:
             shutil.rmtree(stub)
+        return None
+
+    def _make_environment(self, folder: Path) -> None:
+        build, pythons = self.build, {sys.version_info.minor: own_python()}
+        if pythons_to_try(build.pythons, pythons, build.uploaded)[0] not in pythons:
+            pythons = installed_pythons(self.uv)  # which starts each of them
+        for minor in pythons_to_try(build.pythons, pythons, build.uploaded):
+            try:
+                self.uv.run(
+                    *("venv", "--no-project", "--python", pythons.get(minor, f"3.{minor}"), folder),
+                    cancelled=self.cancelled,
+                    pass_fds=self.locks,
+                )
+                return
+            except UvFailed as error:
+                if error.disk_full:
+                    raise
+                cause = error
+        wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
+        raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {cause}")
 
     def _index_of(self, extra: str) -> NamedIndex | None:
         for name, index in named_indexes(self.packages, self.uv.settings).items():
@@ -136,27 +159,42 @@ class Installer:
                     constraints.append(f"{name}=={self.build.version}" if twin else f"{name}>=0.dev0")
         (folder / "overrides.txt").write_text("\n".join(overrides))
         (folder / "constraints.txt").write_text("\n".join(constraints))
-        downloads = folder / "downloads"  # not uv's shared cache, which would hold on to evicted files
-        wheels = self.uv.settings.wheel_folder
-        links = [*pages, *([wheels.as_uri().replace(",", "%2C")] if wheels else [])]
+        files = ("--overrides", "overrides.txt", "--constraints", "constraints.txt")
         run = partial(
-            self.run_uv,
-            *("--directory", folder, "--cache-dir", downloads, "pip", "install", *place),
-            *("--overrides", "overrides.txt", "--constraints", "constraints.txt", *self.uv.source_flags),
-            variables={"UV_FIND_LINKS": ",".join(links)} if links else {},  # an address may hold a password
+            self.uv.install,
+            folder,
+            *place,
+            *files,
+            pages=pages,
+            cancelled=self.cancelled,
+            pass_fds=self.locks,
         )
 
         def install(*arguments: str) -> None:
-            if refuse_cuda and (found := _ADDS_CUDA.search(run("--dry-run", *arguments, with_log=True))):
+            plan, most = run("--dry-run", *arguments), self.uv.settings.install_packages
+            if refuse_cuda and (found := _ADDS_CUDA.search(plan)):
                 raise BuildUnavailable(
                     "install-failed",
                     f"{requirements[0]} would bring several GB of CUDA libraries, such as {found[1]}. "
                     "Name an index of CPU builds in REPROBOT_INDEXES.",
                 )
+            if plan.count("\n + ") > most:
+                raise UvFailed(f"It needs more packages than REPROBOT_INSTALL_PACKAGES, {most}.")
             run("--quiet", "--compile-bytecode", *arguments)
 
         _install_as_of(install, requirements, self.build.uploaded)
-        shutil.rmtree(downloads)
+        shutil.rmtree(folder / DOWNLOADS)
+
+
+def _add_commands(environment: Path) -> None:
+    """A target's commands start the Python that installed them, which lacks the packages."""
+    for command in (site_packages(environment) / "bin").glob("*"):
+        link = environment / "bin" / command.name
+        if command.is_file() and not os.path.lexists(link):
+            with command.open("rb") as file:
+                start = [str(link.with_name("python"))] if _PYTHON_SCRIPT.match(file.read(1000)) else []
+            link.write_text(f'#!/bin/sh\nexec {shlex.join([*start, str(command)])} "$@"\n')
+            link.chmod(0o755)
 
 
 def _target(environment: Path, target: Path) -> tuple[str | Path, ...]:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -32,6 +33,10 @@ class Interpreter:
     extra_paths: tuple[Path, ...] = ()  # folders of extra packages, which belong on the PYTHONPATH
 
 
+def own_python() -> str:
+    return str(Path(sys.executable).resolve())
+
+
 def installed_pythons(uv: Uv) -> dict[int, str]:
     """Paths by minor version."""
     listing = json.loads(uv.run("python", "list", "--only-installed", "--output-format", "json"))
@@ -40,13 +45,25 @@ def installed_pythons(uv: Uv) -> dict[int, str]:
         for row in reversed(listing)
         if (row["implementation"], row["variant"], row["version_parts"]["major"]) == ("cpython", "default", 3)
     }
-    return found | {sys.version_info.minor: str(Path(sys.executable).resolve())}
+    return found | {sys.version_info.minor: own_python()}
 
 
-def choose_python(supported: Iterable[int], installed: Iterable[int]) -> int:
-    """The one nearest to our own, so that a matrix differs in the runtime alone. Downloading comes last."""
+def pythons_to_try(
+    supported: Iterable[int], installed: Iterable[int], released: datetime | None
+) -> list[int]:
+    """Gives the best Python, and after it the best that needs no download.
+
+    A pure wheel claims every later Python, so those of the release's day come first. Of these it is one that is
+    installed, and the nearest to our own, so that a matrix differs in the runtime alone.
+    """
     present = set(installed)
-    return min(supported, key=lambda minor: (minor not in present, abs(minor - sys.version_info.minor)))
+    # Python 3.8 came out in October 2019, and one more each year. Other packages take some months to follow.
+    newest = (released - timedelta(days=31)).year - 2012 if released else MINORS[-1]
+    ranked = sorted(
+        supported,
+        key=lambda minor: (max(minor - newest, 0), minor not in present, abs(minor - sys.version_info.minor)),
+    )
+    return list(dict.fromkeys([ranked[0], *[minor for minor in ranked if minor in present][:1]]))
 
 
 def behind_wrapper(python: Path) -> Path:
@@ -58,10 +75,11 @@ def behind_wrapper(python: Path) -> Path:
     return python
 
 
-def inspect_python(python: Path, module: str) -> Interpreter:
+def inspect_python(python: Path, module: str, *, editable: bool = True) -> Interpreter:
     """Describes an interpreter or a virtual environment from its files.
 
     It is never started here: it may be a pull request's, and would run its `.pth` files outside the sandbox.
+    What a wheel has installed is not `editable`: its `.pth` files could name any folder of this machine.
     """
     executable = (python / "bin" / "python" if python.is_dir() else python).absolute()
     environment = executable.parent.parent
@@ -78,7 +96,7 @@ def inspect_python(python: Path, module: str) -> Interpreter:
     own = [environment] if settings else []
     sees_base = not settings or settings.get("include-system-site-packages", "").lower() == "true"
     sites = _site_folders([*own, *(bases if sees_base else ())], version)
-    checkouts = [folder for site in sites for folder in _checkouts(site)]
+    checkouts = [folder for site in sites if editable for folder in _checkouts(site)]
     found = next(filter(None, (_module_in(folder, module) for folder in (*sites, *checkouts))), None)
     if found is None:
         raise InputError(f"{executable} cannot import {module}. Install it there first.")

@@ -5,16 +5,20 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from uv import find_uv_bin
 
+from bot.builds.contents import bytes_in
 from bot.callbacks import IsCancelled, never
 from bot.errors import Cancelled
 from bot.settings import ReproSettings
 
+DOWNLOADS = "downloads"
+
+_SECONDS_BETWEEN_LOOKS = 2
 _PATIENCE_SECONDS = 3600  # a CUDA build is several GB
 # What uv needs to find an index, a proxy and Pythons. No other variable reaches it.
 _PASSED = frozenset({"HOME", "NETRC", "LD_LIBRARY_PATH", "TMPDIR"})
@@ -76,11 +80,44 @@ class Uv:
     cache: Path
     settings: ReproSettings
 
-    @property
-    def source_flags(self) -> list[str]:
-        """Wheels only: building from source would run a package's code outside the sandbox."""
-        only_folder = self.settings.wheel_folder and not self.settings.index_url
-        return ["--only-binary", ":all:", *(["--no-index"] if only_folder else [])]
+    def install(
+        self,
+        folder: Path,
+        *arguments: str | Path,
+        pages: Sequence[str] = (),
+        cancelled: IsCancelled = never,
+        pass_fds: tuple[int, ...] = (),
+    ) -> str:
+        """Runs `uv pip install` in `folder`, which may grow only to the limit, and returns the log.
+
+        It takes wheels only: building from source would run a package's code outside the sandbox.
+        """
+        wheels, next_look = self.settings.wheel_folder, time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        links = [*pages, *([wheels.as_uri().replace(",", "%2C")] if wheels else [])]
+
+        def check_size() -> None:
+            if bytes_in(folder) > self.settings.install_gb * 1e9:
+                raise UvFailed(f"It takes more than REPROBOT_INSTALL_GB, {self.settings.install_gb:g} GB.")
+
+        def stopped() -> bool:
+            nonlocal next_look
+            if time.monotonic() > next_look:
+                check_size()
+                next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            return cancelled()
+
+        log = self.run(
+            # Not uv's shared cache, which would hold on to evicted files.
+            *("--directory", folder, "--cache-dir", folder / DOWNLOADS, "pip", "install"),
+            *("--only-binary", ":all:", *(["--no-index"] if wheels and not self.settings.index_url else [])),
+            *arguments,
+            variables={"UV_FIND_LINKS": ",".join(links)} if links else {},  # an address may hold a password
+            with_log=True,
+            cancelled=stopped,
+            pass_fds=pass_fds,
+        )
+        check_size()
+        return log
 
     def run(
         self,

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import lzma
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -166,6 +167,8 @@ def is_judged_otherwise(verdict: Verdict, report: Report, profile: Profile) -> b
     """Whether the verdict's own Records give another, now that the words around its script were edited."""
     if verdict.records is None or verdict.records.startswith(wording(report)):
         return False
+    if report.script and verdict.script:
+        report = replace(report, script=replace(report.script, source=verdict.script))
     reading = Reading.of(report, profile, int(verdict.records.split()[1]))
     builds = unpack(verdict.records, reading)
     again = account(reading, builds, judge(reading, builds))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -12,17 +13,20 @@ import typer
 from pydantic import ValidationError
 
 from bot import text_files
-from bot.cli._output import err, printable
+from bot.builds.libraries import find_profile
+from bot.cli._output import err, printable, progress
 from bot.config.layers import read_text
-from bot.config.load import load_with_source
-from bot.config.profile import Profile, load_profile
+from bot.config.load import load_config, load_with_source
+from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.github.records import comment_of, issue_of, read_record
 from bot.github.shapes import Payload
+from bot.jobs.projects import project_of_report
 from bot.reports.forms import parse_form
 from bot.reports.model import MAX_BODY_CHARACTERS, Report
 from bot.reports.read import report_from_script
+from bot.settings import Settings
 from bot.triage.case import open_case
 from bot.triage.facts import Comment, Facts, Issue, Repository
 
@@ -61,11 +65,32 @@ class IssueFile(Issue):
         return open_case(self.facts(Repository(forms=forms)), config, profile).report
 
 
-def read_config(path: Path | None, runtime: str | None, runtimes: Path | None) -> tuple[Config, Profile]:
-    loaded = load_with_source(read_text(path) if path else None, str(path), runtimes, runtime)
-    for message in loaded.ignored:
+def read_config(
+    path: Path | None,
+    runtime: str | None,
+    settings: Settings,
+    issue: Issue | None = None,
+    own_build: Path | None = None,
+) -> tuple[Config, Profile]:
+    """Where neither the caller nor the file names the runtime, the `issue` may."""
+    text = read_text(path) if path else None
+    loaded = load_with_source(text, str(path), settings.runtimes, runtime)
+    _tell_once(loaded.ignored)
+    config = loaded.config
+    if (
+        issue
+        and not loaded.names_runtime
+        and (found := project_of_report(f"{issue.title}\n{issue.body}", settings))
+    ):
+        config = load_config(text, str(path), runtimes=settings.runtimes, runtime=found)
+        progress(f"Taking this for a report on {config.runtime}. --runtime names another library.")
+    return config, find_profile(config, settings, own_build)
+
+
+@cache
+def _tell_once(ignored: tuple[str, ...]) -> None:
+    for message in ignored:
         err.print(printable(f"reprobot: ignored: {message}"))
-    return loaded.config, load_profile(loaded.config.runtime, runtimes)
 
 
 def read_forms(paths: Sequence[Path] | None) -> tuple[str, ...]:

@@ -3,8 +3,10 @@ from typing import Annotated
 
 import typer
 
+from bot.builds.libraries import find_profile
 from bot.cli._output import JsonFlag, err, out, print_json, printable
 from bot.config.layers import read_text
+from bot.config.load import load_config
 from bot.errors import InputError
 from bot.settings import Settings, load_settings
 from bot.triage.config_check import check_config, config_warnings
@@ -29,6 +31,7 @@ def command(
     try:
         text = read_text(file)
         faults = check_config(text, str(file), repository, settings.runtimes)
+        find_profile(load_config(text, str(file), runtimes=settings.runtimes), settings)
         warnings = config_warnings(text, str(file), settings.runtimes)
     except InputError as error:
         faults = str(error).split("\n")

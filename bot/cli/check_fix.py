@@ -9,16 +9,18 @@ from typing import Annotated
 
 import typer
 
+from bot.builds.libraries import find_profile
 from bot.claims.statement import read_statement
 from bot.cli import _build_check as shared
 from bot.cli._files import ConfigFile, Expect, read_config, read_event, read_issue_file
 from bot.cli._output import JsonFlag
-from bot.config.load import load_with_source
-from bot.config.profile import load_profile
+from bot.config.layers import read_text
+from bot.config.load import load_for_project
 from bot.config.schema import CONFIG_PATH, Config
 from bot.errors import InputError
 from bot.github.account import Account
 from bot.github.repository import RepositoryReader
+from bot.jobs.issue.repository_state import project_in
 from bot.jobs.runs.build_check import Checked, Result, Subject
 from bot.jobs.runs.pull_request import issues_fixed_by, read_issue
 from bot.reports.closing import REFERENCE
@@ -42,7 +44,9 @@ def command(
     repository: Annotated[
         str | None, typer.Option(envvar="GITHUB_REPOSITORY", help="owner/name, for a PR given by its number.")
     ] = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     config: ConfigFile = None,
     expect: Expect = None,
     summary: shared.SummaryFile = None,
@@ -54,8 +58,9 @@ def command(
     settings, build = load_settings(Settings), ReproOptions(("latest",), wheel=wheel, python=python)
     with shared.our_faults_are_not_judged():
         if pull_request and os.path.isfile(pull_request):
-            rules, profile = read_config(config, runtime, settings.runtimes)
-            report = replace(read_issue_file(Path(pull_request)).report(rules, profile), statement=statement)
+            issue = read_issue_file(Path(pull_request))
+            rules, profile = read_config(config, runtime, settings, issue)
+            report = replace(issue.report(rules, profile), statement=statement)
             subjects: Iterable[Subject | Checked] = [
                 Subject("The report", report, profile, _limited(build, rules))
             ]
@@ -104,11 +109,13 @@ def _from_github(
 ) -> Iterator[Subject | Checked]:
     account = Account(settings)
     reader = RepositoryReader.find(account.client(account.installation_of(name)), name)
-    if config_file:
-        config, profile = read_config(config_file, runtime, settings.runtimes)
-    else:  # the default branch's, and not the pull request's
-        config = load_with_source(reader.text(CONFIG_PATH), CONFIG_PATH, settings.runtimes, runtime).config
-        profile = load_profile(config.runtime, settings.runtimes)
+    # The default branch's, and not the pull request's.
+    text, where = (
+        (read_text(config_file), str(config_file)) if config_file else (reader.text(CONFIG_PATH), CONFIG_PATH)
+    )
+    project = None if runtime else project_in(reader, text, settings)
+    config = load_for_project(text, where, settings.runtimes, runtime, project)
+    profile = find_profile(config, settings)
     numbers = issues_fixed_by(reader, number)
     forms = reader.read_files().forms if numbers else ()
     for issue in numbers:

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from bot.builds.libraries import find_profile
 from bot.cli._output import JsonFlag, out, print_json, printable
 from bot.config.load import load_config
-from bot.config.profile import load_profile
 from bot.repro.doctor import Check, check_machine
 from bot.repro.lab import Lab
 from bot.settings import Settings, load_settings
@@ -17,7 +17,9 @@ _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
 
 
 def command(
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the default.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     repo: Annotated[
         str | None,
         typer.Option(metavar="OWNER/REPO", help="Check access to this repository, instead of the machine."),
@@ -39,7 +41,7 @@ def command(
 
 
 def _of_machine(settings: Settings, runtime: str | None) -> Iterator[Check]:
-    profile = load_profile(runtime or load_config(None, "").runtime, settings.runtimes)
+    profile = find_profile(runtime or load_config(None, "").runtime, settings)
     with Lab(settings.cache) as lab:
         yield from check_machine(lab.pool, profile)
     yield _credentials(settings)

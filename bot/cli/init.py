@@ -8,11 +8,14 @@ import typer
 from jinja2 import Template
 
 from bot import resources
+from bot.builds.libraries import find_profile
 from bot.cli._output import out
 from bot.config.layers import read_text
 from bot.config.load import load_config
+from bot.config.profile import profile_paths, runtime_called
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
+from bot.jobs.projects import project_of_checkout
 from bot.settings import Settings, load_settings
 
 _FORM_PATH = ".github/ISSUE_TEMPLATE/bug_report.yml"
@@ -23,14 +26,24 @@ def command(
     folder: Annotated[
         Path, typer.Argument(exists=True, file_okay=False, help="The repository's checkout.")
     ] = Path(),
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the default.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     assignee: Annotated[
         list[str] | None, typer.Option(help="Someone who takes new issues. Repeat for more.")
     ] = None,
 ) -> None:
     """Write a starter config and an issue form into a repository. Files that exist are kept."""
-    runtimes = load_settings(Settings).runtimes
-    chosen = load_config(None, "", runtimes=runtimes, runtime=runtime).runtime
+    settings = load_settings(Settings)
+    runtimes, packaged = settings.runtimes, project_of_checkout(folder)
+    if runtime:
+        chosen = find_profile(runtime, settings).name
+    elif packaged or folder.resolve().name.lower() in profile_paths(runtimes):
+        chosen = runtime_called(packaged or folder.resolve().name, runtimes)
+        out.print(f"Found the project {chosen}. --runtime names another library.")
+    else:
+        chosen = None
+        out.print("No packaging file names the project. Set `runtime:` in the config.")
     starter = Template(
         (resources.TEMPLATES / "starter_config.yml.j2").read_text(), keep_trailing_newline=True
     )

@@ -1,6 +1,7 @@
 """`reprobot learn`: learns a repository's labels and owners, and shows how well."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +13,12 @@ from bot import clock
 from bot.cli._history import TOO_LITTLE, past_issues_in
 from bot.cli._output import JsonFlag, out, print_json, printable, progress
 from bot.cli._service import ConfigOption
-from bot.cli.sweep import repository_named, with_runtime
+from bot.cli.sweep import repository_named
 from bot.jobs.context import Context, open_context
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.learning.history import facts_for_learning, past_issues
 from bot.jobs.retry import retrying
-from bot.jobs.sweep.backlog import export_repository, github_repository
+from bot.jobs.sweep.backlog import export_repository, github_repository, settle_project
 from bot.jobs.sweep.export import read_export
 from bot.learning.results import results_of
 from bot.settings import Settings, load_settings
@@ -33,18 +34,20 @@ def command(
         typer.Argument(metavar="OWNER/REPO|EXPORT", help="A repository, or a file of its issues as JSON."),
     ],
     config: ConfigOption = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn labels and owners from past issues, and test them on the newest. Writes nothing to GitHub."""
     settings = load_settings(Settings)
     full_name = repository_named(source, settings)
-    context = open_context(settings, config_file=config, dry_run=True)
+    context = replace(open_context(settings, config_file=config, dry_run=True), runtime=runtime)
     with closing(context.database):
         repository, past = _read(context, full_name, Path(source))
-        rules = config_in_force(with_runtime(context, repository, runtime), repository)
+        rules = config_in_force(context, repository)
         progress(f"Learning from {counted(len(past), 'issue')}")
-        model = learn(past, facts_for_learning(repository.files), rules, context.profile(rules.runtime))
+        model = learn(past, facts_for_learning(repository.files), rules, context.profile(rules))
         with context.database.writing() as session:
             due_at = clock.after(context.limits.learn_seconds)
             models.save(session, repository.id, model.to_bytes() if model else None, due_at)
@@ -63,7 +66,9 @@ def _read(context: Context, full_name: str | None, path: Path) -> tuple[Reposito
     account = context.account
     if not (full_name and account):
         export = read_export(path, progress)
-        return export_repository(context, export), past_issues_in(export)
+        repository = export_repository(context, export)
+        settle_project(context, repository, [record.issue for record in export.records.values()], progress)
+        return repository, past_issues_in(export)
 
     def read() -> tuple[RepositoryRow, list[PastIssue]]:
         repository, reader = github_repository(context, account, full_name)

@@ -14,7 +14,9 @@ def command(
         str | None,
         typer.Option(help="A service to ask, with REPROBOT_API_TOKEN. By default, the local database."),
     ] = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     config: ConfigFile = None,
     security: Annotated[bool, typer.Option("--security", help="Show security reports too.")] = False,
 ) -> None:
@@ -25,7 +27,7 @@ def command(
     from bot.mcp.tools import Tools
 
     settings = load_settings(Settings)
-    rules, profile = read_config(config, runtime, settings.runtimes)
+    rules, profile = read_config(config, runtime, settings)
     api = ApiClient(settings, url)
     with Lab(settings.cache) as lab:
-        build_server(Tools(api, lab, rules, profile, settings.runtimes, security)).run()
+        build_server(Tools(api, lab, rules, profile, settings, security)).run()

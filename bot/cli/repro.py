@@ -33,7 +33,9 @@ def command(
             help="Version numbers, latest or nightly. By default: the reported one, latest and nightly.",
         ),
     ] = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     config: ConfigFile = None,
     form: FormFiles = None,
     expect: Expect = None,
@@ -85,8 +87,9 @@ def command(
     if versions is not None and not wanted:
         raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
     settings = load_settings(Settings)
-    rules, profile = read_config(config, runtime, settings.runtimes)
-    report = read_issue_file(file).report(rules, profile, read_forms(form))
+    issue = read_issue_file(file)
+    rules, profile = read_config(config, runtime, settings, issue, wheel or python)
+    report = issue.report(rules, profile, read_forms(form))
     report = replace(report, statement=None if expect is None else str(read_statement(expect)))
     options = ReproOptions(
         wanted,

@@ -11,10 +11,11 @@ import typer
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from bot.builds.libraries import find_profile
 from bot.cli._output import JsonFlag, err, out, print_json, printable, progress
 from bot.comments.verdict import stack_lines
 from bot.config.load import load_config
-from bot.config.profile import Profile, load_profile
+from bot.config.profile import Profile
 from bot.config.suite import REGRESSIONS
 from bot.errors import InputError, ReprobotError
 from bot.findings import SuiteRun, TestResult
@@ -34,7 +35,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="V", help="A version number, latest (the default) or nightly. Repeat for more."),
     ] = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the default.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     python: Annotated[
         Path | None,
         typer.Option(help="Test your own build: an interpreter or virtual environment that has it."),
@@ -52,7 +55,7 @@ def command(
 ) -> None:
     """Run the runtime's test suite in a sandbox. Exits 1 if a test fails or crashes."""
     settings = load_settings(Settings)
-    profile = load_profile(runtime or load_config(None, "").runtime, settings.runtimes)
+    profile = find_profile(runtime or load_config(None, "").runtime, settings, wheel or python)
     areas, versions = _words("--area", area), _words("--version", version)
     regressions = _stored(settings, profile) if REGRESSIONS in areas else []
     options = SuiteOptions(areas, versions, device, python, wheel, regressions)

@@ -15,8 +15,6 @@ from bot.cli._history import HistoryFile, learn_from_export
 from bot.cli._output import JsonFlag, err, out, print_json
 from bot.cli._service import ConfigOption
 from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, show_summary
-from bot.config.load import load_config
-from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.findings import Verdict
 from bot.jobs.context import Context, open_context
@@ -63,7 +61,9 @@ def command(
         bool, typer.Option("--apply", help="Write labels, assignees and comments to GitHub.")
     ] = False,
     config: ConfigOption = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     versions: Annotated[
         str | None,
         typer.Option(
@@ -100,9 +100,8 @@ def command(
     _check_runs(choices, versions_given=versions is not None, no_run=no_run, apply=apply)
     if apply and not full_name:
         raise InputError("An export is never written back. To apply, sweep OWNER/REPO with a token.")
-    context = replace(
-        open_context(settings, config_file=config, dry_run=True), standalone=True, queues_runs=False
-    )
+    context = open_context(settings, config_file=config, dry_run=True)
+    context = replace(context, standalone=True, queues_runs=False, runtime=runtime, own_build=wheel or python)
     if runtime:
         context.profile(runtime)
     if apply and (config or runtime or history) and writing.service_is_running(context):
@@ -117,8 +116,9 @@ def command(
             if full_name and context.account:
                 backlog = from_github(context, context.account, full_name, selection, watcher.say)
             else:
-                backlog = from_export(context, read_export(Path(source), watcher.fault), selection)
-            context = with_runtime(context, backlog.repository, runtime)
+                backlog = from_export(
+                    context, read_export(Path(source), watcher.fault), selection, watcher.say
+                )
             if history:
                 context = _with_history(context, backlog.repository, history)
             _sweep(context, backlog, None if no_run else choices, watcher, again, apply, as_json)
@@ -218,15 +218,5 @@ def _check_runs(choices: RunChoices, *, versions_given: bool, no_run: bool, appl
 
 def _with_history(context: Context, repository: RepositoryRow, history: Path) -> Context:
     config = config_in_force(context, repository)
-    model = learn_from_export(
-        history, facts_for_learning(repository.files), config, context.profile(config.runtime)
-    )
+    model = learn_from_export(history, facts_for_learning(repository.files), config, context.profile(config))
     return replace(context, model=model)
-
-
-def with_runtime(context: Context, repository: RepositoryRow, runtime: str | None) -> Context:
-    if runtime is None:
-        return context
-    text = context.config_text if context.config else repository.config_text
-    config = load_config(text, CONFIG_PATH, runtimes=context.settings.runtimes, runtime=runtime)
-    return replace(context, config=config)

@@ -25,7 +25,9 @@ def command(
     ],
     config: ConfigFile = None,
     form: FormFiles = None,
-    runtime: Annotated[str | None, typer.Option(help="The runtime's profile, if not the config's.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
+    ] = None,
     changed: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="A changed file. Makes it a pull request.")
     ] = None,
@@ -34,13 +36,15 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Show how reports would be labelled, assigned and answered. Writes nothing and runs nothing."""
-    rules, profile = read_config(config, runtime, load_settings(Settings).runtimes)
+    settings = load_settings(Settings)
+    rules, profile = read_config(config, runtime, settings)
     repository = Repository(forms=read_forms(form), codeowners=read_text(codeowners) if codeowners else None)
     model = learn_from_export(history, repository, rules, profile) if history else None
     faults = []
     for path in files:
         try:
             issue = _read_issue(path, changed or [])
+            rules, profile = read_config(config, runtime, settings, issue)
         except InputError as error:  # one bad file does not cost the others their answer
             faults.append(str(error))
             continue

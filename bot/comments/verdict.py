@@ -75,6 +75,8 @@ def title_of(verdict: Verdict) -> str:
     names = {"reproduced": "Reproduced", "fixed": "Fixed", "not-reproduced": "Not reproduced"}
     if verdict.reason in _ANSWERS:
         return "Unchanged" if verdict.reason == "unchanged" else "Output changed"
+    if verdict.verdict == "fixed" and verdict.dependency:
+        return "Fixed in a dependency"
     if verdict.fixed_in == "nightly" and (run := verdict.fixing_run):
         return "Fixed in the nightly" if run.nightly else "Fixed in a release candidate"
     return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
@@ -249,5 +251,6 @@ def render_verdict(verdict: Verdict, *, same_crash_as: tuple[int, ...] = (), pri
         shown_label=shown and label(shown),
         output=shown and not diffs and telling_lines(shown),
         stack=shown and "\n".join(stack_lines(shown.frames, shown.signature)),
+        script=None if discreet else verdict.script,
         minimized=None if discreet else verdict.minimized,
     )

@@ -20,7 +20,8 @@ from bot.config.layers import (
     suggestion,
     validate,
 )
-from bot.config.profile import profile_layers
+from bot.config.legacy import LegacyKeys
+from bot.config.profile import profile_layers, runtime_called
 from bot.config.schema import Config
 from bot.config.yaml_text import Document, Key, load_document
 from bot.errors import InputError
@@ -31,6 +32,7 @@ class Loaded:
     config: Config
     document: Document  # the repository's own file
     ignored: tuple[str, ...]  # a message for each unknown key
+    names_runtime: bool  # the file or the caller has said which
 
 
 def load_config(
@@ -53,15 +55,19 @@ def load_with_source(
     text: str | None, name: str, runtimes: Path | None = None, runtime: str | None = None
 ) -> Loaded:
     own = Layer(load_document(text or "", name, as_typed=True))
-    chosen = runtime or merge_layers([_defaults(), own])["runtime"]
+    default = _defaults().data["runtime"]
+    is_tensorflows = not own.data.keys().isdisjoint(LegacyKeys.model_fields)
+    named = runtime or own.data.get("runtime") or (default if is_tensorflows else None)
+    chosen = named or default
     if not isinstance(chosen, str):
         raise InputError(f"{locate([own], ['runtime'])}: runtime should be text")
     try:
-        profile = profile_layers(chosen.strip(), runtimes)
+        chosen = runtime_called(chosen, runtimes)
+        profile = profile_layers(chosen, runtimes)
     except InputError as error:
         raise (error if runtime else InputError(f"{locate([own], ['runtime'])}: {error}")) from None
     layers = [_defaults(), *(Layer(layer.document, ("triage",)) for layer in profile), own]
-    data = merge_layers(layers) | {"runtime": chosen.lower()}
+    data = merge_layers(layers) | {"runtime": chosen}
     ignored: tuple[str, ...] = ()
     try:
         config = Config.model_validate(data)
@@ -77,7 +83,19 @@ def load_with_source(
     if own.data:
         built_in = load_with_source(None, "", runtimes, config.runtime).config
         config.note_differences(built_in)
-    return Loaded(config, own.document, ignored)
+    return Loaded(config, own.document, ignored, bool(named))
+
+
+def load_for_project(
+    text: str | None, name: str, runtimes: Path | None, runtime: str | None, project: str | None
+) -> Config:
+    """`project` is the library that was found in the repository. It counts where nobody has named one."""
+    loaded = load_with_source(text, name, runtimes, runtime)
+    if loaded.names_runtime:
+        return loaded.config
+    return (
+        load_config(text, name, runtimes=runtimes, runtime=project) if project else loaded.config.as_a_guess()
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from bot.config.base import Section
-from bot.config.patterns import compile_pattern
+from bot.config.patterns import Pattern
 
 Role = Literal[
     "type", "version", "os", "mobile", "python", "cuda", "cudnn", "gpu",
@@ -20,7 +20,7 @@ PLACEHOLDERS = frozenset({"release", "python", "pythons", "cuda", "cudnn", "prot
 
 
 def _compiles(source: str) -> str:
-    compile_pattern(source)
+    Pattern(source, small=True)  # a repository's config may hold it
     return source
 
 

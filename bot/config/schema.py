@@ -4,10 +4,11 @@ from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from bot.config.legacy import LegacyKeys
 from bot.config.patterns import compile_pattern, keyword_source, utf8
+from bot.config.reading import Reading
 from bot.config.values import (
     MAX_ITEMS,
     ConfigSection,
@@ -17,6 +18,7 @@ from bot.config.values import (
     Many,
     Markdown,
     Name,
+    Package,
     PathGlob,
     Regex,
     Reviewer,
@@ -25,6 +27,7 @@ from bot.config.values import (
 CONFIG_PATH = ".github/bot_config.yml"
 MAX_PATTERNS = 500
 MAX_KEYWORDS = 5000
+MAX_READING_CHARACTERS = 30_000
 
 ClaimWords = Literal[
     "exception",
@@ -179,9 +182,21 @@ class Repro(ConfigSection):
     """Whether to rerun reproduced and fixed reports when a new release or nightly appears."""
 
 
-class _OwnKeys(ConfigSection):
+class RuntimeChoice(BaseModel):
+    """All that a config says of its runtime. A queued run keeps a copy."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     runtime: Name
-    """The profile of the framework that the repository's issues are about."""
+    """The library that the repository's issues are about: a distribution's name, or a profile's.
+    By default, the one that the repository's packaging files name."""
+    packages: Many[Package] = ()
+    """More distributions that scripts may import, as `name` or `module=name`."""
+    reading: Reading = Reading()
+    """How its users write reports. It is laid over the runtime's own; patterns are RE2's."""
+
+
+class _OwnKeys(ConfigSection, RuntimeChoice):
     assignees: Many[Login] = ()
     """The pool for issues that no route claims: one person each."""
     away: Many[Absence] = ()
@@ -214,6 +229,7 @@ class _OwnKeys(ConfigSection):
 class Config(LegacyKeys, _OwnKeys):
     _own_sections: frozenset[tuple[str, str]] = PrivateAttr(default=frozenset())
     _labels_turned_off: tuple[str, ...] = PrivateAttr(default=())
+    _runtime_is_a_guess: bool = PrivateAttr(default=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -226,6 +242,8 @@ class Config(LegacyKeys, _OwnKeys):
             values = (section.get(key) for section in sections)
             if sum(len(value) for value in values if isinstance(value, dict | list)) > most:
                 raise ValueError(f"a config holds at most {most:,} {key}, the built-in ones included")
+        if len(repr(data.get("reading"))) > MAX_READING_CHARACTERS:
+            raise ValueError(f"`reading` holds at most {MAX_READING_CHARACTERS:,} characters")
         return data
 
     @cached_property
@@ -257,6 +275,16 @@ class Config(LegacyKeys, _OwnKeys):
         self._labels_turned_off = tuple(
             label for key, labels in built_in._spellings().items() if not own.get(key) for label in labels
         )
+
+    def as_a_guess(self) -> "Config":
+        """Marks the runtime as only the default, since nothing says what the repository's issues are about."""
+        copy = self.model_copy()
+        copy._runtime_is_a_guess = True
+        return copy
+
+    @property
+    def runtime_is_a_guess(self) -> bool:
+        return self._runtime_is_a_guess
 
     def is_own(self, section: Literal["checklists", "components"], name: str) -> bool:
         """Whether the repository's own file says what shows this symptom or component."""

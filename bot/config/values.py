@@ -84,6 +84,9 @@ def _text(longest: int) -> StringConstraints:
 
 Many = Annotated[tuple[Item, ...], Field(max_length=MAX_ITEMS), BeforeValidator(_as_list)]
 Name = Annotated[str, _text(100)]
+Package = Annotated[
+    str, _text(100), StringConstraints(pattern=r"^([A-Za-z_]\w*=)?[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$")
+]
 Login = Annotated[str, AfterValidator(_login)]
 Reviewer = Annotated[str, AfterValidator(_reviewer)]
 Label = Annotated[str, _text(50)]

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pydantic import PositiveFloat, PositiveInt
 
+from bot.builds.libraries import find_profile
 from bot.config.layers import read_text
 from bot.config.load import load_config
-from bot.config.profile import Profile, load_profile
-from bot.config.schema import Config
+from bot.config.profile import Profile
+from bot.config.schema import Config, RuntimeChoice
 from bot.github.account import Account
 from bot.learning.model import Model
 from bot.settings import Settings, SettingsGroup, load_settings
@@ -49,9 +50,11 @@ class Context:
     queues_runs: bool = True  # whether the runs that a Plan asks for are queued
     gpu_runs: bool = True  # whether a run on the GPU queue could ever be taken
     model: Model | None = None  # for one command, in place of every repository's own
+    runtime: str | None = None  # likewise
+    own_build: Path | None = None  # a wheel or an environment that one command runs
 
-    def profile(self, runtime: str) -> Profile:
-        return load_profile(runtime, self.settings.runtimes)
+    def profile(self, runtime: RuntimeChoice | str) -> Profile:
+        return find_profile(runtime, self.settings, self.own_build)
 
 
 def open_context(settings: Settings, *, config_file: Path | None = None, dry_run: bool = False) -> Context:

@@ -12,9 +12,10 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from bot.builds.libraries import find_profile
 from bot.claims.statement import EXAMPLES, LONGEST_STATEMENT, read_statement
 from bot.config.load import load_config
-from bot.config.profile import Profile, load_profile
+from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.errors import InputError
 from bot.findings import Verdict
@@ -25,6 +26,7 @@ from bot.mcp.api_client import ApiClient, NotFound
 from bot.reports.model import Report
 from bot.reports.read import read_report, report_from_script
 from bot.repro.lab import Lab, ReproOptions
+from bot.settings import Settings
 from bot.triage.commands.runs import MAX_SCRIPT_CHARACTERS, MAX_VERSIONS
 from bot.triage.facts import CorrectionName
 from bot.triage.supplied_script import with_script
@@ -45,7 +47,7 @@ class Tools:
     lab: Lab
     config: Config
     profile: Profile
-    runtimes: Path | None
+    settings: Settings
     shows_security: bool
 
     async def run_script(
@@ -185,8 +187,8 @@ class Tools:
     def _report(self, script: str | None, issue: Answer | None, claim: str | None) -> tuple[Report, Profile]:
         config, profile = self.config, self.profile
         if issue and issue["runtime"] not in {None, config.runtime}:
-            config = load_config(None, "", runtimes=self.runtimes, runtime=issue["runtime"])
-            profile = load_profile(config.runtime, self.runtimes)
+            config = load_config(None, "", runtimes=self.settings.runtimes, runtime=issue["runtime"])
+            profile = find_profile(config, self.settings)
         source = script or (issue and issue["script"])
         if not source:
             raise InputError("Give `script`, or an `issue` that has one.")

@@ -1,9 +1,9 @@
 """One report, from its first trial to its last finding."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
@@ -23,11 +23,15 @@ from bot.repro.minimize.shrinker import can_be_edited, minimize
 from bot.repro.nightlies import Narrower
 from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
-from bot.repro.planning import plan_builds
+from bot.repro.planning import allowed_packages, plan_builds
+from bot.repro.repairs import Attempt, Repair, repairs_for
+from bot.repro.dependencies import Dependencies
 from bot.repro.regression_test import make_test
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
+
+_SECONDS_TO_LOOK_UP = 40
 
 
 class Investigation:
@@ -42,7 +46,9 @@ class Investigation:
         on_verdict: Callable[[Verdict], None],
         cancelled: IsCancelled,
         deadline: float,
+        is_a_guess: bool = False,
     ) -> None:
+        """The script `is_a_guess` if we have filled in names that its reporter left out."""
         assert report.script
         self._pool, self._report, self._profile, self._options = pool, report, profile, options
         self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
@@ -61,6 +67,8 @@ class Investigation:
             on_progress,
             cancelled,
         )
+        self._script, self._is_a_guess = report.script, is_a_guess
+        self._dependencies = Dependencies(self._observers, self._matrix, self._in_time)
         steps = {
             "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
             "minimising": (options.minimize, self._minimize),
@@ -68,18 +76,45 @@ class Investigation:
             "checking a regression test": (options.regression_test, self._make_test),
         }
         self._steps_left = {name: step for name, (wanted, step) in steps.items() if wanted}
-        self._repairs, self._notes = list(report.script.repairs), list(self._plan.notes)
+        self._notes = list(self._plan.notes)
         self._outages = [error for error in self._plan.unreachable.values() if isinstance(error, Outage)]
         self._minimized: str | None = None
         self._switch: str | None = None
         self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
+    @cached_property
     def first_verdict(self) -> Verdict:
         """Runs the builds."""
         with self._matrix:
             self._run_builds()
         return self._verdict([])
+
+    def repairs(self) -> Iterator[Repair]:
+        """Yields changes to the script that may get its runs further."""
+        matrix, claim = self._matrix, self._matrix.judgement.claim
+        reported = {(one.error.line, one.error.type) for one in claim.symptoms if one.error} if claim else set()
+
+        def output_of(build: Build, source: str) -> str:
+            with suppress(BuildUnavailable), self._observers.open(build, None, self._cancelled) as observer:
+                return observer.session.trial(source, _SECONDS_TO_LOOK_UP).output
+            return ""
+
+        attempts = [
+            Attempt(
+                seen,
+                [one for one in seen.told_errors if (one.line, one.type) not in reported],
+                partial(output_of, build),
+            )
+            for build in sorted(matrix.builds(), key=lambda build: not matrix.tried[build].is_reported)
+            if (seen := matrix.tried[build].seen)
+        ]
+        allowed = allowed_packages(self._profile, self._pool.settings)
+        for repair in repairs_for(self._script, matrix.reading, attempts, allowed):
+            if not self._in_time():
+                return
+            if not (claim and repair.kind == "if-any-fails"):
+                yield repair
 
     def finish(self) -> Verdict:
         """Takes the further steps."""
@@ -135,6 +170,9 @@ class Investigation:
             self._observe(build, [later.version for later in builds[position + 1 :]])
         for build in planned:
             matrix.add_earlier(build, known.get(build))
+        self._dependencies.try_the_reporters()
+        matrix.settle()
+        self._dependencies.tell_apart()
         matrix.settle()
         matrix.check_the_heap()
 
@@ -211,10 +249,12 @@ class Investigation:
         found = {
             "minimized": self._minimized,
             "hardware": describe_hardware(self._options.device),
-            "repairs": self._repairs,
+            "repairs": list(self._script.repairs),
+            "script": self._script.source if self._script.repairs else None,
+            "dependency": self._dependencies.blamed,
             "introduced": began,
             "fixed" if is_fix else "changed": ended,
-            "notes": [*self._notes, *(caveats(self._report, verdict) if is_all_clear else ())],
+            "notes": [*self._dependencies.notes, *self._notes, *(caveats(self._report, verdict) if is_all_clear else ())],
             "pending": pending,
             "outage": next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
             "test": self._test,
@@ -225,5 +265,7 @@ class Investigation:
         }
         if is_all_clear and "confirming" not in pending and not matrix.is_settled():
             found |= {"verdict": "cannot-run", "reason": "too-few-trials"}
+        if verdict.verdict == "not-reproduced" and self._is_a_guess:
+            found |= {"verdict": "cannot-run", "reason": "no-anchor"}
         verdict = verdict.model_copy(update=found)
         return verdict.model_copy(update={"evidence": evidence_of(verdict)})

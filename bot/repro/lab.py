@@ -25,6 +25,8 @@ from bot.trials.pool import Pool
 
 __all__ = ["Cancelled", "Lab", "ReproOptions", "SandboxUnavailable"]
 
+_MOST_REPAIRS = 5
+
 
 def _refusal(report: Report, profile: Profile, options: ReproOptions) -> str | None:
     if report.script is None:
@@ -35,6 +37,21 @@ def _refusal(report: Report, profile: Profile, options: ReproOptions) -> str | N
         if not snippets.find_compiler():
             return "needs-compiler"
     return "needs-gpu" if options.device == "gpu" and not gpu_present() else None
+
+
+def _repaired(script: Script, start: Callable[[Script, bool], Investigation], say: Progress) -> Investigation:
+    """Runs the script, and while that tells nothing, repairs it and runs it again."""
+    best, is_a_guess, tried = start(script, False), False, {(script.source, script.requested_packages)}
+    while len(tried) <= _MOST_REPAIRS and best.first_verdict.verdict in {"cannot-run", "not-reproduced"}:
+        untried = (one for one in best.repairs() if (one.script.source, one.script.requested_packages) not in tried)
+        if best.first_verdict.outage or (repair := next(untried, None)) is None:
+            break
+        tried.add((repair.script.source, repair.script.requested_packages))
+        say(f"Trying again, having {repair.script.repairs[-1]}")
+        again = start(repair.script, is_a_guess or repair.kind == "guess")
+        if repair.is_worth_keeping(again.first_verdict):
+            best, is_a_guess = again, is_a_guess or repair.kind == "guess"
+    return best
 
 
 class Lab:
@@ -89,20 +106,21 @@ class Lab:
         def shown(verdict: Verdict) -> Verdict:
             return snippets.without_launcher(verdict, snippet) if is_native else verdict
 
-        def investigate(one: Script, publish: Callable[[Verdict], None]) -> Investigation:
-            its_report = replace(worded, script=one)
-            known = [found.model_copy(update={"records": None}) for found in earlier]
-            return Investigation(
-                self.pool,
-                its_report,
-                profile,
-                options,
-                earlier if one is script else known,
-                on_progress,
-                publish,
-                stopped,
-                deadline,
-            )
+        def investigate(found: Script, publish: Callable[[Verdict], None]) -> Investigation:
+            def start(one: Script, is_a_guess: bool) -> Investigation:
+                # Records are of use only for the very script that gave them.
+                known = [
+                    old
+                    if found is script and (old.script or script.source) == one.source
+                    else old.model_copy(update={"records": None})
+                    for old in earlier
+                ]
+                its_report = replace(worded, script=one)
+                return Investigation(
+                    self.pool, its_report, profile, options, known, on_progress, publish, stopped, deadline, is_a_guess
+                )
+
+            return start(found, False) if is_native else _repaired(found, start, on_progress)
 
         if report.statement:  # which is about this script
             script = replace(script, others=())

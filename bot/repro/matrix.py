@@ -145,7 +145,7 @@ class Matrix:
             self.keep(build, self._observed(build, None, on_first))
         except BuildUnavailable as error:
             self.not_run(build, error)
-        if self._needs_fallback(build):
+        if self._fallback and self._needs_fallback(build):
             with suppress(BuildUnavailable):
                 self._try_variant(build, self._fallback)
 
@@ -179,6 +179,14 @@ class Matrix:
             with suppress(BuildUnavailable):
                 self._try_variant(build, CHECKING_ALLOCATOR)
 
+    def try_out(self, build: Build, variant: Variant) -> tuple[Tried, Ruling]:
+        """Runs a build in another way, and says what that would be worth. Raises `BuildUnavailable`."""
+        plain, tried = self.tried[build], self._observed(build, variant, lambda _: None)
+        self.keep(build, tried)
+        ruling = self.ruling_on(build)
+        self.keep(build, plain)
+        return tried, ruling
+
     def _is_reported(self, build: Build, run: Run) -> bool:
         environment = self.reading.report.environment
         named = release_order((environment.version or "?")[:40]).base_version
@@ -207,17 +215,12 @@ class Matrix:
                     return self.tried[build]
             return replace(tried, seen=seen)
 
-    def _try_variant(self, build: Build, variant: Variant | None) -> None:
+    def _try_variant(self, build: Build, variant: Variant) -> None:
         """Its run counts if it fails, or passes where another build fails. It is not the reporter's set-up."""
-        plain = self.tried[build]
-        self.keep(build, self._observed(build, variant, lambda _: None))
-        ruling = self.ruling_on(build)
-        if variant and (
-            ruling.symptom or (isinstance(variant, Fallback) and self.judgement.claim and ruling.is_clear)
-        ):
+        tried, ruling = self.try_out(build, variant)
+        if ruling.symptom or (isinstance(variant, Fallback) and self.judgement.claim and ruling.is_clear):
+            self.keep(build, tried)
             self.variants[build] = variant
-        else:
-            self.keep(build, plain)
 
     def _needs_fallback(self, build: Build) -> bool:
         fallback, seen, reason = self._fallback, self.tried[build].seen, self.ruling_on(build).reason

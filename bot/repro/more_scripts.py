@@ -23,15 +23,17 @@ def covering_all(
             publish(verdict)
 
     investigation = investigate(script, publish_first)
-    first = investigation.first_verdict()
+    first = investigation.first_verdict
     cleared = 0
     for other in script.others if first.verdict != "reproduced" and not first.outage else ():
         if time.monotonic() > deadline:
             break
         second = investigate(other, lambda _: None)
-        verdict = second.first_verdict()
+        verdict = second.first_verdict
         if verdict.verdict == "reproduced" or verdict.outage:
-            return second.finish().model_copy(update={"script": other.source, "records": None})
+            verdict = second.finish()
+            notes = ["This is of another of the report's scripts.", *verdict.notes]
+            return verdict.model_copy(update={"script": verdict.script or other.source, "records": None, "notes": notes})
         cleared += _is_clear(verdict, first)
     verdict, left = investigation.finish(), script.left_out - cleared
     if not left:

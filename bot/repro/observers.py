@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bot.builds.dependencies import Dependency, dependencies_of
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress, ignore
 from bot.claims.reading import Reading
@@ -37,6 +38,12 @@ class Observers:
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
         untrusted = build.own and options.untrusted
         return SessionSpec(self._profile, build, extras, variables, python, wheel, options.device, untrusted)
+
+    def dependencies(self, build: Build, variant: Variant | None) -> dict[str, Dependency]:
+        """Raises `BuildUnavailable`."""
+        spec = self.spec(build, variant)
+        with self._pool.install(spec) as installed:
+            return dependencies_of(installed.interpreter, build.name, spec.extras)
 
     @contextmanager
     def open(

@@ -7,6 +7,7 @@ from packaging.version import InvalidVersion, Version
 
 from bot.builds.cache import wheel_build
 from bot.builds.index import Build
+from bot.config.library import by_module
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, InputError, NoSuchVersion
 from bot.reports.model import Report, Script
@@ -15,6 +16,7 @@ from bot.settings import ReproSettings
 from bot.trials.pool import Pool
 
 MOST_VERSIONS = 20
+_MOST_EXTRAS = 15
 
 
 @dataclass
@@ -60,20 +62,24 @@ def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOpti
     return plan
 
 
+def allowed_packages(profile: Profile, settings: ReproSettings) -> dict[str, str]:
+    """Lists the distributions that a script may get, by module."""
+    return profile.running.packages.allowed | by_module(settings.allowed_packages)
+
+
 def allowed_extras(
     script: Script, imports: set[str], profile: Profile, settings: ReproSettings
 ) -> tuple[str, ...]:
-    """A script only picks from the allow-list: no name, version or address of its own reaches the installer."""
+    """A script only picks from the allow-list: no name or address of its own reaches the installer."""
     packages = profile.running.packages
-    allowed = dict(packages.allowed)
-    for module, _, name in (entry.rpartition("=") for entry in settings.allowed_packages):
-        allowed[module or name.replace("-", "_")] = name
-    requested = set(map(canonicalize_name, script.requested_packages))
+    requested, imported = set(map(canonicalize_name, script.requested_packages)), set(map(str.lower, imports))
     wanted = {
-        name for module, name in allowed.items() if module in imports or canonicalize_name(name) in requested
+        name
+        for module, name in allowed_packages(profile, settings).items()
+        if module.lower() in imported or canonicalize_name(name) in requested
     }
     texts = [script.source, *(text for _, text in script.files)]
     for name, patterns in packages.implied.items():
         if any(pattern.search(text) for pattern in patterns for text in texts):
             wanted.add(name)
-    return tuple(sorted(wanted))
+    return tuple(sorted(wanted))[:_MOST_EXTRAS]

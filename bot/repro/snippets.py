@@ -36,7 +36,7 @@ def without_launcher(verdict: Verdict, snippet: Script) -> Verdict:
     for run in verdict.runs:
         signature = None if (run.signature or "").endswith(" in main") else run.signature
         runs.append(run.model_copy(update={"python_line": None, "python_code": None, "signature": signature}))
-    verdict = verdict.model_copy(update={"runs": runs, "difference": None, "records": None})
+    verdict = verdict.model_copy(update={"runs": runs, "difference": None, "records": None, "script": None})
     # In C a file that is missing raises nothing, so the code may have ended cleanly without getting to its fault.
     if verdict.verdict == "not-reproduced" and _OPENS_A_FILE.search(snippet.source):
         verdict = verdict.model_copy(update={"verdict": "cannot-run", "reason": "needs-file"})

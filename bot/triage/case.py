@@ -8,6 +8,7 @@ from bot.claims.account import is_judged_otherwise
 from bot.config.profile import Profile
 from bot.config.schema import Config
 from bot.reports.keywords import Text, statements
+from bot.reports.libraries import speaks_of
 from bot.reports.model import Report
 from bot.reports.suggestions import with_suggestions
 from bot.triage.commands.requests import Request, requests_in
@@ -47,6 +48,13 @@ class Case:
     def hands_off(self) -> bool:
         """Reprobot then writes only what a command asks for."""
         return self.decisions.quiet or self.issue.locked or not self.issue.open
+
+    @cached_property
+    def may_be_of_another_library(self) -> bool:
+        """Such a report gets no advice and no run, since they would be the default runtime's."""
+        return self.config.runtime_is_a_guess and not speaks_of(
+            f"{self.issue.title}\n{self.issue.body}", self.profile
+        )
 
     @property
     def is_wish(self) -> bool:

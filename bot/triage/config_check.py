@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.config.layers import suggestion
 from bot.config.load import load_with_source
 from bot.config.patterns import compile_paths
-from bot.config.profile import load_profile
+from bot.config.profile import is_whole_profile, load_profile
 from bot.config.schema import Config
 from bot.config.yaml_text import Document, Key
 from bot.triage.facts import Repository
@@ -42,7 +42,8 @@ def check_config(
 def config_warnings(text: str, name: str, runtimes: Path | None = None) -> list[str]:
     """What is allowed, and may not be what was meant. The config must load."""
     loaded = load_with_source(text, name, runtimes)
-    problems = load_profile(loaded.config.runtime, runtimes).reading.problems
+    runtime = loaded.config.runtime
+    problems = load_profile(runtime, runtimes).reading.problems if is_whole_profile(runtime, runtimes) else ()
     replaced: dict[str, dict[str, None]] = {}
     for problem in problems:
         if problem.override_key and getattr(loaded.config, problem.override_key):

@@ -11,9 +11,10 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
+from datetime import UTC, datetime
 from bot.builds import cache
 from bot.builds.installer import _install_as_of
-from bot.builds.pythons import choose_python
+from bot.builds.pythons import pythons_to_try
 from bot.builds.uv import UvFailed, uv_variables
 from bot.config.packages import Packages
 from bot.config.profile import Profile, load_profile
@@ -278,5 +279,11 @@ def test_no_secret_reaches_the_installer(monkeypatch):
 
 
 def test_an_installed_python_is_preferred_to_a_download():
-    assert choose_python([8, 9, 10], installed=[8, 13]) == 8
-    assert choose_python([8, 9, 10], installed=[13]) == 10
+    assert pythons_to_try([8, 9, 10], [8, 13], None) == [8]
+    assert pythons_to_try([8, 9, 10], [13], None) == [10]
+
+
+def test_a_pure_wheel_gets_a_python_of_its_day():
+    every, released = range(8, 15), datetime(2022, 3, 2, tzinfo=UTC)
+    assert pythons_to_try(every, [9, 10, 11], released) == [10]
+    assert pythons_to_try(every, [11, 13], released) == [10, 11]

@@ -247,7 +247,7 @@ def test_tensorflows_gpu_releases_resolve_with_cuda(lab, tmp_path, version):
             "--no-annotate",
             "--overrides",
             tmp_path / "overrides.txt",
-            *lab.pool.uv.source_flags,
+            *("--only-binary", ":all:"),
         ),
         stdin="\n".join([f"{packages.gpu[0]}=={version}", *added]),
     )

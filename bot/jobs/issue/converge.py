@@ -130,7 +130,7 @@ def _decide(
 ) -> tuple[Plan, RunRecord | None]:
     """Stores the Plan and queues its runs, so neither waits for the write budget."""
     config = config_in_force(context, stored.issue.repository)
-    case = open_case(facts, config, context.profile(config.runtime))
+    case = open_case(facts, config, context.profile(config))
     if (
         client
         and not facts.issue.is_pull_request

@@ -25,7 +25,7 @@ def dismiss(context: Context, session: Session, delivery_id: int) -> bool:
         if issue.plan is None:
             config = config_in_force(context, issue.repository)
             screen(context, session, issue, config)
-            report = report_of(payload_facts.facts_of(issue), context.profile(config.runtime))
+            report = report_of(payload_facts.facts_of(issue), context.profile(config))
             plan = Plan(
                 report.fields, report.environment, script=report.script.source if report.script else None
             )

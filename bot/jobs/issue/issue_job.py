@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from bot import clock, metrics
-from bot.errors import ReprobotError
+from bot.errors import Outage, ReprobotError
 from bot.github.faults import AccessLost, Missing, RateLimited, Refused, Unavailable
 from bot.jobs.context import Context
 from bot.jobs.issue import orders
@@ -55,7 +55,7 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
         except (NotYet, RateLimited) as wait:
             spread = random.uniform(0, context.limits.retry_seconds)
             return delay(wait, max((wait.until - clock.now()).total_seconds(), 0) + spread)
-        except (Unavailable, Missing, AccessLost, DatabaseUnavailable) as error:
+        except (Unavailable, Missing, AccessLost, DatabaseUnavailable, Outage) as error:
             return delay(error, pause, _TRIES_IN_AN_OUTAGE)
         except Exception as error:
             log.error("job failed", exc_info=not isinstance(error, ReprobotError))

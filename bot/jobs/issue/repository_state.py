@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from bot import clock
-from bot.config.load import load_config, load_with_source
+from bot.config.load import load_for_project, load_with_source
 from bot.config.schema import CONFIG_PATH, Config
 from bot.errors import InputError
 from bot.github.account import Account
@@ -12,7 +12,10 @@ from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.shapes import IssueData, Payload, RepositoryData
 from bot.jobs.context import Context
 from bot.jobs.issue.screening import screen_all
+from bot.jobs.projects import project_of_repository
 from bot.logs import log
+from bot.reports.libraries import packaged_name
+from bot.settings import Settings
 from bot.store import repositories, runs, sign_ins
 from bot.store.database import Session
 from bot.store.tables import GITHUB, IssueRow, RepositoryRow
@@ -71,12 +74,15 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
         "active": True,
     }
     if _needs_reading(repository, data):
-        values |= {"files_read_at": clock.now(), "files": reader.read_files().model_dump(mode="json")}
+        text, files = context.config_text, reader.read_files()
         if context.config is None:
             text = reader.text(CONFIG_PATH)
             if text is None and repository.config_text:  # a false 404 would drop the security owners
                 text = reader.text(CONFIG_PATH)
             values |= _config_change(context, repository, text)
+        text = repository.config_text if values.get("config_fault") else text
+        files.project = project_in(reader, text, context.settings) or repository.files.get("project")
+        values |= {"files_read_at": clock.now(), "files": files.model_dump(mode="json")}
     changed = {name: value for name, value in values.items() if getattr(repository, name) != value}
     if changed:
         with context.database.writing() as session:
@@ -88,6 +94,13 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
                 sign_ins.expire_roles(session, repository.id)
     _screen_stored(context, repository)
     return reader
+
+
+def project_in(reader: RepositoryReader, config_text: str | None, settings: Settings) -> str | None:
+    """Reads the packaging files, unless the config names the runtime."""
+    if load_with_source(config_text, CONFIG_PATH, settings.runtimes).names_runtime:
+        return None
+    return project_of_repository(reader.data.full_name, packaged_name(reader.text), settings)
 
 
 def screen_repositories(context: Context) -> None:
@@ -136,14 +149,18 @@ def _config_change(context: Context, repository: RepositoryRow, text: str | None
 def _check(context: Context, repository: RepositoryRow, text: str | None) -> None:
     """Unknown keys are passed over, unless one looks like a slip that would leave security reports to nobody."""
     loaded = load_with_source(text, CONFIG_PATH, context.settings.runtimes)
+    if loaded.names_runtime:
+        context.profile(loaded.config)
     slips = [message for message in loaded.ignored if "Did you mean" in message]
     if slips and not loaded.config.security_owners and config_in_force(context, repository).security_owners:
         raise InputError("\n".join([*slips, "As it stands, the file names no security owner."]))
 
 
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:
-    runtimes = context.settings.runtimes
-    config = context.config or load_config(repository.config_text, CONFIG_PATH, runtimes=runtimes)
+    text = context.config_text if context.config else repository.config_text
+    config = load_for_project(
+        text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.files.get("project")
+    )
     if context.gpu_runs:
         return config
     return config.model_copy(update={"repro": config.repro.model_copy(update={"gpu": "never"})})

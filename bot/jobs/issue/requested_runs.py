@@ -68,7 +68,7 @@ def request_run(
         supplied=supplied,
         expected=expected,
     )
-    work = Work.of(with_script(report, supplied, config, context.profile(config.runtime)), config)
+    work = Work.of(with_script(report, supplied, config, context.profile(config)), config)
     with context.database.writing(lock="runs") as session:
         if sum(run.state in runs.UNFINISHED for run in runs.of_issue(session, issue.id)) >= MAX_UNFINISHED:
             raise TooManyRuns(f"This issue has {MAX_UNFINISHED} unfinished runs. Wait for one to end.")
@@ -89,6 +89,6 @@ def _stored_report(context: Context, issue: IssueRow, config: Config) -> Report:
         filter(is_current, (Work.model_validate(run.work).report for run in earlier[::-1])), None
     ):
         return report
-    profile = context.profile(config.runtime)
+    profile = context.profile(config)
     report = open_case(payload_facts.facts_of(issue), config, profile).report
     return report if is_current(report) else with_script(report, source, config, profile)

@@ -38,7 +38,7 @@ def screen(
     facts = replace(
         facts, issue=replace(facts.issue, title=title, body=body), comments=(reply,) if reply else ()
     )
-    security.apply(open_case(facts, config, context.profile(config.runtime)), draft)
+    security.apply(open_case(facts, config, context.profile(config)), draft)
     if draft.is_security_report:
         restriction.restrict(session, issue, by_its_text=True)
 
@@ -67,5 +67,5 @@ def _may_match(context: Context, config: Config, text: str) -> bool:
     """Far quicker than reading the report."""
     rows, paths = split_lines(plain_spaces(text)), compile_paths(config.security_paths)
     return Text(Line(0, row, "log") for row in rows).may_hold(config.security) or any(
-        map(paths.matching, source_paths(rows, context.profile(config.runtime)))
+        map(paths.matching, source_paths(rows, context.profile(config)))
     )

@@ -3,14 +3,12 @@
 import multiprocessing
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from bot import clock
 from bot.callbacks import IsCancelled
-from bot.config.load import load_config
-from bot.config.profile import load_profile
-from bot.config.schema import CONFIG_PATH
+from bot.config.profile import Profile
+from bot.config.schema import Config
 from bot.errors import Cancelled, ReprobotError
 from bot.github.account import Account
 from bot.github.client import Client
@@ -55,8 +53,8 @@ def _learn(context: Context, account: Account, repository: RepositoryRow, stoppi
     past = past_issues(context, repository, reader, lambda: _give_way(reader.client, stopping))
     arrays = None
     if len(past) >= LEAST_ISSUES:
-        config_text = context.config_text if context.config else repository.config_text
-        arrays = _in_a_process((past, repository.files, config_text, context.settings.runtimes), stopping)
+        config = config_in_force(context, repository)
+        arrays = _in_a_process((past, repository.files, config, context.profile(config)), stopping)
     with context.database.writing() as session:
         models.save(session, repository.id, arrays, clock.after(context.limits.learn_seconds))
     log.info(
@@ -95,9 +93,8 @@ def _train(
     sender: Connection,
     past: Sequence[PastIssue],
     files: dict[str, Any],
-    config_text: str | None,
-    runtimes: Path | None,
+    config: Config,
+    profile: Profile,
 ) -> None:
-    config = load_config(config_text, CONFIG_PATH, runtimes=runtimes)
-    model = learn(past, facts_for_learning(files), config, load_profile(config.runtime, runtimes))
+    model = learn(past, facts_for_learning(files), config, profile)
     sender.send_bytes(model.to_bytes() if model else b"")

@@ -29,7 +29,7 @@ def fixed_reports(
                     (failed.version,), "cpu", python, wheel, work.timeout, budget=work.budget, nightly=False
                 )
                 subjects.append(
-                    Subject(f"{name}#{issue.number}", work.report, context.profile(work.runtime), options)
+                    Subject(f"{name}#{issue.number}", work.report, context.profile(work), options)
                 )
     if not subjects:  # an empty database must not pass a release
         where = f" of {repository}" if repository else ""

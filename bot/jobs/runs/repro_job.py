@@ -112,7 +112,7 @@ class RunJob:
 
     def _run_work(self, work: Work) -> dict[str, object]:
         if self._request.kind == "suite":
-            profile = self._context.profile(work.runtime)
+            profile = self._context.profile(work)
             found = run_suite_request(
                 self._lab, profile, self._request, work.report, self._note_progress, self._is_cancelled
             )
@@ -141,7 +141,7 @@ class RunJob:
         """Only news is published, and only if a second run agrees."""
         standing = self._standing()
         before = Verdict.model_validate(standing.verdict) if standing else None
-        versions = available(self._lab, self._context.profile(work.runtime), options.versions)
+        versions = available(self._lab, self._context.profile(work), options.versions)
         options = replace(options, versions=versions or options.versions)
         quick = replace(options, minimize=False, bisect=False, switches=False, regression_test=False)
         verdict = self._reproduce(work, quick)
@@ -155,7 +155,7 @@ class RunJob:
     def _reproduce(self, work: Work, options: ReproOptions, earlier: Sequence[Verdict] = ()) -> Verdict:
         return self._lab.reproduce(
             work.report,
-            self._context.profile(work.runtime),
+            self._context.profile(work),
             options,
             on_progress=self._note_progress,
             on_verdict=self._note_verdict,

@@ -2,17 +2,14 @@
 
 from typing import Self
 
-from pydantic import BaseModel
-
-from bot.config.schema import Config
+from bot.config.schema import Config, RuntimeChoice
 from bot.reports.model import Report
 from bot.repro.options import ReproOptions
 from bot.triage.facts import RunRequest
 
 
-class Work(BaseModel):
+class Work(RuntimeChoice):
     report: Report
-    runtime: str
     timeout: int
     budget: int
     minimize: bool
@@ -24,11 +21,10 @@ class Work(BaseModel):
 
     @classmethod
     def of(cls, report: Report, config: Config) -> Self:
-        return cls(
-            report=report, runtime=config.runtime, **config.repro.model_dump(include={*cls.model_fields})
-        )
+        choice = {key: getattr(config, key) for key in RuntimeChoice.model_fields}
+        return cls(report=report, **choice, **config.repro.model_dump(include={*cls.model_fields}))
 
     def options(self, request: RunRequest) -> ReproOptions:
         """The regression test goes with minimising: a quick run, such as a sweep's, wants neither."""
-        steps = self.model_dump(exclude={"report", "runtime", "after_closing"})
+        steps = self.model_dump(exclude={"report", "after_closing", *RuntimeChoice.model_fields})
         return ReproOptions(request.versions, request.device, regression_test=self.minimize, **steps)

@@ -1,11 +1,15 @@
 """Brings a backlog into the store, from an export or from GitHub."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from itertools import islice, takewhile
 from typing import TypeVar
 
+from bot.config.load import load_with_source
+from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.github.account import Account
 from bot.github.records import Record
@@ -16,15 +20,17 @@ from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import remember_issue, remember_repository
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.issue.screening import screen
+from bot.jobs.projects import HOW_TO_NAME_IT, project_of_reports
 from bot.jobs.retry import Say, retrying
 from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
 from bot.store.database import Batch, Session
-from bot.store.tables import IssueRow, RepositoryRow
+from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 from bot.triage.results import digest
 
 _BATCH = 100  # on SQLite a service's webhook waits while a batch is written
+_ISSUE_ADDRESS = re.compile(r"/([\w.-]+/[\w.-]+)/(?:issues|pull)/\d+$", re.ASCII)
 Item = TypeVar("Item")
 
 
@@ -53,7 +59,7 @@ def stored_issues(context: Context, backlog: Backlog) -> Iterator[tuple[Entry, I
             )
 
 
-def from_export(context: Context, export: Export, selection: Selection) -> Backlog:
+def from_export(context: Context, export: Export, selection: Selection, say: Say) -> Backlog:
     records = [record for _, record in sorted(export.records.items(), reverse=True)]
     if selection.since or selection.until:
         _require(records, "created_at", "--since and --until need dates", "createdAt")
@@ -61,6 +67,7 @@ def from_export(context: Context, export: Export, selection: Selection) -> Backl
         _require(records, "labels", "--label needs labels", "labels")
     repository = export_repository(context, export)
     _require_same_issues(context, repository, export)
+    settle_project(context, repository, [record.issue for record in records], say)
     chosen = (record for record in records if selection.takes(record.issue))
     return _stored(context, repository, islice(chosen, selection.limit))
 
@@ -74,7 +81,38 @@ def from_github(
         return repository, list(islice(_listed(reader, selection), selection.limit))
 
     repository, listed = retrying(context, read, say)
+    settle_project(context, repository, listed, say)
     return _stored(context, repository, map(Record, {issue.number: issue for issue in listed}.values()))
+
+
+def settle_project(
+    context: Context, repository: RepositoryRow, listed: Sequence[IssueData], say: Say
+) -> None:
+    """Finds the library that the issues are about, unless someone has named it, and says which it is."""
+    text, project = (
+        context.config_text if context.config else repository.config_text,
+        repository.files.get("project"),
+    )
+    loaded = load_with_source(text, CONFIG_PATH, context.settings.runtimes, context.runtime)
+    if loaded.names_runtime:
+        project = (
+            project if repository.source == GITHUB else loaded.config.runtime
+        )  # for the dashboard's reruns
+    else:
+        if not project:
+            homes = Counter(found[1] for issue in listed if (found := _ISSUE_ADDRESS.search(issue.html_url)))
+            texts = (issue.body or "" for issue in listed)
+            project = project_of_reports(
+                texts, max(homes, key=homes.__getitem__, default=None), context.settings
+            )
+        say(
+            f"Taking these for reports on {project}. --runtime names another library."
+            if project
+            else f"Nothing says which library these reports are about. {HOW_TO_NAME_IT}"
+        )
+    with context.database.writing() as session:
+        stored = session.get_one(RepositoryRow, repository.id)
+        stored.files = repository.files = stored.files | {"project": project}
 
 
 def export_repository(context: Context, export: Export) -> RepositoryRow:

@@ -72,7 +72,7 @@ class Runner:
     ) -> None:
         self._context, self._backlog, self._config = context, backlog, config
         self._choices, self._watcher = choices, watcher
-        self._profile = context.profile(config.runtime)
+        self._profile = context.profile(config)
         self._stop = threading.Event()
 
     def run(self, scripts: Mapping[Entry, tuple[Plan, Report]], on_done: Done, *, again: bool) -> None:
@@ -133,7 +133,7 @@ class Runner:
             if verdict and task.request.repeats(record.request) and run.work["runtime"] == task.work.runtime:
                 timed_out = any(one.outcome == "timeout" for one in verdict.runs)
                 was_hurried = timed_out and run.work["timeout"] < task.work.timeout
-                profile = self._context.profile(task.work.runtime)
+                profile = self._context.profile(task.work)
                 is_stale = verdict.spoiled_by or is_judged_otherwise(verdict, task.work.report, profile)
                 return None if was_hurried or is_stale else verdict
         return None

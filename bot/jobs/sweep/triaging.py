@@ -41,7 +41,7 @@ def triage_backlog(
     rules = digest(
         model and model.summary.model_dump_json(),
         config.model_dump(),
-        context.profile(config.runtime).reading.model_dump(),
+        context.profile(config).reading.model_dump(),
         backlog.repository.files | {"pushed_at": None},
         context.limits.embedding_model,
         version("reprobot"),

@@ -10,7 +10,7 @@ from bot.triage.draft import Draft
 
 
 def apply(case: Case, draft: Draft) -> None:
-    if case.issue.is_pull_request or not case.config.advice:
+    if case.issue.is_pull_request or not case.config.advice or case.may_be_of_another_library:
         return
     diagnosis = diagnose(case.report, case.profile)
     draft.diagnosis = diagnosis.id if diagnosis else None

@@ -14,7 +14,7 @@ from bot.triage.results import digest, script_key
 def apply(case: Case, draft: Draft) -> None:
     if case.hands_off or case.issue.is_pull_request or not case.report.script:
         return
-    if case.corrections.in_force("withdraw"):
+    if case.corrections.in_force("withdraw") or case.may_be_of_another_library:
         return
     requests = [*(record.request for record in case.facts.runs), *draft.runs]
     script = script_key(case.report)

@@ -134,6 +134,8 @@ class Notebook:
             sys.__stdout__.write(f"{text}\n")  # type: ignore[union-attr]
             for part in text.split("\n")[:_FIRST_LINES]:
                 self._stdout.note("echoed", part, statement.lineno)
+        elif value is not None:
+            self._record.note(unshown=[statement.lineno])
         is_of_note = statement.end_lineno in self._remarked or statement is self._statements[-1]
         if is_of_note and isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
             name = getattr(statement.targets[0], "id", None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import sys
@@ -69,6 +70,8 @@ def run(record: Record, request: dict[str, Any]) -> int:
         if tracer:
             tracer.stop()
         record.note(used_gpu=has_used_gpu())
+        with contextlib.suppress(Exception):
+            record.note(has_figures=bool(sys.modules["matplotlib.pyplot"].get_fignums()))
     return exit_code
 
 

@@ -1,2 +1,3 @@
 title: JAX
 module: jax
+repository: jax-ml/jax

@@ -1,2 +1,3 @@
 title: PyTorch
 module: torch
+repository: pytorch/pytorch

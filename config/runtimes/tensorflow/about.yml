@@ -1,2 +1,3 @@
 title: TensorFlow
 module: tensorflow
+repository: tensorflow/tensorflow
