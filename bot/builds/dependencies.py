@@ -24,19 +24,30 @@ class Dependency:
         return any(self.bounds.contains(one) for one in (version, Version(f"{version.base_version}.99")))
 
 
-def dependencies_of(interpreter: Interpreter, distribution: str, extras: Iterable[str]) -> dict[str, Dependency]:
+def dependencies_of(
+    interpreter: Interpreter, distribution: str, extras: Iterable[str]
+) -> dict[str, Dependency]:
     """Lists the installed ones that it names itself, and the `extras`."""
     site = interpreter.module_folder.parent
     present: dict[str, str] = {}
     for folder in (site, *reversed(interpreter.extra_paths)):
         present |= distributions_in(folder)
-    bounds: dict[str, SpecifierSet] = {canonicalize_name(Requirement(one).name): SpecifierSet() for one in extras}
-    python = {"python_version": interpreter.version, "python_full_version": f"{interpreter.version}.9", "extra": ""}
+    bounds: dict[str, SpecifierSet] = {
+        canonicalize_name(Requirement(one).name): SpecifierSet() for one in extras
+    }
+    python = {
+        "python_version": interpreter.version,
+        "python_full_version": f"{interpreter.version}.9",
+        "extra": "",
+    }
     for found in metadata.distributions(name=distribution, path=[str(site)]):
         for line in found.requires or ():
             with suppress(ValueError):
                 asked = Requirement(line)
-                name, holds = canonicalize_name(asked.name), asked.marker is None or asked.marker.evaluate(python)
+                name, holds = (
+                    canonicalize_name(asked.name),
+                    asked.marker is None or asked.marker.evaluate(python),
+                )
                 bounds[name] = bounds.get(name, SpecifierSet()) & (asked.specifier if holds else "")
     bounds.pop(canonicalize_name(distribution), None)
     return {name: Dependency(present[name], bounds[name]) for name in sorted(bounds.keys() & present.keys())}

@@ -86,7 +86,8 @@ def _type(field: Any) -> str:
         return "list"
     if field["type"] == "object":
         keys = field.get("propertyNames", {})
-        return f"{_type(field['additionalProperties'])} by {_type(keys) if 'enum' in keys else 'name'}"
+        values = field.get("additionalProperties") or next(iter(field["patternProperties"].values()))
+        return f"{_type(values)} by {_type(keys) if 'enum' in keys else 'name'}"
     if "maximum" in field:
         return f"{field['minimum']} to {field['maximum']}"
     return str(field.get("format") or _TYPES[field["type"]])

@@ -30,7 +30,11 @@ class Dependencies:
         released = [build for build in ran if not build.nightly]
         build = next((one for one in ran if matrix.tried[one].is_reported), next(reversed(released), None))
         listed = dict(matrix.reading.report.listed_versions)
-        if not (build and listed) or matrix.ruling_on(build).symptom or matrix.judgement.verdict == "reproduced":
+        if (
+            not (build and listed)
+            or matrix.ruling_on(build).symptom
+            or matrix.judgement.verdict == "reproduced"
+        ):
             return
         with suppress(BuildUnavailable):
             theirs = self._differing(build, listed)
@@ -52,7 +56,9 @@ class Dependencies:
         newest, failing = next(reversed(fails), None), matrix.newest_failing()
         other = next((build for build in reversed(fails) if newest and fails[build] != fails[newest]), None)
         # A crash's stack has told whose code it is in.
-        if not (newest and other and failing) or (failing[1].kind == "crash" and other not in matrix.variants):
+        if not (newest and other and failing) or (
+            failing[1].kind == "crash" and other not in matrix.variants
+        ):
             return
         self.blamed = self.blamed if fails[newest] else None
         with suppress(BuildUnavailable):
@@ -122,7 +128,11 @@ class Dependencies:
         variant = self._variant(build, versions)
         matrix.keep(build, tried)
         claim = matrix.judgement.claim
-        if claim and plain.seen and compare(matrix.reading, claim, plain.seen).reason in {None, "output-changed"}:
+        if (
+            claim
+            and plain.seen
+            and compare(matrix.reading, claim, plain.seen).reason in {None, "output-changed"}
+        ):
             self._blame(build, versions, own, fails=True)
         matrix.variants[build] = variant
 

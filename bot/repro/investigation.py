@@ -17,6 +17,7 @@ from bot.findings import Change, RegressionTest, Verdict
 from bot.reports.model import Report
 from bot.repro.bisect import bisect
 from bot.repro.caveats import caveats
+from bot.repro.dependencies import Dependencies
 from bot.repro.earlier import earlier_builds
 from bot.repro.matrix import Matrix
 from bot.repro.minimize.shrinker import can_be_edited, minimize
@@ -24,9 +25,8 @@ from bot.repro.nightlies import Narrower
 from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
 from bot.repro.planning import allowed_packages, plan_builds
-from bot.repro.repairs import Attempt, Repair, repairs_for
-from bot.repro.dependencies import Dependencies
 from bot.repro.regression_test import make_test
+from bot.repro.repairs import Attempt, Repair, repairs_for
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
@@ -93,7 +93,9 @@ class Investigation:
     def repairs(self) -> Iterator[Repair]:
         """Yields changes to the script that may get its runs further."""
         matrix, claim = self._matrix, self._matrix.judgement.claim
-        reported = {(one.error.line, one.error.type) for one in claim.symptoms if one.error} if claim else set()
+        reported = (
+            {(one.error.line, one.error.type) for one in claim.symptoms if one.error} if claim else set()
+        )
 
         def output_of(build: Build, source: str) -> str:
             with suppress(BuildUnavailable), self._observers.open(build, None, self._cancelled) as observer:
@@ -254,7 +256,11 @@ class Investigation:
             "dependency": self._dependencies.blamed,
             "introduced": began,
             "fixed" if is_fix else "changed": ended,
-            "notes": [*self._dependencies.notes, *self._notes, *(caveats(self._report, verdict) if is_all_clear else ())],
+            "notes": [
+                *self._dependencies.notes,
+                *self._notes,
+                *(caveats(self._report, verdict) if is_all_clear else ()),
+            ],
             "pending": pending,
             "outage": next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
             "test": self._test,

@@ -43,7 +43,9 @@ def _repaired(script: Script, start: Callable[[Script, bool], Investigation], sa
     """Runs the script, and while that tells nothing, repairs it and runs it again."""
     best, is_a_guess, tried = start(script, False), False, {(script.source, script.requested_packages)}
     while len(tried) <= _MOST_REPAIRS and best.first_verdict.verdict in {"cannot-run", "not-reproduced"}:
-        untried = (one for one in best.repairs() if (one.script.source, one.script.requested_packages) not in tried)
+        untried = (
+            one for one in best.repairs() if (one.script.source, one.script.requested_packages) not in tried
+        )
         if best.first_verdict.outage or (repair := next(untried, None)) is None:
             break
         tried.add((repair.script.source, repair.script.requested_packages))
@@ -117,7 +119,16 @@ class Lab:
                 ]
                 its_report = replace(worded, script=one)
                 return Investigation(
-                    self.pool, its_report, profile, options, known, on_progress, publish, stopped, deadline, is_a_guess
+                    self.pool,
+                    its_report,
+                    profile,
+                    options,
+                    known,
+                    on_progress,
+                    publish,
+                    stopped,
+                    deadline,
+                    is_a_guess,
                 )
 
             return start(found, False) if is_native else _repaired(found, start, on_progress)

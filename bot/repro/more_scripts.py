@@ -33,7 +33,9 @@ def covering_all(
         if verdict.verdict == "reproduced" or verdict.outage:
             verdict = second.finish()
             notes = ["This is of another of the report's scripts.", *verdict.notes]
-            return verdict.model_copy(update={"script": verdict.script or other.source, "records": None, "notes": notes})
+            return verdict.model_copy(
+                update={"script": verdict.script or other.source, "records": None, "notes": notes}
+            )
         cleared += _is_clear(verdict, first)
     verdict, left = investigation.finish(), script.left_out - cleared
     if not left:

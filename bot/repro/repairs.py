@@ -56,11 +56,17 @@ def repairs_for(
     if packages := _asked_packages(script, errors, allowed):
         requested = (*script.requested_packages, *packages)
         yield Repair(
-            _changed(replace(script, requested_packages=requested), script.source, f"installed {', '.join(packages)}"),
+            _changed(
+                replace(script, requested_packages=requested),
+                script.source,
+                f"installed {', '.join(packages)}",
+            ),
             "certain",
         )
     if not reading.on_gpu and any(lack(error, reading.profile) == "needs-gpu" for error in errors):
-        yield Repair(_changed(script, _on_the_cpu(script.source), "put the CPU in place of the GPU"), "if-newest-fails")
+        yield Repair(
+            _changed(script, _on_the_cpu(script.source), "put the CPU in place of the GPU"), "if-newest-fails"
+        )
     if shown := _as_in_a_notebook(script, reading, [attempt.seen for attempt in attempts]):
         yield Repair(shown, "if-any-fails")
 
@@ -69,7 +75,9 @@ def _changed(script: Script, source: str, *how: str) -> Script:
     return replace(script, source=source, repairs=(*script.repairs, *how))
 
 
-def _look_up(wanted: Mapping[str, list[str]], stars: list[str], reading: Reading, attempt: Attempt) -> dict[str, str]:
+def _look_up(
+    wanted: Mapping[str, list[str]], stars: list[str], reading: Reading, attempt: Attempt
+) -> dict[str, str]:
     """Gives an import for each name that the build has. The answer is a sandbox's, so its shape is checked."""
     roots = [reading.profile.module, *reading.profile.judging.modules]
     asked = roots, stars, dict(list(wanted.items())[:_MOST_NAMES])
@@ -112,7 +120,9 @@ def _moved_names(script: Script, reading: Reading, attempt: Attempt) -> Script |
     for error in attempt.errors:
         statement = reading.script.statement_at(error.line)
         if (lacking := _NO_ATTRIBUTE.match(error.message)) and lacking[1].partition(".")[0] in roots:
-            load = f"import {lacking[1]}.{lacking[2]}"  # which something else in the reporter's process had done
+            load = (
+                f"import {lacking[1]}.{lacking[2]}"  # which something else in the reporter's process had done
+            )
             if load not in script.source and attempt.output_of(f"{load}\nprint(True)").endswith("True\n"):
                 first = (reading.script.statements_around(error.lines[0]) or tree.body)[0]
                 lines = script.source.split("\n")

@@ -11,7 +11,6 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
-from datetime import UTC, datetime
 from bot.builds import cache
 from bot.builds.installer import _install_as_of
 from bot.builds.pythons import pythons_to_try

@@ -28,7 +28,9 @@ def print_imports(roots: list[str], stars: list[str], wanted: dict[str, list[str
         left = {name: uses for name, uses in wanted.items() if name not in given}
         for modules in _by_depth(roots):
             for name in list(left):
-                if statement := _export(name, left[name], modules, roots) or _alias(name, left[name], modules):
+                if statement := _export(name, left[name], modules, roots) or _alias(
+                    name, left[name], modules
+                ):
                     found[name] = statement
                     del left[name]
             if not left:
