@@ -39,13 +39,15 @@ _SAID_GPU = re.compile(r"\b(?:[rg]tx ?\w{3,7}(?: ti)?|tesla \w{2,5}|[ahv]100)\b"
 
 
 def read_environment(
-    answers: Answers, log: str, prose: str, profile: Profile, set_up: str = ""
+    answers: Answers, log: str, prose: str, profile: Profile, set_up: str = "", listed: Sequence[str] = ()
 ) -> Environment:
-    """`set_up` is free text that answers a question such as "Versions"."""
+    """`set_up` is free text that answers a question such as "Versions", and `listed` the runtime's entries in lists."""
     short = {role: [_start(text) for text in texts[:_MOST_ANSWERS]] for role, texts in answers.items()}
     lower_log, words, set_up = log.lower(), prose.lower(), set_up.lower()
     logged = Passage([log])
     release = _release(short.get("version", []), lower_log, set_up, words, profile)
+    if listed and release == Release():
+        release = read_release(listed[0], profile)
     loaded = logged.captured(profile.reading.cudnn_in_log, _MOST_ANSWERS)
     cuda, cudnn = _cuda(short, lower_log, words, loaded)
     model, memory = _gpu(

@@ -99,9 +99,7 @@ class Report:
         None  # why its links give no script; None if it has none, or one is yet to be tried
     )
     statement: str | None = None  # a person's, of when the fault is gone; it beats all that was read
-    listed_versions: tuple[
-        tuple[str, str], ...
-    ] = ()  # the reporter's other packages: canonical name, version
+    listed_versions: tuple[tuple[str, str], ...] = ()  # other packages, by canonical name, as typed
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
-"""The repository's source files that a log names."""
+"""The repository's source files that a log names, and the modules that a script uses."""
 
+import ast
 import re
 from collections.abc import Sequence
 
 from bot.config.profile import Profile
 from bot.reports.passages import Passage
+from bot.reports.script.syntax import parse
 
 MAX_PATHS = 20
 
 _FILE = re.compile(r"[\w+-]\.(?:cc|cpp|cuh?|h|hpp|c|py|mm|inc)\b(?![./\w])")
 _PATH_CHARACTERS = re.compile(r"[\w./+-]*+")
 _LONGEST_PATH = 300
+_DEEPEST = 8
 _CHATTER = re.compile(r"(?:^|[\s\"\[])(?:[IW] [\w./-]{1,200}+:\d++\]|[IW]\d{4} \d\d:)|Warning: |^WARNING")
 _FATAL = re.compile(r"(?:^|[\s\"\[])F(?: [\w./-]{1,200}+:\d++\]|\d{4} \d\d:)|Check failed|ASSERT FAILED")
 
@@ -33,6 +36,28 @@ def source_paths(log: Sequence[str], profile: Profile) -> tuple[str, ...]:
             if backwards and (path := _in_repository(backwards[0][::-1], folders)):
                 (frames if path.endswith(".py") else fatal if is_fatal else native).append(path)
     return tuple(dict.fromkeys([*fatal, *native, *reversed(frames)]))[:MAX_PATHS]
+
+
+def used_paths(source: str, module: str) -> tuple[str, ...]:
+    """The module's names that a script uses, the last first, as paths: `sklearn/svm/SVC`."""
+    nodes = list(ast.walk(tree)) if (tree := parse(source)) else []
+    imported = {module: module}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            imported |= {one.asname or one.name: f"{node.module}.{one.name}" for one in node.names}
+        elif isinstance(node, ast.Import):
+            imported |= {one.asname: one.name for one in node.names if one.asname}
+    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    used = []
+    for node in nodes:
+        if isinstance(node, ast.Name | ast.Attribute) and node not in inner:
+            parts: list[str] = []
+            root: ast.expr = node
+            while isinstance(root, ast.Attribute):
+                parts, root = [root.attr, *parts[:_DEEPEST]], root.value
+            if isinstance(root, ast.Name) and root.id in imported:
+                used.append((-node.lineno, "/".join([*imported[root.id].split("."), *parts])))
+    return tuple(dict.fromkeys(path for _, path in sorted(used) if path.startswith(f"{module}/")))[:MAX_PATHS]
 
 
 def _in_repository(path: str, folders: dict[str, str]) -> str | None:

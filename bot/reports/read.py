@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.profile import Profile
 from bot.config.reading import Role
-from bot.reports import links, shapes
+from bot.reports import links, listed, shapes
 from bot.reports.answers import form_fields, inline_answers, stated
 from bot.reports.environment import read_environment
 from bot.reports.kinds import read_kind
@@ -18,6 +18,7 @@ from bot.reports.passages import Passage
 from bot.reports.paths import source_paths
 from bot.reports.replies import own_words
 from bot.reports.script.find import Finder
+from bot.reports.versions import is_the_runtime
 
 _NATIVE_SUFFIXES = (".cc", ".cpp", ".cxx")
 
@@ -33,6 +34,7 @@ class _Text:
     lines: list[Line]
     set_up: str  # the words under a heading such as "Versions"
     links: list[str]  # to scripts
+    listed: dict[str, str]  # versions by package, from dumps and lists
 
     def part(self, part: str) -> list[str]:
         return [line.text for line in self.story if line.part == part]
@@ -48,7 +50,7 @@ def read_report(
 ) -> Report:
     """`forms` are the YAML texts of the repository's issue forms, and `replies` the reporter's comments,
     oldest first. `linked` is what was fetched from `links_to_fetch`. No text makes this raise."""
-    finder, next_line, title = Finder(profile), 1, plain_spaces(title)
+    finder, next_line, title = Finder(profile, plain_spaces(title)), 1, plain_spaces(title)
     texts: list[_Text] = []
     for text in [body[:MAX_BODY_CHARACTERS], *own_words(replies)]:
         texts.append(_read_text(text, next_line, finder, profile, () if texts else forms))
@@ -64,6 +66,7 @@ def read_report(
     log = [line.text for line in story if line.part == "log"]
     prose = [line.text for line in story if line.part == "prose"]
     prose_text = "\n".join(prose)
+    words = "\n".join([title, *(line.text for line in texts[0].lines if line.part == "prose")])
     return Report(
         title=title,
         body=body,
@@ -78,6 +81,7 @@ def read_report(
         log="\n".join(log),
         prose=prose_text,
         source_paths=source_paths(log, profile),
+        listed_versions=listed.of_others([*(text.listed for text in texts), listed.in_prose(words)], profile),
         has_other_evidence=bool(
             links.LINK.search(prose_text) or finder.found.code_lines or any(map(shapes.is_shell, prose))
         ),
@@ -128,6 +132,7 @@ def _read_text(text: str, first_line: int, finder: Finder, profile: Profile, for
         lines=lines,
         set_up="\n".join(row.text for row in set_up if row.number not in short),
         links=script_links,
+        listed=listed.in_lists(split_lines(text)),
     )
 
 
@@ -155,7 +160,8 @@ def _environment(title: str, texts: list[_Text], profile: Profile) -> Environmen
         set_up = text.set_up or (
             "" if text is texts[0] or len(text.story) > 1 else "".join(line.text for line in text.story)
         )
-        said = read_environment(text.answers, "\n".join(text.part("log")), prose, profile, set_up)
+        own = [version for name, version in text.listed.items() if is_the_runtime(name, profile)]
+        said = read_environment(text.answers, "\n".join(text.part("log")), prose, profile, set_up, own)
         release = known if known.version or known.nightly else said
         known = replace(said, **{name: value for name, value in vars(known).items() if value})
         known = replace(known, version=release.version, nightly=release.nightly)

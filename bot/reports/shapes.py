@@ -13,6 +13,7 @@ _OUTPUT = re.compile(
     | [IWEF]\ [\w./-]{1,200}+:\d+\] | [VDIWEF]/[\w.-]{1,40}+[ :(]
     | \[?(?:INFO|WARNING|WARN|ERROR|FATAL|DEBUG|FAILED|CRITICAL)(?:\]|:(?!\s*+\w++\s*+=)) | (?:fatal\ )?error:
     | Traceback\ \(most | File\ ["<~/] | File\ \S{1,300}+(?<=\d)[ ,] | Cell\ In\ ?\[ | -{2,}+>\ *+\d
+    | Out\ ?\[\d*+\]:
     | (?:\w{1,80}+\.){0,12}+\w{0,80}(?:Error|Exception|Warning)(?::|\s{2,}+Traceback)
     | (?:\[\d+\][ +]++\d*+\ *+|\S{1,80}+(?<=:)\ (?:line\ \d+:\ ++\d++\ )?)?
       (?i:segmentation\ fault|aborted|abort(?:\ trap)?|floating\ point\ exception
@@ -44,7 +45,7 @@ _STATEMENT = re.compile(
     | (?:try|else|finally)\s*+:
     | (?:async\ ++)?for\ [\w\s,()\[\]*]{1,200}\ in\b | (?:if|elif|while|with|except)\b.*[:(\[,\\]
     | (?:return|raise|assert|del|yield|await|global|nonlocal|pass|break|continue)\b
-    | [A-Za-z_](?:[\w.]|\\_)*+(?:\ ?\(|\[) | print\ ["']
+    | [A-Za-z_](?:[\w.]|\\_)*+(?:\ ?\(|\[) | print\ ++[\w"'\[]
     )""",
     re.VERBOSE,
 )

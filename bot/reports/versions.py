@@ -1,9 +1,11 @@
 """Release and Python versions, as people type them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.config.profile import Profile
+from bot.reports.forms import slug
 from bot.reports.labels import names_of
 from bot.reports.outcomes import says_it_fails, says_it_works
 from bot.reports.passages import Passage
@@ -17,11 +19,22 @@ _VERSION = re.compile(
 )
 _NIGHTLY = re.compile(r"(?<!not )(?<!no )(?:nigh?tl|nighl?t?y|\bmaster\b|\bhead\b|\bmain\b(?!,)|dev20\d{6})")
 _NAMED_NIGHTLY = re.compile(r"(?<!not )(?<!no )(?<!\d-)nightly")
-_NAME_BEFORE = re.compile(r"(-?)([a-z]++)(?: version|\.__version__)?[\s:=@^~v'\"_-]{0,5}$")
+_NAME_BEFORE = re.compile(r"(-?)([a-z]++)(?: version|\.__version__)?[\s:=@^~v'\"`*(_-]{0,5}$")
+_NAMED = re.compile(
+    r"(?<![\w./-])([a-z][\w-]*+)`?(?: version)?(?: is)?(?:==?|:? ++\(?`?)v?(\d++\.\w++(?:[.+]\w++)*+)",
+    re.ASCII,
+)
 _OTHER_PRODUCTS = {
     *("python", "py", "cuda", "cudnn", "rocm", "tensorrt", "jetpack", "nv", "bazel", "gcc", "clang"),
     *("protobuf", "ubuntu", "android", "macos"),
 }
+# Words that may stand before a version, and do not say whose it is.
+_PLAIN = (
+    "a also and as at be binary both branch build conda current currently dev fails for from had has have in "
+    "installed is it latest main master nightly now of on or pip release released releases since source stable "
+    "tag tested the through to tried until use used using v ver version versions vs was wheel with"
+)
+_PLAIN_WORDS = frozenset(_PLAIN.split())
 _CONTRAST = re.compile(r"\([^()]*+\)|\b(?:but|works|fine|worked|ok)\b.*")
 _STATEMENT_END = re.compile(r"[.!?;]\s|[\n)]|\((?!v?\d)|\b(?:but|while|whereas|however|although|though)\b")
 _CLAUSE_END = re.compile(r", | and (?=[a-z]++ (?:on|in|with|since) )")
@@ -32,6 +45,7 @@ _AFTER_PREPOSITION = re.compile(
 )
 _SAID_NIGHTLY = re.compile(r"\b(?:on|in|with|using) (?:\w++ ){0,2}`?(?:\w++[-_])?nightl")
 _NOT_TRIED = re.compile(r"\b(?:not|n't|never)(?: \w++)? (?:tr[iy]|test|check|reproduc)")
+_SPARED = re.compile(r"\bnot\b|n't\b|\b(?:downgrad|pinn|before|prior)")
 _WHOLE_ANSWER = re.compile(
     r"[\s`*-]*+(?:v?\d\.\d[\w.+-]*+|(?:latest )?(?:nightly|main|master))(?: ?\([^()]*+\))?[\s`*.]*+"
 )
@@ -84,6 +98,8 @@ def release_in_prose(words: str, profile: Profile) -> Release:
     clauses = _failing_clauses(text)
     found = releases_named("\n".join(clauses), profile, in_log=False)
     majors = {numbers(release.version)[0] for release in named if release.version}
+    if not named and _names_a_package(text, profile):  # a bare number may be that one's
+        clauses = [clause for clause in clauses if not re.search(r"\d\.\d", clause)]
     for clause in filter(says_it_fails, clauses):
         for mention in _AFTER_PREPOSITION.findall(clause):
             version = (release := read_release(mention, profile)).version
@@ -143,10 +159,39 @@ def _releases(text: str, profile: Profile) -> list[Release]:
 
 
 def _names_another(before: str, profile: Profile) -> bool:
+    """Where the profile lists no neighbours, any word that is not a plain one may be a package's name."""
     name = _NAME_BEFORE.search(before)
     if name is None:
         return False
-    return name[2] in profile.reading.neighbours or (not name[1] and name[2] in _OTHER_PRODUCTS)
+    if not name[1] and name[2] in _OTHER_PRODUCTS:
+        return True
+    if profile.reading.neighbours:
+        return name[2] in profile.reading.neighbours
+    whole = re.split(r"[^\w-]", before[: name.end(2)])[-1]
+    is_alias = len(whole) <= 3 and re.match(".*".join(whole), profile.module.lower())  # such as `mpl`
+    return not (name[2] in _PLAIN_WORDS or is_alias or is_the_runtime(whole, profile))
+
+
+def is_the_runtime(name: str, profile: Profile) -> bool:
+    suffixes = ("", "nightly", "dev", "base", *profile.reading.package_suffixes)
+    return slug(name) in {slug(f"{own} {suffix}") for own in names_of(profile) for suffix in suffixes}
+
+
+def _names_a_package(text: str, profile: Profile) -> bool:
+    names = {name for name, _ in _NAMED.findall(text)} - _PLAIN_WORDS - _OTHER_PRODUCTS
+    return not profile.reading.neighbours and not all(is_the_runtime(name, profile) for name in names)
+
+
+def versions_in_prose(words: str) -> Iterator[tuple[str, str]]:
+    """Each name with each version of it that is not said to work. "With 2.3" speaks of the name before."""
+    for line in filter(_ANY_VERSION.search, words.lower().split("\n")):
+        last = ""
+        for clause in _clauses(line):
+            is_spared = says_it_works(clause) or (_SPARED.search(clause) and not says_it_fails(clause))
+            for name, version in _NAMED.findall(clause):
+                last = last if name in {"with", "and", "or", "to"} else name
+                if last and last not in _PLAIN_WORDS and not is_spared:
+                    yield last, version
 
 
 def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release]:
@@ -157,7 +202,7 @@ def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release
         rf"(?:[-_](?:{suffixes}))?(?:\[[\w-]{{1,20}}\])?"
         r"(?:==| version: ?|-(?=[\d.]{3,9}(?:-cp|\.dist-info)))"
         if in_log
-        else rf"(?:[-_ ](?:{suffixes}))?(?: version| release)?(?: is)?[ :=(`*-]{{0,4}}v?"
+        else rf"(?:[-_ ](?:{suffixes}))?(?: version| release)?(?: is)?[ :=(`*'-]{{0,4}}(?:v\.? ?)?"
     )
     found = re.findall(rf"(?<![\w.-])(?:{names}){joint}\d[\w.+-]{{0,60}}", text)
     return [release for mention in found[:20] if (release := read_release(mention, profile)).version]

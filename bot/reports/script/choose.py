@@ -48,7 +48,8 @@ class Choice:
         others = (
             self._script(with_companions(one, self._snippets), packages) for one in left_out[:MAX_OTHERS]
         )
-        return replace(self._script(self.parts, packages), left_out=len(left_out), others=tuple(others))
+        count = len(left_out) + any(part.code.unread for part in [*self.parts, *left_out])
+        return replace(self._script(self.parts, packages), left_out=count, others=tuple(others))
 
     def _script(self, parts: list[Snippet], packages: Sequence[str]) -> Script:
         source = "\n".join(part.code.source for part in parts)
@@ -81,10 +82,17 @@ class Choice:
                 continue
             if _is_whole(parts) and best.purpose is not Purpose.CORRECTION:
                 continue
-            offered = with_companions(best, self._snippets)
+            offered = self._session_of(best)
             if not parts or _is_whole(offered):
                 parts = offered
         return parts
+
+    def _session_of(self, best: Snippet) -> list[Snippet]:
+        """It and its companions, from the first transcript on if it goes on from that."""
+        typed = (one for one in self._snippets if one.code.is_session and one.text == best.text)
+        first = next((one for one in typed if one.purpose >= Purpose.UNSAID), best)
+        parts = with_companions(first if best.code.is_session else best, self._snippets)
+        return parts if best in parts else with_companions(best, self._snippets)
 
     def _files(self, parts: list[Snippet]) -> tuple[tuple[str, str], ...]:
         files: dict[str, str] = {}
@@ -105,12 +113,16 @@ class Choice:
         """Other scripts that may show a fault, the latest first. A copy or an excerpt of the chosen one is none."""
         corrected = max((part.text for part in self.parts if part.purpose is Purpose.CORRECTION), default=-1)
         chosen = frozenset().union(*(part.lines for part in self.parts))
+        known = set().union(*(part.names.bound | part.lacks for part in self.parts))
         others = {
             snippet.lines: snippet
             for snippet in self._snippets
             if snippet.text > corrected and snippet.purpose >= Purpose.UNSAID and snippet.block.role != "log"
-            if snippet.is_whole or (snippet.text > 0 and snippet.uses_runtime and snippet.names.acts)
+            if snippet.is_whole
+            or (snippet.text > 0 and snippet.uses_runtime and snippet.names.acts)
+            or (snippet.borrows and snippet.can_run_with(known))
             if snippet not in self.parts and not snippet.lines <= chosen
+            if len(snippet.lines) != 1 or not any(min(snippet.lines) in line for line in chosen)
         }
         return list(others.values())[::-1]
 

@@ -22,6 +22,7 @@ _EVERYDAY = {
     "pd": "import pandas as pd",
     "plt": "import matplotlib.pyplot as plt",
     "psutil": "import psutil",
+    "display": "display = lambda *values, **_: print(*map(repr, values))",  # a notebook's
 }
 
 

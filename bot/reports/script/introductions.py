@@ -33,6 +33,10 @@ _CORRECTS = re.compile(
     rf"|\b(?:pasted|posted|gave) the wrong {_SCRIPT}|\b(?:typo|mistake) in (?:my|the) {_SCRIPT}"
 )
 _WISHED = re.compile(r"(?i)\b(?:instead|expected|propos\w++)\b")
+_GIVES = re.compile(
+    r"(?i)\b(?:gives|returns?|prints|yields|produces|get|got|should be"
+    r"|(?<!wrong )(?<!incorrect )(?:output|result)s?(?: is)?)[\s:*]*+$"
+)
 _NAME = r"(?:[A-Za-z_][\w-]{0,60}+/){0,3}+[A-Za-z_][\w-]{0,60}+\.[a-z]{1,8}+"
 _FILE_NAME = re.compile(rf"(?<![\w./-])(?:\./)?({_NAME})(?![\w/(]|\.\w)", re.ASCII)
 _FILE_LABEL = re.compile(
@@ -74,6 +78,11 @@ def _purpose(words: str) -> Purpose:
     if says_it_fails(words):
         return Purpose.FAULT
     return Purpose.CONTRAST if says_it_works(words) or _WISHED.search(words) else Purpose.UNSAID
+
+
+def announces_value(words: str) -> bool:
+    """Whether they end as "which gives" does."""
+    return bool(_GIVES.search(words))
 
 
 def file_name(words: str, rows: list[Row]) -> str | None:

@@ -20,10 +20,13 @@ _PYTHON = re.compile(
 _INCLUDE = re.compile(r'^ *+# ?include ?[<"]', re.MULTILINE)
 _C = re.compile(r"\w::\w|\w->\w|\bnullptr\b|\bsizeof\(|\w\* ?\w|&\w++[,)]")
 _CPP = re.compile(r"\w::\w|\bnullptr\b|\bauto\b|\bnamespace\b|#include ?<\w++>")
+_DIFF = re.compile(r"^(?:@@ -\d|diff --git )", re.MULTILINE)
 _MAIN = re.compile(r"\bint\s++main\s*+\(")
 
 
 def language_of(block: Block, text: str) -> Language:
+    if block.fenced and _DIFF.search(text):
+        return "other"
     if _INCLUDE.search(text) and not _PYTHON.search(text):
         return "c++" if _CPP.search(text) else "c"
     braced = sum(row.text.rstrip().endswith((";", ") {", "){")) for row in block.rows)

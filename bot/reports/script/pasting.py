@@ -63,23 +63,29 @@ UNDOS: dict[str, Undo] = {
 }
 
 
-def typed_at_prompts(rows: list[Row]) -> tuple[list[Row], list[Row]] | None:
-    """Splits an interactive session into what was typed and what was printed."""
+def has_prompt(rows: list[Row]) -> bool:
+    return any(_PROMPT.match(row.text) for row in rows)
+
+
+def typed_at_prompts(rows: list[Row]) -> tuple[list[list[Row]], list[Row]] | None:
+    """Splits an interactive session into what was typed, prompt by prompt, and what was printed."""
     first = next((at for at, row in enumerate(rows) if _PROMPT.match(row.text)), None)
     before = "".join(row.text for row in rows[: first or 0])
     if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # a doctest
         return None
-    typed = rows[:first]
+    typed = [rows[:first]]
     printed: list[Row] = []
     is_open, depth = False, 0
     for row in rows[first:]:
         prompt = _PROMPT.match(row.text) or (_GOES_ON.match(row.text) if is_open else None)
         text = row.text[prompt.end() :] if prompt else row.text
-        last = typed[-1].text if is_open else ""
+        last = typed[-1][-1].text if is_open else ""
         in_block = text[:1].isspace() and (last.rstrip().endswith((":", "\\")) or last[:1].isspace())
         is_open = bool(prompt) or (is_open and (depth > 0 or in_block) and not shapes.is_output(text))
+        if _PROMPT.match(row.text):
+            depth = 0
+            typed.append([])
         if is_open:
-            depth = 0 if _PROMPT.match(row.text) else depth
             depth += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
-        (typed if is_open else printed).append(Row(row.number, text))
+        (typed[-1] if is_open else printed).append(Row(row.number, text))
     return typed, printed

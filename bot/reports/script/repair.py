@@ -1,11 +1,12 @@
 """Separates a pasted snippet into Python, prose and output, in one pass.
 
-A line that starts like a statement is always kept, valid or not: to drop it would change what the
-script means, and a syntax error is the more honest result.
+A line that starts like a statement is kept, valid or not: to drop it would change what the script
+means, and a syntax error is the more honest result. Only a session goes on after one, as it did for its user.
 """
 
 import ast
 import re
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from bot.reports import shapes
@@ -21,6 +22,7 @@ _ALONE = re.compile(
     r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$"
 )  # valid Python, but nobody's meaning
 _BARE_VALUE = re.compile(rf"\(?({shapes.ARRAY_TYPE})\(")
+_BARE_CONTAINER = re.compile(r"[(\[{](?:(?!\w[(\[]|\.[^\W\d]| for )[^=])*+(?<=[)\]}])$")
 _DEFINES = re.compile(r"from |def |class |\w++ ?=")
 _IMPORTED = re.compile(r"(?<![\w.])\w++|(?<=import )\*")
 _ATTRIBUTE = re.compile(r"\w++\.(?!(?:py|ipynb|txt|sh|zip|com|org)\b)\w")
@@ -38,6 +40,8 @@ class Repaired:
     tree: ast.Module | None = None
     statements: int = 0
     dropped: int = 0  # lines that were neither Python, shell nor output
+    is_session: bool = False
+    unread: int = 0  # statements of a session that are not Python, though it shows no error for them
 
     @property
     def source(self) -> str:
@@ -56,9 +60,26 @@ def repair(rows: list[Row]) -> Repaired:
         if undone := undo(rows):
             rows = undone
             result.repairs.append(name)
-    if session := pasting.typed_at_prompts(rows):
-        rows, result.output = session
-        result.repairs.append("removed interpreter prompts")
+    if not (session := pasting.typed_at_prompts(rows)):
+        return _sorted(rows, result, _printed_values(rows))
+    typed, result.output = session
+    result.is_session = True
+    result.repairs.append("removed interpreter prompts")
+    rows = [row for entry in typed for row in entry]
+    shows_output = any(row.text.partition("#")[0].strip() for row in result.output)
+    printed = set() if shows_output else _printed_values(rows)  # some mark output with a prompt
+    whole = _sorted(rows, deepcopy(result), printed)
+    if whole.tree:
+        return whole
+    alone = [(entry, _sorted(entry, Repaired(), printed)) for entry in typed]
+    errors = sum(row.text.startswith(("SyntaxError", "IndentationError")) for row in result.output)
+    result.unread = max(0, sum(bool(code.statements) and not code.tree for _, code in alone) - errors)
+    result.repairs.append("removed statements that are not Python")
+    rest = _sorted([row for entry, code in alone if code.tree for row in entry], result, printed)
+    return rest if rest.tree else whole
+
+
+def _sorted(rows: list[Row], result: Repaired, printed: set[int]) -> Repaired:
     _Sorter(result, printed).sort(_with_command_opened(rows, result))
     result.tree = parse(result.source) if result.statements else None
     result.repairs = list(dict.fromkeys(result.repairs))
@@ -66,12 +87,13 @@ def repair(rows: list[Row]) -> Repaired:
 
 
 def _printed_values(rows: list[Row]) -> set[int]:
-    """Lines such as `array([1, 2])`, where nothing of that name was imported or defined."""
+    """Lines such as `(1, [x])`, or `array([1, 2])` where nothing of that name was imported or defined."""
     values = {row.number: match[1] for row in rows if (match := _BARE_VALUE.match(row.text))}
+    containers = {row.number for row in rows[1:] if _BARE_CONTAINER.match(row.text.strip())}
     if not values:
-        return set()
+        return containers
     known = set(_IMPORTED.findall(" ".join(row.text for row in rows if _DEFINES.match(row.text))))
-    return {number for number, name in values.items() if known.isdisjoint({name, "*"})}
+    return containers | {number for number, name in values.items() if known.isdisjoint({name, "*"})}
 
 
 def _is_stray(node: ast.stmt, rows: list[Row], printed: set[int]) -> bool:
@@ -163,13 +185,14 @@ class _Sorter:
         """A docstring, a bare expression, or a line inside a block that does not read as a sentence."""
         if line.lstrip("rbfu").startswith(('"""', "'''")):
             return True
+        is_typed = self._result.is_session and not shapes.is_literal(line)
         if not self._at_top and indented:
             return not shapes.is_sentence(line) and "://" not in line[:8]
-        if _ALONE.match(line) or _ELLIPSIS.match(line) or not self._result.statements:
+        if _ALONE.match(line) or _ELLIPSIS.match(line) or not (self._result.statements or is_typed):
             return False
         if line[0] in "([" and line.rstrip().endswith(("(", "[", ",")):
             return True
-        tree = parse(line) if "(" in line or _ATTRIBUTE.match(line) else None
+        tree = parse(line) if is_typed or "(" in line or _ATTRIBUTE.match(line) else None
         return line[0] in ")]}" or bool(tree and tree.body and not isinstance(tree.body[0], ast.AnnAssign))
 
     def _start(self, row: Row) -> None:

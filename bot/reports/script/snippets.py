@@ -1,6 +1,7 @@
 """A piece of Python from a report, and which other pieces it needs or goes on in."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,10 @@ from bot.reports.layout import Block
 from bot.reports.script.introductions import Purpose
 from bot.reports.script.repair import Repaired
 from bot.reports.script.syntax import Names, names_in, parse
+
+_VERSION = re.compile(r"__version__|show_versions\(|\.version\b")
+_CALL = re.compile(r"(?<!\w)(?!(?:print|format|platform|show_versions)\()\w++\(")
+_OF_A_METHOD = re.compile(r"^(?:return\b|def \w++\((?:self|cls)\b)", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -25,8 +30,33 @@ class Snippet:
 
     @property
     def stands_alone(self) -> bool:
-        """Other code in a description is a quotation, though it may still define what the script lacks."""
-        return self.uses_runtime or bool(self.names.modules) or self.block.role == "script"
+        """Whether it may be the script. Other code may still define what the script lacks."""
+        is_offered = self.uses_runtime or bool(self.names.modules) or self.block.role == "script"
+        return (is_offered or self.borrows) and not self.prints_versions
+
+    @property
+    def borrows(self) -> bool:
+        """It calls names that it never imports, which may be the runtime's, and is not cut out of a method."""
+        is_quotation = self.lacks & {"self", "cls"} or _OF_A_METHOD.search(self.code.source)
+        lacks_data = any("_" in name for name in self.lacks - self.names.dotted_or_called)  # `x_train`
+        if is_quotation or (lacks_data and not self.code.is_session):
+            return False
+        return self.names.acts and bool(self.lacks & self.names.dotted_or_called - {"array", "tensor"})
+
+    @cached_property
+    def prints_versions(self) -> bool:
+        """It does nothing else."""
+        body = self.code.tree.body if self.code.tree else []
+        if not (body and all(isinstance(node, ast.Import | ast.ImportFrom | ast.Expr) for node in body)):
+            return False
+        return bool(_VERSION.search(self.code.source)) and not _CALL.search(self.code.source)
+
+    def can_run_with(self, known: set[str]) -> bool:
+        """Whether the names that it lacks besides these may all be the runtime's."""
+        rest = self.lacks - known
+        return not rest or (
+            self.borrows and (self.code.is_session or "*" in known or rest <= self.names.called)
+        )
 
     @property
     def is_whole(self) -> bool:
@@ -44,8 +74,10 @@ class Snippet:
         is_offered = self.block.role == "script"
         is_complete = bool(self.names.modules) or not self.lacks
         shows_fault = self.purpose > Purpose.UNSAID and self.names.acts
+        is_sketch = bool(self.lacks) and "...)" in self.code.source
         return (
-            self.uses_runtime,
+            self.uses_runtime and not is_sketch,
+            bool(self.names.modules) or is_offered or (self.uses_runtime and not is_sketch),
             self.names.calls or not parses,
             shows_fault or (self.purpose >= Purpose.UNSAID and (is_complete or is_offered)),
             self.block.role != "log",
@@ -81,21 +113,25 @@ def with_companions(best: Snippet, snippets: list[Snippet]) -> list[Snippet]:
 
 def _going_on(best: Snippet, others: list[Snippet], bound: set[str], on_offer: set[str]) -> list[Snippet]:
     """The snippets that use what the ones before them made, as the cells of a notebook do."""
-    found, bound = [], set(bound)
+    found, bound, lines = [], set(bound), set(best.lines)
     for snippet in others:
         same_answer = (snippet.text, snippet.block.section) == (best.text, best.block.section)
-        goes_on = bool(snippet.lacks & bound) or (
-            snippet.names.calls and not (best.names.acts or snippet.lacks)
+        is_typed = snippet.code.is_session and snippet.text == best.text
+        goes_on = (
+            bool(snippet.lacks & bound)
+            or (snippet.names.calls and not best.names.acts and (snippet.borrows or not snippet.lacks))
+            or (is_typed and best.code.is_session and snippet.borrows and not snippet.names.modules)
         )
         if (
             goes_on
-            and (same_answer or not best.names.acts)
-            and snippet.lacks - bound <= on_offer
+            and (same_answer or is_typed or not best.names.acts)
+            and snippet.can_run_with(bound | on_offer | best.lacks)
             and snippet.purpose >= Purpose.UNSAID
-            and not (snippet.lines and snippet.lines <= best.lines)
+            and not (snippet.lines and snippet.lines <= lines)
         ):
             found.append(snippet)
             bound |= snippet.names.bound
+            lines |= snippet.lines if is_typed else set()  # typed again, to show what it should print
     return found
 
 
@@ -109,7 +145,8 @@ def _needed(story: list[Snippet], nearest_first: list[Snippet]) -> dict[Snippet,
     needed = {}
     for snippet in nearest_first:
         only_imports = snippet.names.modules and not snippet.names.calls
-        if snippet not in story and snippet.names.bound & (missing if only_imports else lacks):
+        gives = snippet.names.bound & (missing if only_imports else lacks)
+        if snippet not in story and (gives or (lacks and "*" in snippet.names.bound)):
             part = _set_up_of(snippet, missing) if snippet.purpose is Purpose.CONTRAST else snippet
             needed[snippet] = part
             lacks = (lacks - part.names.bound) | (part.lacks & part.names.missing)

@@ -16,6 +16,7 @@ _STRING_END = {
 _CURLY = {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'"}
 _CURLY_END = {'"': re.compile('[\u201c\u201d"]'), "'": re.compile("[\u2018\u2019']")}
 _BOLD_DUNDER = re.compile(r"(?:(?<=def )|(?<=[.\"'])|(?<=if ))\*\*(init|call|name|main|len|getitem)\*\*")
+_OLD_PRINT = re.compile(r"(\s*+print) ++(?=[\w\"'\[])")
 
 
 @dataclass
@@ -26,15 +27,20 @@ class Statement:
     _depth: int = 0
     _quote: str = ""
     _continued: bool = False
+    _is_old_print: bool = False
 
     @property
     def is_open(self) -> bool:
         return self._depth > 0 or bool(self._quote) or self._continued
 
     def add(self, row: Row) -> None:
-        text, at, pieces, code_end = row.text, 0, [], len(row.text)
+        text, at, pieces, comment = row.text, 0, [], ""
         if "**" in text and not self._quote and (text := _BOLD_DUNDER.sub(r"__\1__", text)) != row.text:
             self.repairs.append("restored underscores that Markdown took for bold")
+        if not self.rows and (old := _OLD_PRINT.match(text)):
+            text, self._is_old_print = f"{old[1]}({text[old.end() :]}", True
+            pieces, at = [f"{old[1]}("], old.end(1) + 1
+            self.repairs.append("rewrote Python 2's print")
         self._continued = False
         while True:
             if self._quote:
@@ -47,13 +53,16 @@ class Statement:
             if not (token := _TOKEN.search(text, at)):
                 break
             if token[0] == "#":
-                code_end = token.start()
+                text, comment = text[: token.start()], text[token.start() :]
                 break
             pieces.append(text[at : token.start()])
             piece, at = self._read(token, text)
             pieces.append(piece)
-        self.opens_block = text[:code_end].rstrip().endswith(":")
-        self.rows.append(Row(row.number, "".join(pieces) + text[at:]))
+        self.opens_block = text.rstrip().endswith(":")
+        code = "".join(pieces) + text[at:]
+        if self._is_old_print and not self.is_open:
+            code = f"{code.rstrip()}){code[len(code.rstrip()) :]}"
+        self.rows.append(Row(row.number, code + comment))
 
     def _read(self, token: re.Match[str], text: str) -> tuple[str, int]:
         mark, end = token[0], token.end()

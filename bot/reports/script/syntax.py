@@ -27,6 +27,7 @@ class Names:
         default_factory=dict
     )  # of unbound names: the top-level statement's line
     dotted_or_called: set[str] = field(default_factory=set)
+    called: set[str] = field(default_factory=set)
     modules: set[str] = field(default_factory=set)
     calls: bool = False
     acts: bool = False  # a top-level statement does more than import or define
@@ -86,6 +87,7 @@ class _Walk:
             self.calls = True
             if isinstance(node.func, ast.Name):
                 names.dotted_or_called.add(node.func.id)
+                names.called.add(node.func.id)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             self.bound.update((alias.asname or alias.name).partition(".")[0] for alias in node.names)
             modules = (
