@@ -45,9 +45,7 @@ def read_environment(
     short = {role: [_start(text) for text in texts[:_MOST_ANSWERS]] for role, texts in answers.items()}
     lower_log, words, set_up = log.lower(), prose.lower(), set_up.lower()
     logged = Passage([log])
-    release = _release(short.get("version", []), lower_log, set_up, words, profile)
-    if listed and release == Release():
-        release = read_release(listed[0], profile)
+    release = _release(short.get("version", []), lower_log, set_up, listed, words, profile)
     loaded = logged.captured(profile.reading.cudnn_in_log, _MOST_ANSWERS)
     cuda, cudnn = _cuda(short, lower_log, words, loaded)
     model, memory = _gpu(
@@ -79,7 +77,9 @@ def _only(values: Iterable[T]) -> T | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _release(answers: list[str], log: str, set_up: str, words: str, profile: Profile) -> Release:
+def _release(
+    answers: list[str], log: str, set_up: str, listed: Sequence[str], words: str, profile: Profile
+) -> Release:
     answered = [read_release(answer, profile) for answer in answers]
     if set_up and not any(release.version for release in answered):
         answered.append(release_of_set_up(set_up, profile))
@@ -90,7 +90,8 @@ def _release(answers: list[str], log: str, set_up: str, words: str, profile: Pro
         return typed if same or any(logged.version in answer for answer in answers) else logged
     if typed.version or typed.nightly:
         return typed
-    return release_in_prose(words, profile)
+    entry = read_release(listed[0], profile) if listed else Release()
+    return entry if entry.version else release_in_prose(words, profile)
 
 
 def _python(answers: list[str], log: str, words: str) -> str | None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from bot.config.profile import Profile
-from bot.reports.layout import plain_spaces
+from bot.reports.layout import Section, plain_spaces
 from bot.reports.outcomes import says_it_works
 from bot.reports.versions import is_the_runtime, versions_in_prose
 
@@ -17,20 +17,21 @@ _LONGEST_LINE = 300
 _NAME = re.compile(r"[a-z\d](?:[\w.-]{0,80}[a-z\d])?", re.ASCII)
 _ENTRY = re.compile(
     r"(?i)(?:\[\w++\])?[\s*+|`('-]*+([a-z][\w.-]*+)(?: version)?[\s*`':=|,]++v?"
-    r"(\d{1,4}+\.\w{1,4}+(?:[.+-]?\w++)*+)(?!.*\d\.\d)",
+    r"(\d{1,4}+\.\w{1,4}+(?:[.+-]?\w++)*+)(?!.*\d\.\d|,? [a-z]++\b|:)",
     re.ASCII,
 )
 _PRINTED = re.compile(r"(?<!=)[:=]\s*+\d++\.\d++\s*+$")  # `numpy: 0.5` may be a result
 _ASKED = re.compile(r"(?<!\w)(\w++)\.__version__")
-_HEADING = re.compile(r"(?i)#++ ((?:[\w-]++(?:/|, | and ))++[\w-]++) versions?\b")
+_HEADING = re.compile(r"(?i)[#* ]++((?:[\w-]++(?:/|, | and ))++[\w-]++) versions?\b")
 _ALIAS = re.compile(r"\bimport (\w++) as (\w++)")
 _BARE = re.compile(r"(?:Out ?\[\d*+\]:)?[\s`'\"(]*+v?(\d++\.\w[\w.+]*+)[`'\",)]*+(?!\S| [(|])")
 _NO_ANSWER = re.compile(r"\s*+(?:$|```|(?:>>> )?import )")
 
 
-def in_lists(lines: Sequence[str]) -> dict[str, str]:
+def in_lists(sections: Sequence[Section]) -> dict[str, str]:
     """Versions by canonical name."""
-    lines = [plain_spaces(line[:_LONGEST_LINE]) for line in lines]
+    texts = (text for one in sections for text in (f"# {one.label}", *(row.text for row in one.rows)))
+    lines = [plain_spaces(text[:_LONGEST_LINE]) for text in texts]
     matches = (_ENTRY.match(line) for line in lines if not _PRINTED.search(line))
     entries = [(match[1], match[2]) for match in matches if match and not says_it_works(match.string)]
     return _single([*entries, *_unlabelled(lines)])
@@ -59,11 +60,11 @@ def _unlabelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         while asked and (bare := _BARE.match(line, at)):
             printed.append(bare[1])
             at = bare.end()
-        if at or _NO_ANSWER.match(line):
+        names = [modules.get(name, name) for name in _ASKED.findall(line)]
+        if at or (not names and _NO_ANSWER.match(line)):
             continue
         if len(asked) == len(printed):
             yield from zip(asked, printed, strict=True)
-        names = [modules.get(name, name) for name in _ASKED.findall(line)]
         if heading := _HEADING.match(line):
             asked, names = (
                 [],
@@ -85,6 +86,6 @@ def _single(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _is_version(text: str) -> bool:
     try:
-        return len(text) < _LONGEST_LINE and bool(Version(text))
-    except InvalidVersion:
+        return bool(Version(text))
+    except ValueError:
         return False

@@ -132,7 +132,7 @@ def _read_text(text: str, first_line: int, finder: Finder, profile: Profile, for
         lines=lines,
         set_up="\n".join(row.text for row in set_up if row.number not in short),
         links=script_links,
-        listed=listed.in_lists(split_lines(text)),
+        listed=listed.in_lists(sections),
     )
 
 

@@ -22,7 +22,7 @@ _ALONE = re.compile(
     r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$"
 )  # valid Python, but nobody's meaning
 _BARE_VALUE = re.compile(rf"\(?({shapes.ARRAY_TYPE})\(")
-_BARE_CONTAINER = re.compile(r"[(\[{](?:(?!\w[(\[]|\.[^\W\d]| for )[^=])*+(?<=[)\]}])$")
+_BARE_CONTAINER = re.compile(r" ?[(\[{](?=.*,)(?:(?!\w[(\[]|\.[^\W\d]| for )[^=])*+(?<=[)\]}])$")
 _DEFINES = re.compile(r"from |def |class |\w++ ?=")
 _IMPORTED = re.compile(r"(?<![\w.])\w++|(?<=import )\*")
 _ATTRIBUTE = re.compile(r"\w++\.(?!(?:py|ipynb|txt|sh|zip|com|org)\b)\w")
@@ -89,7 +89,7 @@ def _sorted(rows: list[Row], result: Repaired, printed: set[int]) -> Repaired:
 def _printed_values(rows: list[Row]) -> set[int]:
     """Lines such as `(1, [x])`, or `array([1, 2])` where nothing of that name was imported or defined."""
     values = {row.number: match[1] for row in rows if (match := _BARE_VALUE.match(row.text))}
-    containers = {row.number for row in rows[1:] if _BARE_CONTAINER.match(row.text.strip())}
+    containers = {row.number for row in rows[1:] if _BARE_CONTAINER.match(row.text.rstrip())}
     if not values:
         return containers
     known = set(_IMPORTED.findall(" ".join(row.text for row in rows if _DEFINES.match(row.text))))

@@ -54,9 +54,9 @@ class Snippet:
     def can_run_with(self, known: set[str]) -> bool:
         """Whether the names that it lacks besides these may all be the runtime's."""
         rest = self.lacks - known
-        return not rest or (
-            self.borrows and (self.code.is_session or "*" in known or rest <= self.names.called)
-        )
+        symbols = {name for name in rest if len(name) == 1} - self.names.dotted_or_called
+        may_be_public = self.code.is_session or "*" in known or rest <= self.names.called | symbols
+        return not rest or (self.borrows and may_be_public)
 
     @property
     def is_whole(self) -> bool:
