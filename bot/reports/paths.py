@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from bot.config.profile import Profile
+from bot.reports.model import Report
 from bot.reports.passages import Passage
 from bot.reports.script.syntax import parse
 
@@ -38,7 +39,27 @@ def source_paths(log: Sequence[str], profile: Profile) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*fatal, *native, *reversed(frames)]))[:MAX_PATHS]
 
 
-def used_paths(source: str, module: str) -> tuple[str, ...]:
+def suspects(report: Report, module: str) -> dict[str, bool]:
+    """The paths that a report points to, the likeliest first, each with whether it is nearly sure.
+
+    A script imports helpers on the way, and a traceback ends in shared checks. So first comes what the
+    script uses and the title names, then what it uses and the traceback passes through.
+    """
+    used = _used_paths(report.script.source, module) if report.script else ()
+    frames = [path for path in reversed(report.source_paths) if path.startswith(f"{module}/")]
+    words = set(re.findall(r"\w++", report.title))
+    titled = [path for path in used if words.intersection(path.split("/")[1:])]
+    passed = [path for path in frames if _package(path) in map(_package, used)]
+    best = titled or passed or frames or list(used)
+    is_sure = len(set(map(_package, best))) == 1
+    return {path: is_sure and path in best for path in [*best, *passed, *frames, *used]}
+
+
+def _package(path: str) -> str:
+    return path.split("/")[1].removesuffix(".py")
+
+
+def _used_paths(source: str, module: str) -> tuple[str, ...]:
     """The module's names that a script uses, the last first, as paths: `sklearn/svm/SVC`."""
     nodes = list(ast.walk(tree)) if (tree := parse(source)) else []
     imported = {module: module}
@@ -55,7 +76,7 @@ def used_paths(source: str, module: str) -> tuple[str, ...]:
             root: ast.expr = node
             while isinstance(root, ast.Attribute):
                 parts, root = [root.attr, *parts[:_DEEPEST]], root.value
-            if isinstance(root, ast.Name) and root.id in imported:
+            if isinstance(root, ast.Name) and root.id in imported and "__version__" not in parts:
                 used.append((-node.lineno, "/".join([*imported[root.id].split("."), *parts])))
     return tuple(dict.fromkeys(path for _, path in sorted(used) if path.startswith(f"{module}/")))[:MAX_PATHS]
 

@@ -36,6 +36,13 @@ class CodeOwners:
         matching = self._patterns.matching(path)
         return self._rules[max(matching)] if matching else None
 
+    def of_module(self, path: str) -> Ownership | None:
+        """For a path as installed or imported. It may be a file or a folder, and lie under `src` or `lib`."""
+        shapes = [path] if "." in path else [f"{path}/__init__.py", f"{path.rpartition('/')[0]}.py"]
+        rules = (self.of(root + shape) for root in ("", "src/", "lib/") for shape in shapes)
+        named = [rule for rule in rules if rule and path.partition("/")[0] in rule.pattern.split("/")]
+        return max(named, key=lambda rule: len(rule.pattern), default=None)
+
 
 @lru_cache(maxsize=16)
 def read_codeowners(text: str) -> CodeOwners:

@@ -1,21 +1,31 @@
 """A component label: for an issue the one that a run or its words point to, for a pull request those it changes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from bot.config.patterns import compile_paths
 from bot.reports.keywords import lines_in
+from bot.reports.paths import suspects
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
-from bot.triage.labelling import among, is_ours_to_choose, want
+from bot.triage.label_names import plain
+from bot.triage.labelling import among, is_ours_to_choose, of_a_verdict, want
+from bot.triage.plan import SuggestedLabel
 from bot.triage.rules.routes import narrowness
 
 RULE = "components"
 _MOST_ON_A_PULL_REQUEST = 3
+_MOST_SUGGESTED = 3
+_FAMILY = re.compile(r"(?i)^(?:module|mod|topic|area|component|comp|(?:sub)?package)[:/ -]++")
 
 
 def apply(case: Case, draft: Draft) -> None:
     components = case.config.components
+    if not case.issue.is_pull_request:
+        draft.suspects = suspects(case.report, case.profile.module)
+        if not (components or draft.is_security_report):
+            _by_modules(case, draft)
     in_family = among(component.labels for component in components.values())
     if not is_ours_to_choose(case, draft, in_family) or draft.is_security_report:
         return
@@ -28,6 +38,32 @@ def apply(case: Case, draft: Draft) -> None:
         want(
             case, draft, components[name].labels, Why(RULE, f"component {name}, by {evidence}"), firm=is_firm
         )
+
+
+def _by_modules(case: Case, draft: Draft) -> None:
+    """With no components in the config, a label that is named after a module stands for it."""
+    is_taken = among(case.config.labels.kind.values())
+    named = {
+        plain(_FAMILY.sub("", label)): label
+        for label in sorted(case.facts.repository.labels or (), key=len)
+        if not (is_taken(label) or of_a_verdict(case.config.labels)(label))
+    }
+    found: dict[str, str] = {}
+    for path in draft.suspects:
+        parts = path.removesuffix(".py").split("/")[1:]
+        modules = (plain(".".join(parts[:depth])) for depth in range(len(parts), 0, -1))
+        if label := next(filter(None, map(named.get, modules)), None):
+            found.setdefault(label, path)
+    sure = [label for label, path in found.items() if draft.suspects[path]]
+    if (
+        is_ours_to_choose(case, draft, lambda label: label in found or bool(_FAMILY.match(label)))
+        and len(sure) == 1
+    ):
+        want(case, draft, sure, Why(RULE, f"the report points to {found[sure[0]]}"))
+    for label, path in list(found.items())[:_MOST_SUGGESTED]:
+        confidence = 0.9 if [label] == sure else round(1 / (len(found) + 1), 3)
+        settled = plain(label) in case.decisions.settled_labels
+        draft.suggested_labels.append(SuggestedLabel(label, confidence, (path,), settled))
 
 
 def _for_an_issue(case: Case) -> list[tuple[str, str, bool]]:

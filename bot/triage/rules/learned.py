@@ -23,6 +23,8 @@ def apply(case: Case, draft: Draft) -> None:
     words = own_words(case.report)
     guesses, owners = model.guess(features_of(case.report, words, list(draft.labels)), _LEAST_SUGGESTED)
     guesses = [guess for guess in guesses if _is_on_offer(case, guess.target.name)][:_MOST_SUGGESTED]
+    guessed = {guess.target.name for guess in guesses}
+    by_rules = [one for one in draft.suggested_labels if one.label not in guessed]
     draft.suggested_labels = [
         SuggestedLabel(
             guess.target.name,
@@ -31,7 +33,7 @@ def apply(case: Case, draft: Draft) -> None:
             plain(guess.target.name) in case.decisions.settled_labels,
         )
         for guess, telling in zip(guesses, model.telling_words(words, guesses), strict=True)
-    ]
+    ] + by_rules
     draft.handled_similar = {guess.target.name: guess.confidence for guess in owners}
 
     decided = {model.family_of(label) for label in (*case.decisions.their_labels, *draft.firm_labels)}

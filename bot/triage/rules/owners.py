@@ -1,8 +1,9 @@
-"""Suggests owners: who lately changed the file of the crash, and who handled similar issues."""
+"""Suggests owners: who owns the modules, lately changed the file of the crash, or handled similar issues."""
 
 from collections import Counter
 
 from bot.triage.case import Case
+from bot.triage.codeowners import read_codeowners
 from bot.triage.draft import Claim, Draft, Why
 from bot.triage.plan import SuggestedOwner
 from bot.triage.rules.learned import LIKELY
@@ -10,6 +11,21 @@ from bot.triage.rules.learned import LIKELY
 RULE = "owners"
 _MOST_OF_EACH = 3
 _LEAST_CHANGES = 2  # to be assigned; one change may be a sweep through the whole tree
+
+
+def of_modules(case: Case, draft: Draft) -> list[Claim]:
+    """Returns the claims of those who own what is nearly sure to be at fault. The others are only suggested."""
+    text = case.facts.repository.codeowners if case.config.codeowners else None
+    claims: dict[int, Claim] = {}
+    for path, is_sure in draft.suspects.items():
+        if text and (rule := read_codeowners(text).of_module(path)):
+            reason = f"CODEOWNERS line {rule.line}: the report points to {path}"
+            if is_sure:
+                claims.setdefault(rule.line, Claim(rule.people, Why(RULE, reason)))
+            for login in rule.people:
+                if not case.config.is_away(login, case.facts.now.date()):
+                    draft.suggested_owners.setdefault(login.lower(), SuggestedOwner(login, reason))
+    return list(claims.values())
 
 
 def suggest(case: Case, draft: Draft) -> list[Claim]:

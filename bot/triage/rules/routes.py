@@ -32,7 +32,7 @@ def apply(case: Case, draft: Draft) -> None:
             _take(case, draft, name, reason)
     draft.claims += _code_owners(case, paths, source)
     if not is_pull_request:
-        draft.claims += owners.suggest(case, draft)
+        draft.claims += [*owners.of_modules(case, draft), *owners.suggest(case, draft)]
         draft.claims.append(Claim(case.config.assignees, Why(RULE, "the pool for new issues")))
     draft.claims += _code_owners(case, [*crash, *paths], "it concerns", of_everything=True)
     if not draft.is_security_report:  # a label would repeat what the report says
