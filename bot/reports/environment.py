@@ -39,13 +39,13 @@ _SAID_GPU = re.compile(r"\b(?:[rg]tx ?\w{3,7}(?: ti)?|tesla \w{2,5}|[ahv]100)\b"
 
 
 def read_environment(
-    answers: Answers, log: str, prose: str, profile: Profile, set_up: str = ""
+    answers: Answers, log: str, prose: str, profile: Profile, set_up: str = "", listed: Sequence[str] = ()
 ) -> Environment:
-    """`set_up` is free text that answers a question such as "Versions"."""
+    """`set_up` is free text that answers a question such as "Versions", and `listed` the runtime's entries in lists."""
     short = {role: [_start(text) for text in texts[:_MOST_ANSWERS]] for role, texts in answers.items()}
     lower_log, words, set_up = log.lower(), prose.lower(), set_up.lower()
     logged = Passage([log])
-    release = _release(short.get("version", []), lower_log, set_up, words, profile)
+    release = _release(short.get("version", []), lower_log, set_up, listed, words, profile)
     loaded = logged.captured(profile.reading.cudnn_in_log, _MOST_ANSWERS)
     cuda, cudnn = _cuda(short, lower_log, words, loaded)
     model, memory = _gpu(
@@ -77,7 +77,9 @@ def _only(values: Iterable[T]) -> T | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _release(answers: list[str], log: str, set_up: str, words: str, profile: Profile) -> Release:
+def _release(
+    answers: list[str], log: str, set_up: str, listed: Sequence[str], words: str, profile: Profile
+) -> Release:
     answered = [read_release(answer, profile) for answer in answers]
     if set_up and not any(release.version for release in answered):
         answered.append(release_of_set_up(set_up, profile))
@@ -88,7 +90,8 @@ def _release(answers: list[str], log: str, set_up: str, words: str, profile: Pro
         return typed if same or any(logged.version in answer for answer in answers) else logged
     if typed.version or typed.nightly:
         return typed
-    return release_in_prose(words, profile)
+    entry = read_release(listed[0], profile) if listed else Release()
+    return entry if entry.version else release_in_prose(words, profile)
 
 
 def _python(answers: list[str], log: str, words: str) -> str | None:
