@@ -145,8 +145,9 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
     if not seen.record.survived:
         return _doubt(reading, claim, seen) or _CHANGED
     reason, refusal = why_not_past(reading, seen, claim.seen, lines, error.site, error.turn)
-    if reason:
-        return Ruling(reason=reason)
+    if reason:  # an error that is the fault on one build is no slip of the script's on another
+        is_alike = reason in {"script-error", "missing-api"} and reason == errors.obstacle(error, profile)
+        return _CHANGED if is_alike else Ruling(reason=reason)
     if refusal and refusal in seen.told_errors:
         is_ordinary = errors.asserted_in(error.message, profile) and not errors.asserted_in(
             refusal.message, profile

@@ -177,7 +177,7 @@ def _on_the_cpu(source: str) -> str:
 
 
 def _as_in_a_notebook(script: Script, reading: Reading, runs: list[Seen]) -> Script | None:
-    """A notebook shows each last value and draws each figure, and the fault may be in that."""
+    """A notebook shows each last value and draws each figure, and the fault may be in that, or in a hidden warning."""
     source, how = script.source, []
     unshown = {line for seen in runs for line in seen.record.unshown}
     bare = [node for node in reading.script.tree.body if isinstance(node, ast.Expr)]
@@ -187,6 +187,9 @@ def _as_in_a_notebook(script: Script, reading: Reading, runs: list[Seen]) -> Scr
     for node in sorted(shown, key=lambda node: -node.lineno):
         source = _replacing(source, node, shown[node].format(ast.unparse(node))) or source
         how = ["showed a value as a notebook would"]
+    if reading.quotes.warnings and "simplefilter" not in source and "__future__" not in source:
+        source = f'import warnings\nwarnings.simplefilter("default")\n{source}'  # as under a test runner
+        how.append("turned on all warnings")
     if any(seen.record.has_figures for seen in runs) and "draw_all(" not in source:
         source = f"{source.rstrip()}\nimport matplotlib.pyplot as plt\nplt.draw_all(force=True)\n"
         how.append("drew the figures")

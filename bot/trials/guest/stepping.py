@@ -130,6 +130,8 @@ class Notebook:
 
     def _show(self, statement: ast.stmt, variables: dict[str, Any]) -> None:
         value, self._value = self._value, None
+        if value is not None:
+            builtins._ = value  # type: ignore[attr-defined]  # as at a prompt
         if value is not None and (text := _spelled(value)) is not None:
             sys.__stdout__.write(f"{text}\n")  # type: ignore[union-attr]
             for part in text.split("\n")[:_FIRST_LINES]:
