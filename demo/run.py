@@ -1,4 +1,4 @@
-"""Starts the service with no GitHub account, sends it signed reports, and shows what it does with them."""
+"""Judges a report on a small library. Then starts the service with no GitHub account, and sends it signed reports."""
 
 import argparse
 import hmac
@@ -41,17 +41,27 @@ class Service:
             raise ReprobotError(f"The service stopped:\n{(self.home / 'log').read_text()[-2000:]}")
 
 
+def variables_for(home: Path) -> dict[str, str]:
+    """The user's own credentials and database stay out of it, and so does their .env: it runs in `home`."""
+    shared = {"REPROBOT_CACHE", "REPROBOT_INDEX_URL"}
+    kept = {name: value for name, value in os.environ.items() if name in shared or "REPROBOT_" not in name}
+    return kept | {"REPROBOT_HOME": str(home)}
+
+
+def show_small_library(home: Path) -> None:
+    report = HERE / "first_report.md"
+    out.print(f"{report.read_text()}\n$ reprobot repro {report.name} --runtime humanize", style="bold")
+    command = [*REPROBOT, "repro", str(report), "--runtime", "humanize", "--exit-code"]
+    if subprocess.run(command, env=variables_for(home), cwd=home).returncode:
+        raise ReprobotError("The fix was not seen here. `reprobot doctor` may say why.")
+
+
 @contextmanager
 def running_service(home: Path) -> Iterator[Service]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url, token = f"http://127.0.0.1:{port}", secrets.token_hex(16)
-    # The user's own credentials and database stay out of it, and so does their .env: it runs in `home`.
-    shared = {"REPROBOT_CACHE", "REPROBOT_INDEX_URL"}
-    variables = {
-        name: value for name, value in os.environ.items() if name in shared or "REPROBOT_" not in name
-    } | {
-        "REPROBOT_HOME": str(home),
+    variables = variables_for(home) | {
         "REPROBOT_WEBHOOK_SECRET": secrets.token_hex(16),
         "REPROBOT_API_TOKEN": token,
         "REPROBOT_DRAIN_SECONDS": "1",
@@ -166,17 +176,19 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     first, *others = sorted(HERE.glob("reports/*.md"), key=lambda path: int(path.name.partition("-")[0]))
     check_sandbox()
-    progress("Starting the service. The first run installs two releases, 1 to 2.5 GB each, into the cache.")
-    with tempfile.TemporaryDirectory(prefix="reprobot-demo-") as home, running_service(Path(home)) as service:
-        show_first(service, first)
-        show_others(service, others)
-        show_correction(service, 1 + len(others), "prints True")
-        if not options.exit:
-            out.print("\nThe dashboard is running. Ctrl-C stops it.", style="bold")
-            sign_in = [*REPROBOT, "sign-in", "--url", str(service.http.base_url)]
-            subprocess.run(sign_in, env=service.variables, cwd=home, check=True)
-            with suppress(KeyboardInterrupt):
-                service.process.wait()
+    with tempfile.TemporaryDirectory(prefix="reprobot-demo-") as home:
+        show_small_library(Path(home))
+        progress("\nNow the service, on TensorFlow. The first run installs two releases, 1 to 2.5 GB each.")
+        with running_service(Path(home)) as service:
+            show_first(service, first)
+            show_others(service, others)
+            show_correction(service, 1 + len(others), "prints True")
+            if not options.exit:
+                out.print("\nThe dashboard is running. Ctrl-C stops it.", style="bold")
+                sign_in = [*REPROBOT, "sign-in", "--url", str(service.http.base_url)]
+                subprocess.run(sign_in, env=service.variables, cwd=home, check=True)
+                with suppress(KeyboardInterrupt):
+                    service.process.wait()
 
 
 if __name__ == "__main__":

@@ -155,7 +155,9 @@ class Environments:
                 )
                 lease = _Lease(self._uv, build, profile, folder, using, on_progress, cancelled)
                 lease.install_build(requirements)
-                pins_first = sorted(extras, key=lambda extra: not is_pin(extra))
+                # Every environment had it then, so releases use its `pkg_resources` without saying so.
+                usual = ["setuptools"] if build.uploaded and build.uploaded.year < 2023 else []
+                pins_first = sorted([*extras, *usual], key=lambda extra: not is_pin(extra))
                 paths = tuple(filter(None, map(lease.install_extra, pins_first)))
                 (folder / _RECORD).touch()
                 self.evict()
@@ -238,7 +240,7 @@ class _Lease:
 
     def install_build(self, requirements: list[str]) -> None:
         if not _is_whole(self.folder):
-            self.on_progress(f"Installing {self.build} (once; about a minute)")
+            self.on_progress(f"Installing {self.build} (once)")
             self._fill(self.folder, lambda installer: installer.install_build(self.folder, requirements))
 
     def install_extra(self, extra: str) -> Path | None:

@@ -124,7 +124,8 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     ]
     told = "\n".join(str(symptom.error) for symptom in raised)
     values = _value_symptoms(reading, seen, sightings, absent, trusted)
-    for one in values:
+    uses_the_runtime = seen.script.uses_the_runtime(one.lineno for one in seen.script.statements)
+    for one in values if uses_the_runtime else ():  # without it, no release could change them
         is_the_error = len(one.text or "") > 12 and (one.text or "")[-12:] in told
         if one.item and not is_the_error and (not doubted or sightings.quoted[one.item].lean > Lean.PLAIN):
             found.append(one)

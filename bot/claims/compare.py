@@ -39,7 +39,12 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
     if sure := [fate for symptom, fate in fates.items() if symptom.certain and fate.symptom]:
         return sure[0]
     if len(shown) == len(fates):
-        has_moved = any(_meets(reading, claim, item, seen) for item in changed_items(claim.seen, seen))
+        # What stays may be the healthy part, if another value that the report holds has changed.
+        kept_items = [symptom.item for symptom in fates]
+        has_moved = any(
+            _meets(reading, claim, item, seen) or (item not in kept_items and _is_in_report(item, reading))
+            for item in changed_items(claim.seen, seen)
+        )
         return _CHANGED if has_moved else shown[0]
     # An error, a check or a value with a wish beside it is the point. Other output may change as it likes.
     deciding = [fate for symptom, fate in fates.items() if symptom.certain or symptom.error or fate.is_clear]
@@ -67,6 +72,11 @@ def is_same(old: Item, new: Item | None) -> bool:
     return len(was.tokens) == len(now.tokens) and all(
         a in (b, NOISE) for a, b in zip(was.tokens, now.tokens, strict=True)
     )
+
+
+def _is_in_report(item: Item, reading: Reading) -> bool:
+    text = item.value.text.strip()
+    return len(text) > 5 and text in reading.report.body and not reading.script.spells(item.value)
 
 
 def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Ruling:

@@ -15,6 +15,7 @@ from bot.claims.values import Value, is_special, read_value, values_in
 from bot.config.profile import Profile
 from bot.reports.labels import names_of
 from bot.reports.model import Line, Report
+from bot.reports.outcomes import says_it_fails
 
 _LONGEST_LINE = 1000
 _MOST_BLOCKS, _MOST_LINES, _MOST_MENTIONS, _MOST_ERRORS, _LINES_OF_A_MESSAGE = 30, 300, 300, 50, 25
@@ -34,15 +35,19 @@ _MENTION = re.compile(
     r"|(?:b?float|u?int|complex)\d+\b)"
 )
 _WISH = (
-    r"(?<!not )(?<!n't )(?:should(?!n't| not)|ought|supposed to|(?<!un)(?<!as )expect\w*)|instead of|rather than"
-    r"|(?<!in)correct|desired|want(?:ed)?|would like|better to"
+    r"(?<!not )(?<!n't )(?:should(?!n't| not)|ought|supposed to|(?<!un)(?<!as )expect\w*)"
+    r"|(?<!in)correct|desired|want(?:ed)?|would like|better to|could (?:just |also )?(?:return|give|provide|print|raise)"
 )
 _OUTPUT = r"prints?|printed|gives?|returns?|returned|outputs?|logs?|results?|raises|throws"
 _TURNS = (
     rf"(?P<wished>{_WISH})|(?P<got>actual|got|(?:i|we) get|observed|wrong|incorrect)|(?P<output>{_OUTPUT})"
-    r"|(?P<plain>but|however|whereas|while|instead)"
+    r"|(?P<other>instead of|rather than)|(?P<plain>but|however|whereas|while|instead)"
 )
 _IS_WISHED = re.compile(r"`* ?(?:(?:is|was|would be) (?:the )?|\()(?:expected|correct|right)\b(?!:)")
+_RELEASE = r"(?<![\d.])(\d{1,4}\.\d{1,3})(?!\d)"
+_HAS_CHANGED = re.compile(
+    r"(?i)\bregress|\b(?:no longer|used to)\b|\b(?:since|change[sd] in) (?:\w+ )?v?\d+\.\d"
+)
 _LIST_MARK = re.compile(r"^\s*(?:[-*>] |\*\*|\d\d?[.)] (?=[^\W\d]|`))")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+(?=[A-Z`])")
 
@@ -91,7 +96,7 @@ class Quotes:
 
 
 def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
-    reader = _Reader(script, profile)
+    reader = _Reader(script, profile, f"{report.title}\n{report.prose}")
     body, told, code = report.body.splitlines(), set(report.prose.splitlines()), set(script.source.split())
     lines: list[str] = []
     lean, previous = Lean.PLAIN, Line(0, "", "title")
@@ -107,9 +112,12 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
         if is_output and not text.lstrip().startswith((">>>", "In [", "... ", "#")):
             lines.append(text)
         elif line.part == "script" and not lines:
-            lean = Lean.PLAIN
+            # What follows a prompt is what its statement gave, unless the whole transcript is a wish.
+            is_typed = text.lstrip().startswith((">>>", "In ["))
+            lean = Lean.PLAIN if not is_typed else lean if lean is Lean.WISHED else Lean.OUTPUT
         elif line.part == "title" or text in told:  # and not a form's short answer, such as a version
             lean = reader.take_words(text, lean if lean is Lean.WISHED and line.heading else Lean.PLAIN)
+            lean = Lean.PLAIN if line.part == "title" else lean  # which introduces no block
         previous = line
     reader.take_block(lines, lean)
     for text in script.lone_strings:
@@ -122,7 +130,7 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
 
 
 class _Reader:
-    def __init__(self, script: Script, profile: Profile) -> None:
+    def __init__(self, script: Script, profile: Profile, words: str) -> None:
         self._script, self._profile, self.found = script, profile, Quotes()
         references = "|".join(map(re.escape, sorted(profile.judging.all_references - {profile.module})))
         self._turn = re.compile(
@@ -130,11 +138,21 @@ class _Reader:
         )
         names = "|".join(map(re.escape, ("version", "release", "python", *names_of(profile))))
         self._before_a_version = re.compile(rf"(?i)\b(?:{names})\W{{0,4}}$")
+        self._release = re.compile(rf"(?i)\b(?:{names.replace('|python|', '|')}) +v?{_RELEASE}")
+        self._releases = _releases(re.compile(_RELEASE), words) if _HAS_CHANGED.search(words) else []
+
+    def is_of_the_past(self, sentence: str) -> bool:
+        """Whether it tells what an older release did, in a report on how a later one has changed that."""
+        named = max(_releases(self._release, sentence), default=None)
+        is_older = named and any(one[0] == named[0] and one > named for one in self._releases)
+        return bool(is_older) and not says_it_fails(sentence) and self.lean_of(sentence) is not Lean.GOT
 
     def lean_of(self, words: str, lean: Lean = Lean.PLAIN) -> Lean:
         """The lean of what follows these words."""
         for turn in self._turn.finditer(words):
-            if turn.lastgroup != "output":
+            if turn.lastgroup == "other":  # "it gives 5 instead of 4", and "it should give 4 instead of 5"
+                lean = Lean.GOT if lean is Lean.WISHED else Lean.WISHED
+            elif turn.lastgroup != "output":
                 lean = {"got": Lean.GOT, "plain": Lean.PLAIN}.get(turn.lastgroup or "", Lean.WISHED)
             elif lean is Lean.PLAIN:
                 lean = Lean.OUTPUT
@@ -162,13 +180,14 @@ class _Reader:
         """Takes the quotes of a line of prose or a comment. Returns the lean of a block that follows it."""
         self.found.warnings += [one.partition("`")[0] for one in warnings_in([text], self._profile)]
         text = _LIST_MARK.sub("", text)
-        whole = read_value(text.rstrip("*"))
-        if whole.array or len(whole.tokens) > 1:  # a line of output with no fence around it
+        whole = read_value(text.rstrip("*").partition(" #")[0] if beside else text.rstrip("*"))
+        if whole.array or len(whole.tokens) > (not beside):  # a line of output with no fence around it
             self._mention(
                 Quote(whole, self._lean_of_label(whole, opening), bare=not whole.array, beside=beside)
             )
         lean = opening
         for sentence in _SENTENCE_END.split(text):
+            opening = Lean.WISHED if self.is_of_the_past(sentence) else opening
             for found in _NAMED.finditer(sentence):
                 said = self.lean_of(sentence[: found.start()], opening)
                 self.found.errors.append(
@@ -200,6 +219,10 @@ class _Reader:
         )
         if len(self.found.mentions) < _MOST_MENTIONS and not (is_plain and self._script.spells(quote.value)):
             self.found.mentions.append(quote)
+
+
+def _releases(pattern: re.Pattern[str], text: str) -> list[tuple[int, ...]]:
+    return [tuple(map(int, found.split("."))) for found in pattern.findall(text)[:50]]
 
 
 def _mentions_in(sentence: str) -> Iterator[tuple[re.Match[str], Value]]:

@@ -22,6 +22,9 @@ _TOKEN = re.compile(rf"(?P<number>(?:(?<![\w)\].])-|-(?={_UNSIGNED}j))?{_UNSIGNE
 _NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out ?\[\d+\]:")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
+_ONE_SPELLING = str.maketrans(
+    {NOISE: None, '"': "'", "\u22c5": "*", "\u2212": "-"}
+)  # a dot, and a minus sign
 _TRUTHS = frozenset({"True", "False", "None"})
 _ARRAY = re.compile(
     r"(?i)tf|np|jnp|numpy|torch|size|\w*(tensor|array|matrix)(shape)?|(b?float|u?int|complex)\d+"
@@ -102,9 +105,7 @@ class Value:
 
 def read_value(text: str) -> Value:
     plain = _NUMPY_SCALAR.sub(lambda found: found[1] or found[2] or "", _NO_VALUE.sub(" ", text))
-    found = zip(
-        range(_MOST_TOKENS), _TOKEN.finditer(plain.replace(NOISE, "").replace('"', "'")), strict=False
-    )
+    found = zip(range(_MOST_TOKENS), _TOKEN.finditer(plain.translate(_ONE_SPELLING)), strict=False)
     return Value(text, tuple(_spelled(token[0]) if token["number"] else token[0] for _, token in found))
 
 
@@ -143,6 +144,10 @@ def gap(quote: Value, seen: Value, *, loosely: bool = False) -> float:
     """
     if (exact := _token_gap(quote.tokens, seen.tokens)) < math.inf:
         return exact
+    if (
+        seen.tokens[0:1] == seen.tokens[-1:] == ("'",) and seen.tokens[1:-1] == quote.tokens
+    ):  # a string, as printed
+        return REFORMATTED
     if not loosely and quote.words and seen.words and quote.words.isdisjoint(seen.words):
         return math.inf
     if (same_items := _token_gap(quote.sorted_body, seen.sorted_body)) < math.inf:

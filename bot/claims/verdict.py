@@ -10,7 +10,7 @@ from bot.claims.compare import changed_items, compare, ending, is_same
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
 from bot.claims.quotes import Lean, QuotedError
-from bot.claims.reach import why_not_clean
+from bot.claims.reach import stopped_by, why_not_clean
 from bot.claims.reading import Reading
 from bot.claims.ruling import HEAP_FLAT, Ruling
 from bot.claims.seen import Seen
@@ -70,10 +70,32 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
             for one in builds
         ]
         reason = _why_no_all_clear(reading, builds, rulings, reported)
+        if (
+            reported is None
+            and reason == "no-anchor"
+            and (first := _changes_after(reading, builds)) is not None
+        ):
+            rulings[-1] = Ruling(reason="output-changed")
+            return Judgement("cannot-run", "output-changed", rulings, anchor=first)
         return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
     return Judgement(*_verdict(builds, rulings, reported), rulings, claim, anchor)
+
+
+def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:
+    """The last build that does otherwise than the newest, and is no older than the report's release."""
+    since, newest = release_order((reading.report.environment.version or "0")[:40]), builds[-1].seen
+    for at, one in reversed(list(enumerate(builds[:-1]))):
+        if (
+            one.seen
+            and newest
+            and release_order(one.run.version) >= since
+            and not stopped_by(reading, one.seen)
+        ):
+            if first_difference(reading, one.seen, newest):
+                return at
+    return None
 
 
 def _not_run(build: Tried) -> Ruling:

@@ -92,14 +92,11 @@ def _summary(verdict: Verdict) -> str:
             return f"the package index has no {label(verdict.runs[0])} for this machine, so nothing was run."
         same = [run for run in verdict.runs if run.reason == "unchanged" and run.version != verdict.anchor]
         others = [run for run in verdict.runs if run.reason == "output-changed"]
-        reported = next(
-            (f"the reported release, {label(run)}" for run in verdict.runs if run.version == verdict.anchor),
-            "",
-        )
-        if verdict.reason == "unchanged" and same:
-            return f"on {_listed(same)} the script does just what it does on {reported}."
-        if verdict.reason == "output-changed" and others and reported:
-            return f"on {_listed(others)} the script does otherwise than on {reported}."
+        anchor = next((run for run in verdict.runs if run.version == verdict.anchor), None)
+        if verdict.reason == "unchanged" and same and anchor:
+            return f"on {_listed(same)} the script does just what it does on the reported release, {label(anchor)}."
+        if verdict.reason == "output-changed" and others and anchor:
+            return f"on {_listed(others)} the script does otherwise than on {label(anchor)}."
         return f"{explain(verdict.reason or 'no version fails')}."
     alike = [run for run in judged if run.failed and _does(run) == _does(failure)]
     fails = f"the script {_does(failure)} on {_listed(alike)}"

@@ -37,7 +37,6 @@ class RepositoryFiles(BaseModel):
     codeowners: str | None = None
     forms: tuple[str, ...] = ()
     private_reporting: bool | None = None
-    project: str | None = None  # the runtime, where its config names none
 
 
 def role_of(client: Client, full_name: str, login: str) -> Role:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -109,9 +110,11 @@ def _missing_names(script: Script, reading: Reading, attempt: Attempt) -> Script
         if isinstance(node, ast.ImportFrom) and node.module and node.names[0].name == "*"
     ]
     missing = sorted(names.missing)[:_MOST_NAMES]
-    found = _look_up({name: _uses(tree, name) for name in missing}, stars, reading, attempt)
+    uses = {name: _uses(tree, name) for name in missing}
+    found = {name: f"import {name}" for name in missing if name in sys.stdlib_module_names and uses[name]}
+    found |= _look_up(uses, stars, reading, attempt)
     source, added = add_imports(script.source, tree, replace(names, dotted_or_called=set(found)), found)
-    return _changed(script, source, *(f"added {statement}" for statement in added)) if added else None
+    return _changed(script, source, f"imported {', '.join(sorted(found))}") if added else None
 
 
 def _moved_names(script: Script, reading: Reading, attempt: Attempt) -> Script | None:

@@ -43,6 +43,7 @@ class RepositoryRow(Table):
     config_text: Mapped[str | None]  # the last good one
     config_fault: Mapped[str | None]  # what is wrong with the one that is there now
     config_fault_issue_id: Mapped[int | None]  # where that is said
+    project: Mapped[str | None]  # the runtime that was found in it, for when its config names none
     screened_for: Mapped[str | None]  # the security rules that all its stored issues have been held against
 
 

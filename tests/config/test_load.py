@@ -99,7 +99,7 @@ def test_an_unknown_key_is_refused_only_when_strict(text, message):
         ),
         ("labels: {kind: {bugs: a}}", "1:17: labels.kind.bugs should be 'bug', "),
         ("routes: {a: {symptoms: [segfalt]}}", "1:25: there is no checklist called 'segfalt'. Did you mean"),
-        ("runtime: tensorflo", "1:10: There is no runtime called 'tensorflo'. Did you mean 'tensorflow'?"),
+        ("runtime: a/b", "1:10: 'a/b' is not the name of a profile or of a distribution."),
         ("runtime: [a]", "1:10: runtime should be text"),
     ],
 )

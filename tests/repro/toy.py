@@ -61,12 +61,15 @@ RELEASES = {
 }
 
 
-def build_wheel(folder, name, version, source, module=None, requires=()):
+def build_wheel(folder, name, version, source, module=None, requires=(), files=None, home=None):
     path = folder / f"{name}-{version}-py3-none-any.whl"
     about = f"{name}-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{module or name}/__init__.py", source)
         fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        for other, text in (files or {}).items():
+            wheel.writestr(other, text)
+        fields += [f"Project-URL: Source, https://github.com/{home}"] if home else []
         fields += [f"Requires-Dist: {requirement}" for requirement in requires]
         wheel.writestr(f"{about}/METADATA", "\n".join(fields) + "\n")
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")

@@ -23,8 +23,10 @@ class ToyIndex(ThreadingHTTPServer):
         self.drip = 0  # seconds between an answer's bytes
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def publish(self, name, version, source="", requires=(), day=None, **facts):
-        wheel = toy.build_wheel(self.folder, name, version, source, requires=requires)
+    def publish(
+        self, name, version, source="", requires=(), day=None, files=None, module=None, home=None, **facts
+    ):
+        wheel = toy.build_wheel(self.folder, name, version, source, module, requires, files, home)
         dated = {"upload-time": f"{day}T00:00:00Z"} if day else {}
         self.facts[wheel.name] = {key.replace("_", "-"): value for key, value in facts.items()} | dated
 

@@ -74,15 +74,15 @@ def reach(context: Context, account: Account, repository: RepositoryRow) -> Repo
         "active": True,
     }
     if _needs_reading(repository, data):
-        text, files = context.config_text, reader.read_files()
+        values |= {"files_read_at": clock.now(), "files": reader.read_files().model_dump(mode="json")}
+        text = context.config_text
         if context.config is None:
             text = reader.text(CONFIG_PATH)
             if text is None and repository.config_text:  # a false 404 would drop the security owners
                 text = reader.text(CONFIG_PATH)
             values |= _config_change(context, repository, text)
         text = repository.config_text if values.get("config_fault") else text
-        files.project = project_in(reader, text, context.settings) or repository.files.get("project")
-        values |= {"files_read_at": clock.now(), "files": files.model_dump(mode="json")}
+        values["project"] = project_in(reader, text, context.settings) or repository.project
     changed = {name: value for name, value in values.items() if getattr(repository, name) != value}
     if changed:
         with context.database.writing() as session:
@@ -159,7 +159,7 @@ def _check(context: Context, repository: RepositoryRow, text: str | None) -> Non
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:
     text = context.config_text if context.config else repository.config_text
     config = load_for_project(
-        text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.files.get("project")
+        text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.project
     )
     if context.gpu_runs:
         return config

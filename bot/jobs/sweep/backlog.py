@@ -91,7 +91,7 @@ def settle_project(
     """Finds the library that the issues are about, unless someone has named it, and says which it is."""
     text, project = (
         context.config_text if context.config else repository.config_text,
-        repository.files.get("project"),
+        repository.project,
     )
     loaded = load_with_source(text, CONFIG_PATH, context.settings.runtimes, context.runtime)
     if loaded.names_runtime:
@@ -111,8 +111,7 @@ def settle_project(
             else f"Nothing says which library these reports are about. {HOW_TO_NAME_IT}"
         )
     with context.database.writing() as session:
-        stored = session.get_one(RepositoryRow, repository.id)
-        stored.files = repository.files = stored.files | {"project": project}
+        session.get_one(RepositoryRow, repository.id).project = repository.project = project
 
 
 def export_repository(context: Context, export: Export) -> RepositoryRow:

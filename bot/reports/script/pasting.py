@@ -75,9 +75,10 @@ def typed_at_prompts(rows: list[Row]) -> tuple[list[list[Row]], list[Row]] | Non
         return None
     typed = [rows[:first]]
     printed: list[Row] = []
-    is_open, depth = False, 0
+    is_open, depth, margin = False, 0, _GOES_ON
     for row in rows[first:]:
         prompt = _PROMPT.match(row.text) or (_GOES_ON.match(row.text) if is_open else None)
+        prompt = prompt or (margin.match(row.text) if is_open else None)
         text = row.text[prompt.end() :] if prompt else row.text
         last = typed[-1][-1].text if is_open else ""
         in_block = text[:1].isspace() and (last.rstrip().endswith((":", "\\")) or last[:1].isspace())
@@ -85,6 +86,10 @@ def typed_at_prompts(rows: list[Row]) -> tuple[list[list[Row]], list[Row]] | Non
         if _PROMPT.match(row.text):
             depth = 0
             typed.append([])
+            # A notebook's cell goes on under its first line, with no prompt.
+            margin = (
+                re.compile(f" {{{len(row.text) - len(text)}}}(?=\\S)") if "In" in row.text[:8] else _GOES_ON
+            )
         if is_open:
             depth += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
         (typed[-1] if is_open else printed).append(Row(row.number, text))

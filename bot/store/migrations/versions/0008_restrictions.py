@@ -1,4 +1,7 @@
-"""A restriction is one stored fact. Orders keep what was shown and how they ended, and deliveries their next try."""
+"""A restriction is one stored fact. Orders keep what was shown and how they ended, and deliveries their next try.
+
+A repository keeps the library that was found in it.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +15,7 @@ down_revision = "0007"
 def upgrade() -> None:
     op.add_column("issues", sa.Column("restricted_at", sa.DateTime()))
     op.add_column("repositories", sa.Column("screened_for", sa.Text()))
+    op.add_column("repositories", sa.Column("project", sa.Text()))
     op.add_column("orders", sa.Column("shown", sa.JSON(none_as_null=True)))
     op.add_column("orders", sa.Column("not_done", sa.Text()))
     op.add_column("deliveries", sa.Column("retry_at", sa.DateTime()))

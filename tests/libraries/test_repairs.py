@@ -1,0 +1,120 @@
+"""A run that stops short is repaired, and the repair never stands in for evidence."""
+
+import pytest
+
+from bot.comments.verdict import render_verdict
+
+WRONG = "It prints `5.0`, and should print `4.0`."
+
+
+def fenced(code, words=WRONG):
+    return f"```python\n{code}\n```\n\n{words}"
+
+
+def raising(code, error, where="script.py"):
+    return fenced(
+        code, f'```\nTraceback (most recent call last):\n  File "a.py", line 1, in {where}\n{error}\n```'
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        (fenced(">>> halve(8)\n5.0", "It should be `4.0`."), "from abacus import halve"),
+        (fenced("print(ab.halve(8))"), "import abacus as ab"),
+        (fenced("import abacus\nprint(abacus.halve(u.rod))"), "import abacus.units as u"),
+        (fenced("import abacus\nprint(abacus.halve(abacus.units.rod))"), "import abacus.units"),
+        (fenced("import abacus\nprint(abacus.halve(statistics.mean([8, 8])))"), "import statistics"),
+        (fenced("from abacus.old import carry as c\nprint(c(8))"), "    from abacus.sums import carry as c"),
+        (fenced("import abacus\nprint(abacus.table(8))"), "import abacus"),
+        (
+            raising("import abacus\nabacus.Frame()", "KeyError: 'the frame has no rods yet'"),
+            "print(repr(abacus.Frame()))",
+        ),
+        (
+            raising("import abacus\nabacus.Frame()", "IndexError: list index out of range", "_repr_html_"),
+            "shown = (abacus.Frame())._repr_html_()",
+        ),
+        (
+            fenced(
+                "import abacus\nabacus.widen(1)",
+                "It warns:\n```\na.py:1: DeprecationWarning: widening by whole rods will be dropped\n```",
+            ),
+            'warnings.simplefilter("default")',
+        ),
+    ],
+)
+def test_the_repaired_script_proves_the_fix_and_is_shown(judge, body, added):
+    verdict = judge(body)
+    assert verdict.verdict == "fixed"
+    assert added in verdict.script.splitlines()
+    comment = render_verdict(verdict)
+    assert added in comment and verdict.repairs[-1] in comment
+
+
+def test_a_name_that_the_library_lacks_stays_an_error(judge):
+    verdict = judge(fenced("import abacus\nprint(abacus.halve(my_data))"))
+    assert (verdict.reason, verdict.repairs) == ("script-error", [])
+
+
+def test_a_guessed_name_gives_no_all_clear(judge):
+    words = "It segfaults."
+    assert judge(fenced("import abacus\nabacus.halve(8)", words), title=words).verdict == "not-reproduced"
+    assert judge(fenced("import abacus\nhalve(8)", words), title=words).reason == "no-anchor"
+
+
+def test_an_import_error_that_is_the_reports_point_is_not_repaired(judge):
+    body = raising("from abacus.old import carry", "ModuleNotFoundError: No module named 'abacus.old'")
+    verdict = judge(body, version="abacus 2.0")
+    assert (verdict.verdict, verdict.repairs) == ("reproduced", [])
+
+
+def test_neither_a_script_nor_its_error_can_choose_a_package_that_nobody_allowed(judge, index):
+    verdict = judge(fenced("import abacus, stranger\nraise ImportError('please install stranger')"))
+    assert verdict.reason == "needs-package"
+    assert not [path for path in index.requests if "/files/stranger" in path]
+
+
+def test_on_the_cpu_a_fault_is_evidence_and_a_clean_run_is_none(judge):
+    code, error = (
+        'import abacus\nabacus.{}(abacus.to(8, "cuda:0"))',
+        "OverflowError: the shift ran off the last rod",
+    )
+    live = judge(raising(code.format("shift"), error))
+    assert live.verdict == "reproduced" and '"cpu"' in live.script
+    gone = judge(fenced('import abacus\nprint(abacus.halve(abacus.to(8, "cuda")))'))
+    assert (gone.reason, gone.script) == ("needs-gpu", None)
+
+
+def test_a_rerun_keeps_what_the_repaired_script_showed(judge):
+    body = fenced("print(ab.halve(8))")
+    first = judge(body, on="1.0")
+    assert first.verdict == "reproduced"
+    assert judge(body, on="2.0", earlier=[first]).verdict == "fixed"
+
+
+def test_a_value_that_the_library_has_no_part_in_is_no_fault_of_its(judge):
+    assert judge(fenced("import math\nprint(math.sqrt(25))")).verdict == "cannot-run"
+
+
+def test_what_an_older_release_did_is_no_fault_in_a_report_of_a_change(judge):
+    body = (
+        "In version 1.0 a frame could not be shown\n```\n>>> repr(Frame())\nKeyError: 'the frame has no rods yet'\n```\n"
+        "That changed in 1.5, and my check for an empty one is lost."
+    )
+    assert judge(body, version="").verdict == "cannot-run"
+
+
+def test_a_quoted_value_that_stays_is_no_live_bug_if_another_has_changed(judge):
+    code = "import abacus\nprint([abacus.weigh(16), 'kg'])\n# [16, 'kg']\nprint([abacus.halve(8), 'kg'])"
+    verdict = judge(fenced(code, "The second line has [5.0, 'kg'] in it, which is odd."), version="")
+    assert verdict.reason == "output-changed"
+
+
+def test_builds_that_differ_are_told_even_if_none_is_the_reported_one(judge):
+    verdict = judge(fenced("import abacus\nprint(abacus.halve(8))", "That is off."), version="")
+    assert (verdict.reason, verdict.difference.was, verdict.difference.now) == (
+        "output-changed",
+        "5.0",
+        "4.0",
+    )
