@@ -112,8 +112,11 @@ def _read(name: str, place: Path) -> Library | None:
     if found is None:
         return None
     paths = [path.parts for path in found.files or ()]
-    if place.is_dir() and not paths:  # a wheel may leave its list of files empty
+    if not paths and place.is_dir():  # a wheel may leave its list of files empty
         paths = [path.relative_to(place).parts for path in place.rglob("*")]
+    elif not paths:
+        with zipfile.ZipFile(place) as wheel:
+            paths = [Path(one).parts for one in wheel.namelist()]
     sizes = Counter(parts[0].partition(".")[0] for parts in paths if parts[-1].endswith((".py", ".so")))
     modules = [one for one in sizes if one.isidentifier() and one.isascii() and one not in _NO_PART_OF_IT]
     modules.sort(key=lambda one: (one.lower() != name.replace("-", "_"), one.startswith("_"), -sizes[one]))

@@ -134,7 +134,13 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     found = [
         symptom for symptom in found if symptom in raised or not symptom.lines or symptom.lines[0] < until
     ]
-    is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
+    hoped_for = [one.type for one in absent] if reading.stresses("missing-error") else []
+    is_contradicted = any(
+        quote.pasted
+        and quote.lean is not Lean.WISHED
+        and not any(one in quote.value.text for one in hoped_for)
+        for quote in sightings.unseen
+    )
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
     elif trusted and sightings.healthy and not (found or stray):
@@ -295,7 +301,9 @@ def _value_symptoms(
             "warning" in reading.words.kinds and reading.quotes.warnings
         )
         if has_wish or (not is_of_more and _tells_alone(item, quote, sightings, has_noise, reading)):
-            certain = item in sightings.rivals or (has_wish and len(sightings.quoted) == 1)
+            # A rival that is given as output too is that of another script.
+            has_rival = item in sightings.rivals and sightings.rivals[item].lean <= Lean.PLAIN
+            certain = has_rival or (has_wish and len(sightings.quoted) == 1)
             yield value_symptom(
                 seen, item, "prints the output that the report quotes as wrong", certain=certain
             )

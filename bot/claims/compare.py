@@ -42,7 +42,8 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
         # What stays may be the healthy part, if another value that the report holds has changed.
         kept_items = [symptom.item for symptom in fates]
         has_moved = any(
-            _meets(reading, claim, item, seen) or (item not in kept_items and _is_in_report(item, reading))
+            _meets(reading, claim, item, seen)
+            or (item not in kept_items and _is_in_report(item, claim, reading))
             for item in changed_items(claim.seen, seen)
         )
         return _CHANGED if has_moved else shown[0]
@@ -74,9 +75,10 @@ def is_same(old: Item, new: Item | None) -> bool:
     )
 
 
-def _is_in_report(item: Item, reading: Reading) -> bool:
+def _is_in_report(item: Item, claim: Claim, reading: Reading) -> bool:
     text = item.value.text.strip()
-    return len(text) > 5 and text in reading.report.body and not reading.script.spells(item.value)
+    is_typed = len(text) > 5 and text in reading.report.body and not reading.script.spells(item.value)
+    return is_typed or item in claim.sightings.healthy
 
 
 def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Ruling:

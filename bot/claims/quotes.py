@@ -36,7 +36,8 @@ _MENTION = re.compile(
 )
 _WISH = (
     r"(?<!not )(?<!n't )(?:should(?!n't| not)|ought|supposed to|(?<!un)(?<!as )expect\w*)"
-    r"|(?<!in)correct|desired|want(?:ed)?|would like|better to|could (?:just |also )?(?:return|give|provide|print|raise)"
+    r"|(?<!in)correct|desired|want(?:ed)?|would like|better to"
+    r"|could (?:just |also )?(?:return|give|provide|print|raise)"
 )
 _OUTPUT = r"prints?|printed|gives?|returns?|returned|outputs?|logs?|results?|raises|throws"
 _TURNS = (

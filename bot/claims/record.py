@@ -64,7 +64,8 @@ class Course(BaseModel):
     shown: list[Shown] = Field(default=[], max_length=2000)
     errors: list[Raised] = Field(default=[], max_length=100)  # in order, with each `SystemExit`
     skipped: list[Number] = []  # the first lines of the statements that needed one that failed
-    unshown: list[Number] = []  # those of the bare expressions whose `repr` raised
+    # Lines of bare expressions, each with a method that a notebook would call and we did not, or that raised.
+    unshown: list[tuple[Number, Annotated[str, Field(pattern=r"^_[a-z_]{1,20}_$")]]] = []
     has_figures: bool = False  # Matplotlib had some open at the end
     reached: list[Number] | None = None  # lines; None if it did not end, or was too long to follow
     last_site: Site = NOWHERE

@@ -87,14 +87,9 @@ def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:
     """The last build that does otherwise than the newest, and is no older than the report's release."""
     since, newest = release_order((reading.report.environment.version or "0")[:40]), builds[-1].seen
     for at, one in reversed(list(enumerate(builds[:-1]))):
-        if (
-            one.seen
-            and newest
-            and release_order(one.run.version) >= since
-            and not stopped_by(reading, one.seen)
-        ):
-            if first_difference(reading, one.seen, newest):
-                return at
+        ran = release_order(one.run.version) >= since and one.seen and not stopped_by(reading, one.seen)
+        if ran and one.seen and newest and first_difference(reading, one.seen, newest):
+            return at
     return None
 
 

@@ -30,11 +30,10 @@ class Dependencies:
         released = [build for build in ran if not build.nightly]
         build = next((one for one in ran if matrix.tried[one].is_reported), next(reversed(released), None))
         listed = dict(matrix.reading.report.listed_versions)
-        if (
-            not (build and listed)
-            or matrix.ruling_on(build).symptom
-            or matrix.judgement.verdict == "reproduced"
-        ):
+        symptom, claim = build and matrix.ruling_on(build).symptom, matrix.judgement.claim
+        # A value that only differs from the wished one need not be what the reporter got.
+        is_shown = symptom and claim and (symptom.item is None or symptom.item in claim.sightings.quoted)
+        if not (build and listed) or is_shown or matrix.judgement.verdict == "reproduced":
             return
         with suppress(BuildUnavailable):
             theirs = self._differing(build, listed)

@@ -20,7 +20,6 @@ _MOST_NAMES = 100
 _IMPORT = re.compile(r"(?:from [\w.]{1,200} import|import [\w.]{1,200} as) (\w{1,100})", re.ASCII)
 _NO_ATTRIBUTE = re.compile(r"module '([\w.]{1,200})' has no attribute '(\w{1,100})'", re.ASCII)
 _ASKS_FOR_A_PACKAGE = re.compile(r"(?i)\b(install|requires?\b|dependenc)")
-_RICH_DISPLAY = re.compile(r"\b_repr_(?:html|latex|png|svg|mimebundle)_\b")
 _GPU = re.compile(r"""(?i)(?<=["'])(/|/device:)?(?:cuda|gpu)(?::\d+)?(?=["'])""")
 
 
@@ -182,14 +181,11 @@ def _on_the_cpu(source: str) -> str:
 def _as_in_a_notebook(script: Script, reading: Reading, runs: list[Seen]) -> Script | None:
     """A notebook shows each last value and draws each figure, and the fault may be in that, or in a hidden warning."""
     source, how = script.source, []
-    unshown = {line for seen in runs for line in seen.record.unshown}
-    bare = [node for node in reading.script.tree.body if isinstance(node, ast.Expr)]
-    shown = {node: "print(repr({}))" for node in bare if node.lineno in unshown}
-    if bare and (method := _RICH_DISPLAY.search(reading.report.log)) and method[0] not in source:
-        shown.setdefault(bare[-1], f"shown = ({{}}).{method[0]}()")
-    for node in sorted(shown, key=lambda node: -node.lineno):
-        source = _replacing(source, node, shown[node].format(ast.unparse(node))) or source
-        how = ["showed a value as a notebook would"]
+    unshown = sorted({one for seen in runs for one in seen.record.unshown}) if reading.quotes.errors else []
+    for node in reversed(reading.script.tree.body):
+        if calls := [f"text = shown.{method}()" for line, method in unshown if line == node.lineno]:
+            source = _replacing(source, node, "\n".join([f"shown = {ast.unparse(node)}", *calls])) or source
+            how = ["showed the values as a notebook would"]
     if reading.quotes.warnings and "simplefilter" not in source and "__future__" not in source:
         source = f'import warnings\nwarnings.simplefilter("default")\n{source}'  # as under a test runner
         how.append("turned on all warnings")

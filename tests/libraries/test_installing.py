@@ -10,6 +10,7 @@ def run(reprobot, tmp_path):
     def run(name, source):
         (tmp_path / "script.py").write_text(f"import {name}\n{source}")
         outcome = reprobot("repro", tmp_path / "script.py", "--runtime", name, "--json")
+        assert outcome.code == 0, outcome.err
         return json.loads(outcome.out)["runs"][0]
 
     return run
@@ -21,7 +22,7 @@ def test_nothing_of_a_wheel_runs_here_and_it_opens_no_folder_of_ours(index, run,
     secret.write_text("")
     code = f"import os; os.path.isdir({str(tmp_path)!r}) and open({str(mark)!r}, 'w')\n"
     files = dict.fromkeys(
-        ("a.pth", "sitecustomize.py", "compileall.py", "hooked-1.0.data/scripts/python"), code
+        ("a.pth", "sitecustomize.py", "compileall.py", "hooked-1.0.data/data/pyvenv.cfg"), code
     )
     index.publish("hooked", "1.0", code, files=files | {"b.pth": f"{secret.parent.parent}\n"})
     assert run("hooked", f"import os\nprint(os.path.exists({str(secret)!r}))")["output"] == "False\n"

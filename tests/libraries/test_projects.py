@@ -150,4 +150,5 @@ def test_an_own_wheel_describes_a_library_that_no_index_has(reprobot, tmp_path):
     wheel = build_wheel(tmp_path, "unreleased", "0.1", "def one(): return 1")
     (tmp_path / "script.py").write_text("import unreleased\nassert unreleased.one() == 2")
     outcome = reprobot("repro", tmp_path / "script.py", "--runtime", "unreleased", "--wheel", wheel, "--json")
+    assert outcome.code == 0, outcome.err
     assert json.loads(outcome.out)["verdict"] == "reproduced"

@@ -11,9 +11,9 @@ def fenced(code, words=WRONG):
     return f"```python\n{code}\n```\n\n{words}"
 
 
-def raising(code, error, where="script.py"):
+def raising(code, error):
     return fenced(
-        code, f'```\nTraceback (most recent call last):\n  File "a.py", line 1, in {where}\n{error}\n```'
+        code, f'```\nTraceback (most recent call last):\n  File "a.py", line 1, in <module>\n{error}\n```'
     )
 
 
@@ -29,11 +29,11 @@ def raising(code, error, where="script.py"):
         (fenced("import abacus\nprint(abacus.table(8))"), "import abacus"),
         (
             raising("import abacus\nabacus.Frame()", "KeyError: 'the frame has no rods yet'"),
-            "print(repr(abacus.Frame()))",
+            "text = shown.__repr__()",
         ),
         (
-            raising("import abacus\nabacus.Frame()", "IndexError: list index out of range", "_repr_html_"),
-            "shown = (abacus.Frame())._repr_html_()",
+            raising("import abacus\nabacus.Picture()", "IndexError: list index out of range"),
+            "text = shown._repr_html_()",
         ),
         (
             fenced(
@@ -99,7 +99,8 @@ def test_a_value_that_the_library_has_no_part_in_is_no_fault_of_its(judge):
 
 def test_what_an_older_release_did_is_no_fault_in_a_report_of_a_change(judge):
     body = (
-        "In version 1.0 a frame could not be shown\n```\n>>> repr(Frame())\nKeyError: 'the frame has no rods yet'\n```\n"
+        "In version 1.0 a frame had no text\n```\n>>> repr(Frame())\n"
+        "KeyError: 'the frame has no rods yet'\n```\n"
         "That changed in 1.5, and my check for an empty one is lost."
     )
     assert judge(body, version="").verdict == "cannot-run"
@@ -118,3 +119,34 @@ def test_builds_that_differ_are_told_even_if_none_is_the_reported_one(judge):
         "5.0",
         "4.0",
     )
+
+
+def test_a_line_that_is_printed_in_pieces_is_no_fixed_text(judge):
+    code = "import abacus\nprint([abacus.halve(8)], end='')\nprint()"
+    assert judge(fenced(code, "It prints\n```\n[5.0]\n```\nand should print `[4.0]`.")).verdict == "fixed"
+
+
+def test_what_follows_instead_of_in_a_wish_is_the_fault(judge):
+    verdict = judge(fenced(">>> halve(8)\n5.0", "It could return 4.0 instead of 5.0."), version="")
+    assert (verdict.verdict, verdict.observed) == ("fixed", "5.0")
+
+
+def test_an_attribute_that_is_none_is_shown(judge):
+    assert (
+        judge(fenced(">>> abacus.IS_EVEN", "It should return `True`, but it returns `None`.")).verdict
+        == "fixed"
+    )
+
+
+def test_an_error_that_is_pasted_from_elsewhere_leaves_a_missing_one_missing(judge):
+    words = "Another library raises:\n```\nValueError: rods == 1, must be >= 2\n```"
+    verdict = judge(
+        fenced("import abacus\nabacus.fit(1)", words), title="fit does not raise an error for one rod"
+    )
+    assert (verdict.verdict, verdict.claim) == ("fixed", "missing-error")
+
+
+def test_the_healthy_lines_of_a_loop_do_not_keep_a_bug_alive(judge):
+    loop = "import abacus\nfor n in (0, 1, {}):\n    print(n, n < 2 or abacus.halve(n) == n / 2)"
+    body = fenced(loop.format(8), "gives\n```\n0 True\n1 True\n8 False\n```\nWith odd ones it gives\n")
+    assert judge(body + "```\n3 False\n5 False\n7 False\n```").verdict != "reproduced"

@@ -19,6 +19,7 @@ from .tracing import MOST_ERRORS, SCRIPT, Tracer
 _FIRST_LINES, _LAST_LINES, _LONGEST_LINE, _MOST_CHARACTERS = 600, 200, 2000, 100_000
 _MOST_ELEMENTS = 1_000_000  # showing a larger array may copy it
 _MOST_OPERANDS = 6  # on one line
+_DISPLAYS = ("_repr_png_", "_repr_svg_", "_repr_html_", "_repr_latex_", "_repr_mimebundle_")
 _HOOK = "__reprobot__"
 
 
@@ -27,7 +28,7 @@ class _Stdout:
 
     def __init__(self, record: Record) -> None:
         self._record, self._real = record, sys.stdout
-        self._open, self._lines, self._characters = "", 0, 0
+        self._open, self._opened_at, self._lines, self._characters = "", 0, 0, 0
         self._last: deque[dict[str, Any]] = deque(maxlen=_LAST_LINES)
 
     def __getattr__(self, name: str) -> Any:
@@ -36,15 +37,16 @@ class _Stdout:
     def write(self, text: str) -> int:
         written = self._real.write(text)
         *whole, rest = (self._open + text).split("\n")
+        for part in whole:
+            self.note("printed", part, self._opened_at if self._open else 0)
+            self._open = ""
+        if rest and not self._open:  # a line belongs to the statement that began it, and not to a `print()`
+            self._opened_at = _script_line()
         self._open = rest[:_LONGEST_LINE]
-        for line in whole:
-            self.note("printed", line)
         return written
 
     def note(self, how: str, text: str, line: int = 0) -> None:
-        frame: Any = sys._getframe()
-        while frame and not line:
-            line, frame = frame.f_lineno if frame.f_code.co_filename == SCRIPT else 0, frame.f_back
+        line = line or _script_line()
         text = text[:_LONGEST_LINE].encode(errors="replace").decode()
         shown = {"line": line, "how": how, "text": text}
         self._lines, self._characters = self._lines + 1, self._characters + len(text)
@@ -57,6 +59,13 @@ class _Stdout:
         if self._open:
             self.note("printed", self._open, line)
         self._record.note(shown=list(self._last))
+
+
+def _script_line() -> int:
+    frame: Any = sys._getframe()
+    while frame and frame.f_code.co_filename != SCRIPT:
+        frame = frame.f_back
+    return int(frame.f_lineno or 0) if frame else 0
 
 
 def _spelled(value: object) -> str | None:
@@ -130,14 +139,20 @@ class Notebook:
 
     def _show(self, statement: ast.stmt, variables: dict[str, Any]) -> None:
         value, self._value = self._value, None
+        # A call that gives None is a command. An attribute or an item is there to be looked at.
+        kept = getattr(statement.value, "args", [None])[0] if isinstance(statement, ast.Expr) else None
+        is_shown = value is not None or isinstance(kept, (ast.Attribute, ast.Subscript))
         if value is not None:
             builtins._ = value  # type: ignore[attr-defined]  # as at a prompt
-        if value is not None and (text := _spelled(value)) is not None:
+        if is_shown and (text := _spelled(value)) is not None:
             sys.__stdout__.write(f"{text}\n")  # type: ignore[union-attr]
             for part in text.split("\n")[:_FIRST_LINES]:
                 self._stdout.note("echoed", part, statement.lineno)
+            self._record.note(
+                unshown=[(statement.lineno, how) for how in _DISPLAYS if hasattr(type(value), how)]
+            )
         elif value is not None:
-            self._record.note(unshown=[statement.lineno])
+            self._record.note(unshown=[(statement.lineno, "__repr__")])
         is_of_note = statement.end_lineno in self._remarked or statement is self._statements[-1]
         if is_of_note and isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
             name = getattr(statement.targets[0], "id", None)
