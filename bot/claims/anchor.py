@@ -110,6 +110,10 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     sightings = sight(reading, seen)
     raised = list(_error_symptoms(reading, seen, trusted))
     absent = [quoted for quoted in reading.quotes.errors if not _is_met(quoted, seen, reading)]
+    for hoped_for in (
+        absent if reading.stresses("missing-error") else ()
+    ):  # its line is no output that was got
+        sightings.unseen = [one for one in sightings.unseen if hoped_for.type not in one.value.text]
     # What follows an error that the reporter did not meet is not what the reporter ran.
     quoted_too = [symptom.error for symptom in raised]
     stray = [
@@ -134,13 +138,7 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     found = [
         symptom for symptom in found if symptom in raised or not symptom.lines or symptom.lines[0] < until
     ]
-    hoped_for = [one.type for one in absent] if reading.stresses("missing-error") else []
-    is_contradicted = any(
-        quote.pasted
-        and quote.lean is not Lean.WISHED
-        and not any(one in quote.value.text for one in hoped_for)
-        for quote in sightings.unseen
-    )
+    is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
     elif trusted and sightings.healthy and not (found or stray):

@@ -15,12 +15,12 @@ import beads
 __all__ = ["Frame", "halve", "total", "widen", "table", "shift", "to", "weigh"]
 IS_MENDED = {mended}
 class Frame:
+    is_even = IS_MENDED or None
     def __repr__(self):
         return "Frame()" if IS_MENDED else {{}}["the frame has no rods yet"]
 class Picture:
     def _repr_html_(self):
         return "<b>" if IS_MENDED else [][0]
-IS_EVEN = True if IS_MENDED else None
 def fit(x):
     if IS_MENDED: raise ValueError("a frame needs two rods or more")
 def halve(x): return x / 2 + (0 if IS_MENDED else 1)

@@ -11,6 +11,8 @@ from bot.jobs.runs.work import Work
 from bot.reports.libraries import packaged_name
 from bot.reports.read import read_report
 from bot.settings import Settings, load_settings
+from tests.dashboard.site import Site
+from tests.dashboard.site import settings as with_sign_in
 from tests.repro.toy import build_wheel
 from tests.support import samples
 
@@ -93,13 +95,16 @@ def test_a_repository_is_swept_with_no_flag_and_no_file(github, reprobot, settin
     ("name", "files", "asked_for"),
     [("acme/abacus", PYPROJECT, "abacus_kit"), ("other/tools", PYPROJECT, None), ("acme/abacus", {}, None)],
 )
-def test_the_service_never_gives_another_librarys_advice(github, bot, name, files, asked_for):
-    repo = github.add_repo(name, files=files, labels=samples.LABELS)
+def test_the_service_never_gives_another_librarys_advice(github, make_bot, name, files, asked_for):
+    bot = make_bot(**with_sign_in(github))
+    repo = github.add_repo(name, files=files, labels=samples.LABELS, roles=samples.ROLES)
     vague, scripted = repo.open_issue("It crashes", VAGUE), repo.open_issue("halve is off", LIVE)
     bot.settle()
     comment = bot.result(vague)["comment"] or ""
     assert "TensorFlow" not in comment and (f"your {asked_for} version" in comment) == bool(asked_for)
     assert [run.work["runtime"] for run in bot.runs(scripted)] == ["abacus-kit"] * bool(asked_for)
+    page = Site(bot).visitor("admin").get("/operations").text
+    assert ("Which library?" in page, "Library: abacus-kit" in page) == (not asked_for, bool(asked_for))
 
 
 def issues(bodies, home=None):

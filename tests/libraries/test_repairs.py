@@ -133,7 +133,7 @@ def test_what_follows_instead_of_in_a_wish_is_the_fault(judge):
 
 def test_an_attribute_that_is_none_is_shown(judge):
     assert (
-        judge(fenced(">>> abacus.IS_EVEN", "It should return `True`, but it returns `None`.")).verdict
+        judge(fenced(">>> abacus.Frame().is_even", "It should return `True`, but it returns `None`.")).verdict
         == "fixed"
     )
 

@@ -14,6 +14,7 @@ from bot.github.faults import Missing, Refused
 from bot.github.repository import RepositoryReader, read_role
 from bot.github.shapes import IssueData, login_of
 from bot.github.thread import read_thread
+from bot.reports.libraries import packaged_name
 from bot.settings import Settings
 
 _LOW_QUOTA = 0.1
@@ -71,6 +72,9 @@ class _Reads:
         loaded = load_with_source(text, CONFIG_PATH, self._settings.runtimes)
         if loaded.ignored:
             raise _Note(" ".join(loaded.ignored))
+        if not loaded.names_runtime:
+            found = packaged_name(self._reader.text)
+            raise _Note(f"{CONFIG_PATH} names no runtime, and the packaging files name {found or 'none'}.")
         return f"{CONFIG_PATH} loads, for the runtime {loaded.config.runtime}."
 
     def files(self) -> str:

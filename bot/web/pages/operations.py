@@ -43,6 +43,7 @@ class ConfigState:
     fault: str | None
     ignored: tuple[str, ...] = ()  # a message for each unknown key
     security_owners: tuple[str, ...] = ()
+    runtime: str | None = None  # None if nothing names one
 
 
 def _config_state(context: Context, repository: RepositoryRow, deadline: float) -> ConfigState:
@@ -54,7 +55,10 @@ def _config_state(context: Context, repository: RepositoryRow, deadline: float) 
         loaded = load_with_source(repository.config_text, CONFIG_PATH, context.settings.runtimes)
     except InputError as error:  # it names a runtime that the operator has since removed
         return ConfigState(repository, str(error))
-    return ConfigState(repository, repository.config_fault, loaded.ignored, loaded.config.security_owners)
+    runtime = loaded.config.runtime if loaded.names_runtime else repository.project
+    return ConfigState(
+        repository, repository.config_fault, loaded.ignored, loaded.config.security_owners, runtime
+    )
 
 
 def _operated(viewer: Viewer) -> list[RepositoryRow]:
