@@ -110,7 +110,7 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
             reader.take_block(lines, lean)
             lines, lean = [], reader.lean_of(previous.heading)
         lean = lean if line.heading == previous.heading else reader.lean_of(line.heading)
-        if is_output and not text.lstrip().startswith((">>>", "In [", "... ", "#")):
+        if is_output and not text.lstrip().startswith((">>>", "In [", "... ", "...:", "#")):
             lines.append(text)
         elif line.part == "script" and not lines:
             # What follows a prompt is what its statement gave, unless the whole transcript is a wish.

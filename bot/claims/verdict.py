@@ -214,7 +214,9 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
         )
         return Ruling(evidence=HEAP_FLAT) if flat else Ruling(reason="leak-not-measured")
     sightings, is_quiet = sight(reading, seen), not (reason or refusal or script.has_commented_work)
-    if is_quiet and pasted and "missing-error" not in reading.words.kinds:
+    # The error may be that of a variant which the report only describes.
+    is_of_more = reading.stresses("wrong-result") or "missing-error" in reading.words.kinds
+    if is_quiet and pasted and not is_of_more:
         return Ruling(evidence="runs to the end without the error")
     wrong = [quote for quote in sightings.unseen if quote.lean > Lean.PLAIN and quote.value.array]
     if (

@@ -79,7 +79,8 @@ def title_of(verdict: Verdict) -> str:
         return "Fixed in a dependency"
     if verdict.fixed_in == "nightly" and (run := verdict.fixing_run):
         return "Fixed in the nightly" if run.nightly else "Fixed in a release candidate"
-    return names.get(verdict.verdict, "Ran, but not judged" if verdict.reason in RAN else "Could not run")
+    has_run = verdict.reason in RAN or verdict.newest_failure
+    return names.get(verdict.verdict, "Ran, but not judged" if has_run else "Could not run")
 
 
 def _summary(verdict: Verdict) -> str:

@@ -1,6 +1,7 @@
 """What was read from a report's text."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from bot.config.reading import Kind as Kind
@@ -98,6 +99,7 @@ class Report:
     link_fault: str | None = (
         None  # why its links give no script; None if it has none, or one is yet to be tried
     )
+    filed: datetime | None = None
     statement: str | None = None  # a person's, of when the fault is gone; it beats all that was read
     listed_versions: tuple[tuple[str, str], ...] = ()  # other packages, by canonical name, as typed
 

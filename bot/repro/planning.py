@@ -1,6 +1,9 @@
 """Which builds a report is run on, and with which packages beside them."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -36,6 +39,14 @@ def _default_words(report: Report, profile: Profile, options: ReproOptions) -> l
     return [*words, "latest", *(["nightly"] if options.nightly and profile.running.packages.nightly else [])]
 
 
+def _of_the_day(steps: list[Build], filed: datetime, planned: Collection[Version]) -> Build | None:
+    """Gives the series that was current when a report was filed, or else the oldest, unless that is run anyway."""
+    dated = [build for build in steps if build.uploaded]
+    current = [build for build in dated if build.uploaded and build.uploaded <= filed][-1:] or dated[:1]
+    series = {version.release[:2] for version in planned}
+    return next((build for build in current if Version(build.version).release[:2] not in series), None)
+
+
 def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOptions) -> BuildPlan:
     """A version that the caller names must exist. One that the report names may not."""
     if options.python and options.wheel:
@@ -58,6 +69,11 @@ def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOpti
                 plan.notes.append(f"{which} has no build that can be installed here.")
             else:
                 plan.unreachable[Build(profile.module, word)] = error
+    is_anchored = plan.reported and not report.environment.nightly
+    if report.filed and not (options.versions or own or is_anchored or plan.unreachable):
+        with suppress(BuildUnavailable):
+            if build := _of_the_day(pool.series(profile, options.device), report.filed, found):
+                found[Version(build.version)] = build
     plan.builds = [*(found[version] for version in sorted(found)), *own]
     return plan
 

@@ -1,10 +1,12 @@
 """Reads the Report of an issue from all that its author wrote and linked to."""
 
+from dataclasses import replace
+
 from bot.config.profile import Profile
 from bot.reports.model import Report
 from bot.reports.read import read_report
 from bot.triage.commands.parsing import find_commands
-from bot.triage.facts import Facts
+from bot.triage.facts import LONG_AGO, Facts
 
 
 def report_of(facts: Facts, profile: Profile) -> Report:
@@ -15,7 +17,8 @@ def report_of(facts: Facts, profile: Profile) -> Report:
         for comment in facts.comments
         if issue.is_by(comment.author) and not comment.key and not issue.is_pull_request
     ]
-    return read_report(issue.title, issue.body, profile, facts.repository.forms, replies, facts.linked)
+    report = read_report(issue.title, issue.body, profile, facts.repository.forms, replies, facts.linked)
+    return replace(report, filed=None if issue.created_at == LONG_AGO else issue.created_at)
 
 
 def _without_commands(body: str) -> str:

@@ -1,5 +1,7 @@
 """A library that has no profile, on an index with dates."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.builds.libraries import find_profile
@@ -75,10 +77,12 @@ def _own_index(index, settings):  # noqa: F811
 
 @pytest.fixture
 def judge(index):
-    def judge(body, *, title="A bug", on="1.0 2.0", version="abacus 1.0", **options):
+    def judge(body, *, title="A bug", on="1.0 2.0", version="abacus 1.0", filed=None, **options):
         profile = find_profile("abacus-kit", load_settings(Settings))
         report = read_report(title, f"{body}\n\n### Versions\n\n{version}\n", profile)
         with Lab(index.cache) as lab:
-            return lab.reproduce(report, profile, ReproOptions(tuple(on.split())), **options)
+            return lab.reproduce(
+                replace(report, filed=filed), profile, ReproOptions(tuple(on.split())), **options
+            )
 
     return judge

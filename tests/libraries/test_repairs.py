@@ -1,5 +1,7 @@
 """A run that stops short is repaired, and the repair never stands in for evidence."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from bot.comments.verdict import render_verdict
@@ -150,3 +152,21 @@ def test_the_healthy_lines_of_a_loop_do_not_keep_a_bug_alive(judge):
     loop = "import abacus\nfor n in (0, 1, {}):\n    print(n, n < 2 or abacus.halve(n) == n / 2)"
     body = fenced(loop.format(8), "gives\n```\n0 True\n1 True\n8 False\n```\nWith odd ones it gives\n")
     assert judge(body + "```\n3 False\n5 False\n7 False\n```").verdict != "reproduced"
+
+
+@pytest.mark.parametrize(
+    ("year", "month", "versions"), [(2020, 1, "1.0 2.0"), (2024, 3, "1.0 2.0"), (2025, 1, "2.0")]
+)
+def test_a_report_that_names_no_release_is_run_on_that_of_its_day(judge, year, month, versions):
+    verdict = judge(
+        fenced("print(ab.halve(8))"), on="", version="", filed=datetime(year, month, 1, tzinfo=UTC)
+    )
+    assert [run.version for run in verdict.runs] == versions.split()
+
+
+def test_an_error_that_does_not_come_is_no_all_clear_of_a_wrong_result(judge):
+    body = raising(
+        "import abacus\nhalf = abacus.halve(8)\ndel half", "ValueError: sparse frames have no half"
+    )
+    assert judge(body, title="halve fails").verdict == "not-reproduced"
+    assert judge(body, title="halve fails or gives a wrong result").verdict == "cannot-run"
