@@ -146,7 +146,8 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
         rivals = {item for item, quote in sightings.rivals.items() if quote.lean is not Lean.WISHED}
         found += (one for one in _disagreements(reading, seen) if one.item in rivals)
     wished = tuple(quoted for quoted in absent if quoted.lean is not Lean.GOT)
-    found.sort(key=lambda symptom: (not symptom.certain, symptom.error is None))
+    # A script mostly shows what is healthy first.
+    found.sort(key=lambda one: (not one.certain, one.error is None, -one.item.line if one.item else 0))
     return Claim(seen, tuple(found), sightings, wished)
 
 

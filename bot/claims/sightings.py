@@ -68,6 +68,7 @@ def sight(reading: Reading, seen: Seen) -> Sightings:
             else:
                 found.quoted[item], found.blocks[item] = quote, block
 
+    as_wished: set[Item] = set()  # a wish singles them out, by its place or its label, and they meet it
     for quote in quotes.mentions:
         beside = [
             item for item in items if quote.beside and reading.script.is_beside(quote.beside, item.line)
@@ -82,6 +83,7 @@ def sight(reading: Reading, seen: Seen) -> Sightings:
         if quote.lean is Lean.WISHED:
             found.has_wish |= bool(whole)
             found.healthy |= set(whole) - set(found.quoted)
+            as_wished |= {item for item in whole if item in beside or quote.value.words & item.value.words}
         else:
             found.in_part = (found.in_part | (set(within) - set(found.quoted))) - set(whole)
             for item in (*whole, *within):
@@ -89,6 +91,8 @@ def sight(reading: Reading, seen: Seen) -> Sightings:
         if not (whole or within):
             found.unseen.append(quote)
             found.rivals |= {item: quote for item in beside[-1:] if quote.value.sort == item.value.sort}
+    found.quoted = {item: quote for item, quote in found.quoted.items() if item not in as_wished}
+    found.healthy |= as_wished
     return found
 
 

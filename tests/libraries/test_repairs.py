@@ -170,3 +170,10 @@ def test_an_error_that_does_not_come_is_no_all_clear_of_a_wrong_result(judge):
     )
     assert judge(body, title="halve fails").verdict == "not-reproduced"
     assert judge(body, title="halve fails or gives a wrong result").verdict == "cannot-run"
+
+
+def test_a_value_that_is_quoted_both_as_got_and_as_wished_is_healthy(judge):
+    code = "import abacus\nprint('half:', abacus.halve(8))\nprint('weight:', abacus.weigh(2))"
+    words = "### Expected\n\nhalf: 4.0\nweight: 2\n\n### Actual\n\nhalf: 5.0\nweight: 2"
+    verdict = judge(fenced(code, words), on="1.0")
+    assert (verdict.observed, verdict.runs[0].python_line) == ("half: 5.0", 2)
