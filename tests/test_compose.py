@@ -10,7 +10,14 @@ from bot.settings import ReproSettings, Settings
 
 ROOT = Path(__file__).parents[1]
 SERVICES = yaml.safe_load((ROOT / "compose.yml").read_text())["services"]
-OF_A_WORKER = {"runtimes", "runs_at_once", "retry_seconds", "worker_timeout", "drain_seconds"}
+OF_A_WORKER = {
+    "runtimes",
+    "allowed_libraries",
+    "runs_at_once",
+    "retry_seconds",
+    "worker_timeout",
+    "drain_seconds",
+}
 
 
 @pytest.mark.parametrize("name", ["cpu-worker", "gpu-worker"])

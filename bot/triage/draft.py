@@ -40,9 +40,6 @@ class Refusal(str):
 class Draft:
     checklist: list[ChecklistHit] = field(default_factory=list)
     is_crash_report: bool = False
-    suspects: dict[str, bool] = field(
-        default_factory=dict
-    )  # source paths, each with whether it is nearly sure
     routes: dict[str, str] = field(default_factory=dict)  # each with why it was taken
     is_security_report: bool = False  # the reporter says so, and the public may hear of it
     is_memory_corruption: bool = False  # a run showed it, and the public may not
@@ -75,6 +72,7 @@ class Draft:
     closing: Action | None = None  # only ever by a maintainer's command
     refusals: dict[str, str] = field(default_factory=dict)  # by the key of the request
     lifts_restriction: bool = False
+    suspects: dict[str, bool] = field(default_factory=dict)  # source paths, and whether each is nearly sure
 
     @property
     def symptoms(self) -> tuple[str, ...]:

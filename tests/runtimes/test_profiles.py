@@ -61,7 +61,7 @@ def answer(capsys, *words):
 
 
 def test_the_manuals_one_file_runtime(tmp_path, monkeypatch, capsys):
-    profile, *_ = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/runtimes.md").read_text(), re.DOTALL)
+    profile, *_ = re.findall(r"```yaml\n(title.*?)```", (ROOT / "docs/runtimes.md").read_text(), re.DOTALL)
     (tmp_path / "numpy.yml").write_text(profile)
     (tmp_path / "issue.md").write_text(NUMPY_REPORT)
     monkeypatch.setenv("REPROBOT_RUNTIMES", str(tmp_path))

@@ -152,7 +152,7 @@ def test_a_gpu_run_takes_the_device_tests_and_records_what_it_ran_on(
     profile = profile.model_copy(
         update={"running": profile.running.model_copy(update={"packages": packages})}
     )
-    monkeypatch.setattr("bot.cli.suite.load_profile", lambda *_: profile)
+    monkeypatch.setattr("bot.cli.suite.find_profile", lambda *_: profile)
 
     code, tests, progress = suite("--device", "gpu", "--json")
     assert code == 0

@@ -45,7 +45,7 @@ def faulty(planted, tmp_path, monkeypatch):
         name: profile.suite.areas[name].model_copy(update={"tests": (one,)}) for name, one in areas.items()
     }
     profile = profile.model_copy(update={"suite": profile.suite.model_copy(update={"areas": only})})
-    monkeypatch.setattr("bot.cli.suite.load_profile", lambda *_: profile)
+    monkeypatch.setattr("bot.cli.suite.find_profile", lambda *_: profile)
 
 
 def test_a_wrong_value_a_segfault_and_a_leak_are_each_reported_as_such(faulty, suite):

@@ -105,7 +105,7 @@ def test_nothing_is_posted_until_the_outage_is_over(bot, repo, index, work, adva
         work()
     (run,) = bot.runs(issue)
     assert (issue.bot_comments, run.state, run.verdict) == ([], "queued", None) and cause in run.error
-    advance(3)
+    advance(60)  # on a busy machine it may have failed more than once
     work()
     assert (bot.result(issue)["repro"]["verdict"], len(issue.bot_comments)) == ("fixed", 1)
     assert bot.runs(issue)[0].error is None

@@ -89,8 +89,8 @@ def test_several_jobs_run_at_once_and_find_the_same(reprobot, export, monkeypatc
 
     monkeypatch.setattr(Lab, "reproduce", together)
     two = reprobot("sweep", path, "--runtime", "toy", "--jobs", 2, "--again", "--json").rows
-    assert [row["comment"] for row in two.values()] == [row["comment"] for row in one.values()]
-    assert [(row["repro"]["verdict"], len(row["jobs"])) for row in two.values()] == [
+    assert [two[number]["comment"] for number in one] == [row["comment"] for row in one.values()]
+    assert [(row["repro"]["verdict"], len(row["jobs"])) for _, row in sorted(two.items())] == [
         ("reproduced", 1),
         ("fixed", 1),
     ]
