@@ -67,7 +67,8 @@ def repairs_for(
         yield Repair(
             _changed(script, _on_the_cpu(script.source), "put the CPU in place of the GPU"), "if-newest-fails"
         )
-    if shown := _as_in_a_notebook(script, reading, [attempt.seen for attempt in attempts]):
+    ended = [attempt.seen for attempt in attempts if attempt.seen.record.survived]
+    if ended and (shown := _as_in_a_notebook(script, reading, ended)):
         yield Repair(shown, "if-any-fails")
 
 
