@@ -70,11 +70,15 @@ class Installer:
             distributions_in(site_packages(environment)),
             canonicalize_name(Requirement(extra).name),
         )
-        if is_pin(extra):  # alone, and of any date: the build has what it needs, or else fails its control
+        if is_pin(extra):  # of any date, and with only what the build lacks: a misfit fails the control
             folder.mkdir(parents=True)
-            place = (*_target(environment, site_packages(folder)), "--no-deps")
             return replace(self, build=replace(self.build, uploaded=None))._install(
-                folder, place, [extra], self._index_of(name), overrides=(), refuse_cuda=True
+                folder,
+                _target(environment, site_packages(folder)),
+                [extra],
+                self._index_of(name),
+                overrides=[f"{other}; {_NEVER}" for other in present if other != name],
+                refuse_cuda=True,
             )
         runtime, version = self.packages.distributions, Version(self.build.version)
         unreleased = self.build.nightly or self.build.own  # which no add-on names as a version that it fits

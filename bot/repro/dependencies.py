@@ -61,10 +61,16 @@ class Dependencies:
             return
         self.blamed = self.blamed if fails[newest] else None
         with suppress(BuildUnavailable):
-            own, others = self._versions(newest), self._differing(newest, self._versions(other))
+            own, theirs = self._versions(newest), self._versions(other)
+            others = self._differing(newest, theirs)
             # Users can well have these beside the newest release, so a clean run without them is no fix.
             later = {name: one for name, one in others.items() if Version(one) > Version(own[name])}
             found = self._deciding(newest, others, fails=not fails[newest]) if others else None
+            # The very versions may not fit the newest release's Python, where a later one of their line does.
+            ends = {name: f"{Version(version).major}.99" for name, version in theirs.items()}
+            for name, end in self._differing(newest, ends).items() if not fails[newest] else ():
+                if not found and Version(end) < Version(own[name]):
+                    found = self._deciding(newest, {name: end.partition(".")[0]}, fails=True)
             if found and not fails[newest] and found[0].keys() & later.keys():
                 self._keep(newest, *found)
             elif found:
