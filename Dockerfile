@@ -3,13 +3,13 @@
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS system
-# For example g++, to run reports written in C or C++.
 ARG EXTRA_PACKAGES=""
 # Old releases have wheels only for old Pythons. Those that the base lacks, uv fetches when a report needs one.
+# torch.compile needs g++ and Python's headers.
 RUN apt-get update \
- && pythons=$(apt-cache pkgnames python3. | grep -xE 'python3\.(8|9|1[0-9])') \
+ && pythons=$(apt-cache pkgnames python3. | grep -xE 'python3\.(8|9|1[0-9])(-dev)?') \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      bubblewrap ca-certificates libseccomp2 libstdc++6 python3 tini $pythons $EXTRA_PACKAGES \
+      bubblewrap ca-certificates g++ libseccomp2 python3 tini $pythons $EXTRA_PACKAGES \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 
 FROM system AS build
@@ -36,6 +36,6 @@ WORKDIR /data
 VOLUME /data /cache
 EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
-  CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+  CMD ["python", "-c", "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
 ENTRYPOINT ["tini", "--", "reprobot"]
 CMD ["serve", "--host", "0.0.0.0"]

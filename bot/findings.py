@@ -158,6 +158,7 @@ class Verdict(Finding):
     changed: Change | None = None  # where the behaviour changed, if that is no proven fix
     script: str | None = None  # the one that was judged, unless it is the report's first, as typed
     dependency: str | None = None  # the package whose version decides the fault
+    only_on_gpu: bool | None = None  # of a failure on a GPU; None unless its run on the CPU could be judged
     records: str | None = None  # of all trials, packed, so that they can be judged again; never shown
 
     @property

@@ -1,5 +1,9 @@
 """What compose.yml gives its workers."""
 
+import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +11,7 @@ import yaml
 
 from bot.jobs.context import JobSettings
 from bot.settings import ReproSettings, Settings
+from tests.repro.toy_index import ToyIndex
 
 ROOT = Path(__file__).parents[1]
 SERVICES = yaml.safe_load((ROOT / "compose.yml").read_text())["services"]
@@ -40,3 +45,11 @@ def test_the_gpu_worker_has_its_cache_and_a_second_proc_in_the_images_closed_fol
         "/proc:/unreachable/proc",
     ]
     assert "install -d -m 700 /unreachable /unreachable/proc" in (ROOT / "Dockerfile").read_text()
+
+
+def test_the_health_check_passes_by_a_proxy(tmp_path):
+    [command] = re.findall(r"HEALTHCHECK .*\n +CMD (.*)", (ROOT / "Dockerfile").read_text())
+    with ToyIndex(tmp_path / "service") as service, ToyIndex(tmp_path / "proxy") as proxy:
+        proxy.down = True
+        source = json.loads(command)[-1].replace("http://127.0.0.1:8000/healthz", f"{service.url}/")
+        subprocess.run([sys.executable, "-c", source], env={"http_proxy": proxy.url}, check=True)

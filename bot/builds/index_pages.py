@@ -1,17 +1,12 @@
 """Fetches a distribution's page from a package index, in either form of the simple API."""
 
-import os
-import ssl
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from html.parser import HTMLParser
-from netrc import NetrcParseError
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
-
-from cachetools.func import ttl_cache
+from urllib.parse import unquote, urljoin, urlsplit
 
 from bot.deadline import within
 from bot.errors import Outage
@@ -46,6 +41,9 @@ def fetch_page(url: str) -> list[ListedFile] | None:
         response = _get(url)
         if response.status_code == httpx.codes.NOT_FOUND:
             return None
+        # An index on S3, as PyTorch's is, forbids what it lacks.
+        if response.status_code == httpx.codes.FORBIDDEN and _get(urljoin(url, ".."), "HEAD").is_success:
+            return None
         if response.is_success:
             return (
                 _from_json(response)
@@ -64,37 +62,21 @@ def fetch_page(url: str) -> list[ListedFile] | None:
     raise Outage(message)
 
 
-def _get(url: str) -> "httpx.Response":
-    """Requests a page with the proxy, certificates and credentials that uv would use."""
+def _get(url: str, method: str = "GET") -> "httpx.Response":
     import httpx
 
-    login = None
-    if "@" not in urlsplit(url).netloc:
-        with suppress(OSError, NetrcParseError):
-            login = httpx.NetRCAuth(os.environ.get("NETRC"))
-    with httpx.Client(
-        auth=login, verify=_certificates(), timeout=_TIMEOUT_SECONDS, follow_redirects=True
-    ) as client:
+    from bot.builds.connection import client_for
+
+    with client_for(url, _TIMEOUT_SECONDS) as client:
 
         def get() -> httpx.Response:
-            return within(_DEADLINE_SECONDS, lambda: client.get(url, headers={"Accept": _ACCEPT}))
+            return within(_DEADLINE_SECONDS, lambda: client.request(method, url, headers={"Accept": _ACCEPT}))
 
         for _ in range(_ATTEMPTS - 1):
             with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
                 if not (response := get()).is_server_error:
                     return response
         return get()
-
-
-@ttl_cache(maxsize=1, ttl=3600)  # reading them takes longer than most requests
-def _certificates() -> ssl.SSLContext:
-    import httpx
-
-    context = httpx.create_ssl_context()
-    context.load_default_certs()
-    if own := os.environ.get("SSL_CLIENT_CERT"):
-        context.load_cert_chain(own)
-    return context
 
 
 def _from_json(response: "httpx.Response") -> list[ListedFile]:

@@ -161,6 +161,8 @@ class Installer:
                 if self.build.nightly:  # uv would prefer a release to the same night's build
                     twin = any(Version(release.version).public == self.build.version for release in releases)
                     constraints.append(f"{name}=={self.build.version}" if twin else f"{name}>=0.dev0")
+                elif name != self.build.name and not any(release.uploaded for release in releases):
+                    constraints += _of_its_time(name, self.build, listings)
         (folder / "overrides.txt").write_text("\n".join(overrides))
         (folder / "constraints.txt").write_text("\n".join(constraints))
         files = ("--overrides", "overrides.txt", "--constraints", "constraints.txt")
@@ -188,6 +190,14 @@ class Installer:
 
         _install_as_of(install, requirements, self.build.uploaded)
         shutil.rmtree(folder / DOWNLOADS)
+
+
+def _of_its_time(name: str, build: Build, listings: Listings) -> list[str]:
+    """Limits a package to the versions of a build's time, by the general index's dates."""
+    released = next((one.uploaded for one in listings.of(build.name) if one.version == build.version), None)
+    end = released and released + _DEPENDENCY_WINDOW
+    then = [Version(one.version) for one in listings.of(name) if end and one.uploaded and one.uploaded <= end]
+    return [f"{name}<={max(then).public}"] if then else []
 
 
 def _add_commands(environment: Path) -> None:

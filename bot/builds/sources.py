@@ -70,7 +70,13 @@ def _address(index: str) -> str:
 
 def _uv_config() -> dict[str, Any]:
     named = os.environ.get("UV_CONFIG_FILE")
-    usual = [Path("/etc/uv/uv.toml"), platformdirs.user_config_path("uv") / "uv.toml"]
+    system = (
+        Path(folder, "uv/uv.toml") for folder in (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
+    )
+    usual = [
+        next(filter(os.path.isfile, system), Path("/etc/uv/uv.toml")),
+        platformdirs.user_config_path("uv") / "uv.toml",
+    ]
     config: dict[str, Any] = {}
     for path in [Path(named)] if named else [] if os.environ.get("UV_NO_CONFIG") else usual:
         try:

@@ -66,12 +66,19 @@ def _search_path() -> str:
     )
 
 
+def certificate_file() -> str | None:
+    """A machine that is set up for pip may name its certificates only as `requests` does."""
+    return os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
+
+
 def uv_variables() -> dict[str, str]:
     passed = {
         name: value
         for name, value in os.environ.items()
         if name in _PASSED or name.startswith(_PASSED_PREFIXES) or name.upper().endswith("_PROXY")
     }
+    if file := certificate_file():
+        passed["SSL_CERT_FILE"] = file
     return passed | {"PATH": _search_path(), "NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
 
 

@@ -34,6 +34,7 @@ _LACKS: dict[Reason, str] = {
 }
 _NEEDS: dict[str, Reason] = {
     "file": "needs-file", "network": "needs-network", "package": "needs-package", "gpu": "needs-gpu",
+    "compiler": "needs-compiler",
 }  # fmt: skip
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _NOT_INSTALLED = re.compile(r"NotInstalled|PackageNotFound|MissingDependency")
@@ -54,7 +55,7 @@ def lack(raised: Raised, profile: Profile) -> Reason | None:
     ours = (reason for reason, pattern in _LACKS.items() if re.search(pattern, text))
     needs = profile.running.needs.items()
     its_own = (_NEEDS.get(what) for what, patterns in needs if any(p.search(text) for p in patterns))
-    return next(ours, None) or next(its_own, None)
+    return next(its_own, None) or next(ours, None)
 
 
 def obstacle(raised: Raised, profile: Profile) -> Reason | None:

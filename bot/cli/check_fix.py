@@ -124,6 +124,8 @@ def _from_github(
             yield Checked(f"#{issue}", "not-judged", "There is no such issue.")
         elif case.corrections.in_force("withdraw") and not statement:
             yield Checked(f"#{issue}", "not-judged", "A maintainer has withdrawn Reprobot's verdict on it.")
+        elif case.report.link_fault:
+            yield Checked(f"#{issue}", "not-judged", f"Its link gave no script: {case.report.link_fault}.")
         else:
             report = replace(case.report, statement=statement or case.report.statement)
             yield Subject(f"#{issue}", report, profile, _limited(build, config))

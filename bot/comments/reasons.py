@@ -24,7 +24,7 @@ _REASONS: dict[Reason, str] = {
     "needs-gpu": "it needs a GPU",
     "gpu-unused": "the script did not use the GPU that it was given",
     "unsupported-language": "for this runtime only Python scripts can be run",
-    "needs-compiler": "it is C or C++, and no compiler is installed here",
+    "needs-compiler": "it needs a C++ compiler, and none works here",
     "compile-error": "the code does not build against this version's headers",
     "script-error": "the script stops on an error of its own",
     "missing-api": "the script uses an API that this version lacks",

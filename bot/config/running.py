@@ -21,7 +21,7 @@ class Native(Section):
 
 
 class WarmUp(Section):
-    """Slow first-time work, such as a compiler's, which is done once for each build."""
+    """Slow first-time work, such as a compiler's: done once for each build, and the control of scripts that need it."""
 
     when: Patterns = ()
     """What in a script shows that it needs this."""
@@ -36,8 +36,21 @@ class History(Section):
     """Python that prints the commit that the runtime was built from: the last word of 7 to 40 hex digits."""
     compare: str = ""
     """The address of a comparison of two commits, with `{before}` and `{after}`."""
+    nightly_commit: str = ""
+    """Where a nightly's commit is only a copy, whose message names the real one: the address of `{commit}`."""
+    nightly_lag_days: int = Field(default=0, ge=0)
+    """How far a nightly may be behind the main branch."""
     most_nightlies: int = Field(default=8, ge=0, le=20)
     """How many nightlies may be installed to narrow one range. Eight are enough for 255."""
+
+
+class GpuNeeds(Section):
+    """What `doctor` asks of a GPU and its driver."""
+
+    cuda: str = Field(default="12.0", pattern=r"^\d+\.\d+$")
+    """The version of CUDA that the driver must support."""
+    capability: str = Field(default="5.0", pattern=r"^\d+\.\d+$")
+    """The least compute capability."""
 
 
 class Running(Section):
@@ -46,6 +59,9 @@ class Running(Section):
     """Python that raises unless the runtime computes correctly. By default the import alone is the control."""
     gpu_control: str = ""
     """Python that raises unless the runtime computes on the GPU. By default a product through the suite's adapter."""
+    gpu_memory: str = ""
+    """A Python expression for the bytes that the runtime holds on the GPU. Without it, no leak is measured there."""
+    gpu_needs: GpuNeeds = GpuNeeds()
     variables: dict[str, str] = Field(default_factory=dict)
     """Environment variables for every run."""
     gpu_variables: dict[str, str] = Field(default_factory=dict)
@@ -62,7 +78,7 @@ class Running(Section):
     deferred_calls: Patterns = ()
     """Python files of the runtime that run work which the script defined on an earlier line."""
     needs: dict[str, Patterns] = Field(default_factory=dict)
-    """The runtime's own errors that mean a lack of `file`, `network`, `package` or `gpu`."""
+    """The runtime's own errors that mean a lack of `file`, `network`, `package`, `compiler` or `gpu`."""
     gpu_evidence: Patterns = ()
     """What in a script or a log puts a failure on a GPU."""
     limit_errors: Patterns = ()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from bot.github.cache import Cache
-from bot.github.faults import Unavailable, fault_of
+from bot.github.faults import Backoff, Unavailable, fault_of
 from bot.github.transport import Answer
 from bot.github.transport import Transport as Transport
 
@@ -43,14 +43,16 @@ class Client:
         return self._read(path, query)[0]
 
     def send(self, verb: str, path: str, body: object = None) -> Any:
-        return _content(f"{verb} {path}", self._request(verb, path, None, {}, body))
+        return _content(f"{verb} {path}", self._request(verb, path, None, {}, body), self._transport.backoff)
 
     def graphql(self, query: str, **variables: object) -> Any:
         """Returns the answer's data. GraphQL answers 200 to what it refuses, too."""
         answer = self.send("POST", self._transport.graphql_url, {"query": query, "variables": variables})
         if errors := answer.get("errors"):
             status = 429 if errors[0].get("type") == "RATE_LIMITED" else 403
-            raise fault_of("POST /graphql", status, {}, str(errors[0].get("message"))[:300])
+            raise fault_of(
+                "POST /graphql", status, {}, str(errors[0].get("message"))[:300], self._transport.backoff
+            )
         return answer["data"]
 
     def pages(self, path: str, /, **query: str | int) -> Iterator[Any]:
@@ -78,7 +80,7 @@ class Client:
             answer = self._request("GET", path, query, condition)
         if known and answer.status == 304:
             answer = known
-        content, following = _content(f"GET {path}", answer), _next_page(answer)
+        content, following = _content(f"GET {path}", answer, self._transport.backoff), _next_page(answer)
         # An ETag does not cover the links, so a 304 would hide a page that has come after a full last one.
         is_full = isinstance(content, list) and len(content) == int(query.get("per_page", -1))
         if answer is not known and "etag" in answer.headers:
@@ -101,7 +103,7 @@ class Client:
         return answer
 
 
-def _content(request: str, answer: Answer) -> Any:
+def _content(request: str, answer: Answer, backoff: Backoff) -> Any:
     status, headers, text = answer
     try:
         content = json.loads(text) if text else None
@@ -110,8 +112,11 @@ def _content(request: str, answer: Answer) -> Any:
             raise Unavailable(f"GitHub's answer to {request} is not JSON.", status) from None
         content = None
     if status >= 300:
-        detail = str(content.get("message", "")) if isinstance(content, dict) else ""
-        raise fault_of(request, status, headers, detail[:300] or "no reason given")
+        said = content if isinstance(content, dict) else {}
+        # "Validation Failed" has its cause in a list.
+        causes = (one.get("message") if isinstance(one, dict) else one for one in said.get("errors") or ())
+        detail = ": ".join(map(str, filter(None, [said.get("message"), *causes])))
+        raise fault_of(request, status, headers, detail[:300] or "no reason given", backoff)
     return content
 
 

@@ -1,10 +1,12 @@
 """GitHub's failures, sorted by what the caller should do about them."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from bot import clock
 from bot.errors import ReprobotError
+
+_FIRST_WAIT, _LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=1)
 
 
 class GitHubFault(ReprobotError):
@@ -35,16 +37,33 @@ class RateLimited(GitHubFault):
         self.until = until
 
 
-def fault_of(request: str, status: int, headers: Mapping[str, str], detail: str) -> GitHubFault:
+class Backoff:
+    """The wait after a limit that names no time. It doubles while each limit comes soon after the last has ended."""
+
+    def __init__(self) -> None:
+        self._wait, self._end = _FIRST_WAIT, datetime.min.replace(tzinfo=UTC)
+
+    def next_end(self) -> datetime:
+        now = clock.now()
+        if now >= self._end:  # or else it is the same limit, met by another thread
+            self._wait = min(2 * self._wait, _LONGEST_WAIT) if now - self._end < self._wait else _FIRST_WAIT
+            self._end = now + self._wait
+        return self._end
+
+
+def fault_of(
+    request: str, status: int, headers: Mapping[str, str], detail: str, backoff: Backoff
+) -> GitHubFault:
     message = f"GitHub answered {status} to {request}: {detail}"
     exhausted = headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers
     wait = headers.get("retry-after", "")
-    if status == 429 or (status == 403 and (wait or exhausted or "rate limit" in detail.lower())):
+    is_secondary = "rate limit" in detail.lower() or "submitted too quickly" in detail
+    if status == 429 or (status == 403 and (wait or exhausted)) or (status in {403, 422} and is_secondary):
         if wait.isdigit():
             return RateLimited(message, clock.after(int(wait)))
         if exhausted:
             return RateLimited(message, datetime.fromtimestamp(int(headers["x-ratelimit-reset"]) + 1, UTC))
-        return RateLimited(message, clock.after(60))
+        return RateLimited(message, backoff.next_end())
     if status in {404, 410}:
         return Missing(message, status)
     # PyGithub leaves a 307 unfollowed. The repository was renamed, and the next try finds its name.

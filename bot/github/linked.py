@@ -50,7 +50,7 @@ def fetch_linked(url: str, client: Client, settings: Settings) -> Linked:
     except (Missing, AccessLost):  # one answer for both, so that nobody learns what private things exist
         return Linked(url, fault="it is not public, or no longer there")
     except (GitHubFault, httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValidationError):
-        return Linked(url, fault="GitHub did not hand it over")
+        return Linked(url, fault="GitHub did not hand it over", may_pass=True)
     return Linked(url, tuple(files))
 
 

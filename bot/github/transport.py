@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from github import Github
 
 from bot.deadline import within
-from bot.github.faults import Unavailable
+from bot.github.faults import Backoff, Unavailable
 
 
 class Answer(NamedTuple):
@@ -21,6 +21,7 @@ class Transport:
     def __init__(self, base_url: str, timeout: int) -> None:
         self._base_url, self._timeout = base_url.rstrip("/"), timeout
         self._idle: SimpleQueue[Github] = SimpleQueue()
+        self.backoff = Backoff()
         self.graphql_url = f"{self._base_url.removesuffix('/v3')}/graphql"
 
     def request(

@@ -89,7 +89,8 @@ class IssueWriter:
         try:
             target = RepositoryReader.find(self._client, full_name).data
             self._client.graphql(_TRANSFER, issue=self._node_id, repository=target.node_id)
-        except Refused:
+        except Refused as refusal:
+            log.warning("a transfer was refused", extra={"to": full_name, "cause": str(refusal)})
             return {full_name}
         return set()
 

@@ -20,7 +20,7 @@ _LONGEST_PAUSE_SECONDS = 900
 
 class JobSettings(SettingsGroup):
     # GitHub allows 80 and 500, and may lower them without notice.
-    writes_per_minute: PositiveInt = 70
+    writes_per_minute: PositiveInt = 60
     writes_per_hour: PositiveInt = 450
     runs_at_once: PositiveInt | None = None  # as many as the machine has room for
     retry_seconds: PositiveFloat = 2  # the first pause; each later one is twice as long

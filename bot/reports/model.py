@@ -55,6 +55,7 @@ class Linked:
     url: str
     files: tuple[tuple[str, str], ...] = ()  # the name and the text of each script or notebook
     fault: str | None = None  # why there are none, in our own words
+    may_pass: bool = False  # the fault is GitHub's, such as an outage or a rate limit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from bot.reports.passages import Passage
 _COMMITS_OF_A_BRANCH = 1000  # further than this from its tag, `git describe` names the main line
 _VERSION = re.compile(
     r"(?<!\d)(?<!\d\.)(\d{1,4}(?:\.{1,2}| \.|\. (?=\d\d\b(?!\.))|,(?=\d\d?(?:$|\.\d+$)))\d{1,2})"
-    r"(\.\d{1,2})?(?!\d)(?P<dev>[-. ]?dev|a0(?=\+)|-nightly|[-.]20\d{6})?"
+    r"((?:\.\d{1,2}){1,2})?(?!\d)(?P<dev>[-. ]?dev|a0(?=\+)|-nightly|[-.]20\d{6})?"
     r"(?:[-.]?rc\.?\d++)?(?:-(?P<commits>\d{1,8})-g[0-9a-f]{4})?",
     re.ASCII,
 )

@@ -2,14 +2,19 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from bot.builds.pythons import installed_pythons
+from packaging.version import Version
+
+from bot.builds.pythons import MINORS, installed_pythons
 from bot.builds.uv import UvFailed
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, ReprobotError, SandboxUnavailable
-from bot.trials.gpu import driver_fault, gpu_present
+from bot.repro.snippets import find_compiler
+from bot.trials.gpu import driver_versions, gpu_present
 from bot.trials.pool import Pool
 
 _ROOM_FOR_A_BUILD = 4e9
@@ -25,7 +30,8 @@ class Check:
 def check_machine(pool: Pool, profile: Profile) -> Iterator[Check]:
     yield _sandbox(pool)
     yield (cache := _cache(pool))
-    yield _gpu(pool)
+    yield _compiler(pool, profile)
+    yield _gpu(pool, profile)
     if cache.status != "failed":
         yield from _releases(pool, profile)
 
@@ -40,19 +46,46 @@ def _sandbox(pool: Pool) -> Check:
     return Check("sandbox", "ok", f"bubblewrap and seccomp work. A run may use {limits}.")
 
 
-def _gpu(pool: Pool) -> Check:
+def _compiler(pool: Pool, profile: Profile) -> Check:
+    """It fails only for a runtime whose Python scripts compile."""
+    status: Literal["failed", "note"] = "failed" if "compiler" in profile.running.needs else "note"
+    if not (compiler := find_compiler()):
+        return Check(
+            "compiler", status, "No g++ in /usr/bin. Install it, or scripts that compile get no verdict."
+        )
+    with suppress(UvFailed):  # which the check of the releases tells of
+        for minor, python in sorted(installed_pythons(pool.uv).items()):
+            if (
+                minor in MINORS
+                and not Path(python).parents[1].joinpath(f"include/python3.{minor}/Python.h").exists()
+            ):
+                return Check("compiler", status, f"{python} has no headers. Install python3.{minor}-dev.")
+    return Check("compiler", "ok", f"{compiler} and Python's headers are there.")
+
+
+def _gpu(pool: Pool, profile: Profile) -> Check:
     if not gpu_present():
         return Check("gpu", "note", "None found. Reports that need one want a machine with NVIDIA's driver.")
     try:
         pool.require_sandbox()
     except SandboxUnavailable:
         return Check("gpu", "note", "An NVIDIA GPU is present, and cannot be tried without a sandbox.")
-    if fault := driver_fault(pool.caps):
+    try:
+        cuda, capability = driver_versions(pool.caps)
+    except BuildUnavailable as fault:
         cure = (
             "Load its module with `nvidia-modprobe -u -c 0`, and check CUDA_VISIBLE_DEVICES. "
             "A container needs the image built with GPUS=all. See docs/gpu.md."
         )
         return Check("gpu", "failed", f"NVIDIA's driver does not start in a sandbox ({fault}). {cure}")
+    needs, newest = profile.running.gpu_needs, f"The newest {profile.title} needs"
+    if cuda < Version(needs.cuda):
+        return Check(
+            "gpu", "failed", f"{newest} CUDA {needs.cuda}, and the driver has {cuda}. Update the driver."
+        )
+    if capability < Version(needs.capability):
+        lack = f"{newest} compute capability {needs.capability}, and this GPU has {capability}."
+        return Check("gpu", "failed", f"{lack} Use another GPU, or a build of your own with --python.")
     detail = "NVIDIA's driver starts in a sandbox. `reprobot suite --device gpu` tries a release on it."
     return Check("gpu", "ok", detail)
 

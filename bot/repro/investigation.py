@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
 from bot.claims.account import pack
 from bot.claims.anchor import Symptom
+from bot.claims.compare import compare
 from bot.claims.verdict import release_order
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
@@ -26,7 +28,7 @@ from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
 from bot.repro.planning import allowed_packages, plan_builds
 from bot.repro.regression_test import make_test
-from bot.repro.repairs import Attempt, Repair, repairs_for
+from bot.repro.repairs import Attempt, Repair, on_the_cpu, repairs_for
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
@@ -70,6 +72,7 @@ class Investigation:
         self._script, self._is_a_guess = report.script, is_a_guess
         self._dependencies = Dependencies(self._observers, self._matrix, self._in_time)
         steps = {
+            "trying it on the CPU": (options.device == "gpu", self._try_the_cpu),
             "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
             "minimising": (options.minimize, self._minimize),
             "bisecting": (options.bisect, self._bisect),
@@ -80,6 +83,7 @@ class Investigation:
         self._outages = [error for error in self._plan.unreachable.values() if isinstance(error, Outage)]
         self._minimized: str | None = None
         self._switch: str | None = None
+        self._only_on_gpu: bool | None = None
         self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
@@ -123,7 +127,7 @@ class Investigation:
         for name in self._steps_to_take():
             self._on_verdict(self._verdict([]))
             if self._in_time():
-                self._on_progress(name.capitalize())
+                self._on_progress(name[0].upper() + name[1:])
                 try:
                     self._steps_left[name]()
                 except Outage as outage:
@@ -199,6 +203,22 @@ class Investigation:
         assert failing
         return failing
 
+    def _try_the_cpu(self) -> None:
+        """The same build, with no GPU in its sandbox, is the control."""
+        (build, _), claim = self._failing(), self._matrix.judgement.claim
+        if claim is None or self._matrix.is_flaky():
+            return
+        report = replace(self._report, script=replace(self._script, source=on_the_cpu(self._script.source)))
+        observers = Observers(self._pool, report, self._profile, replace(self._options, device="cpu"))
+        with observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+            ruling = compare(observers.reading, claim, observer.observe(self._in_time))
+        if ruling.symptom:
+            self._only_on_gpu = False
+            self._notes.append("It fails on the CPU too.")
+        elif ruling.is_clear:
+            self._only_on_gpu = True
+            self._notes.append(f"Only the GPU shows the fault. On the CPU, the script {ruling.evidence}.")
+
     def _find_switch(self) -> None:
         (build, symptom), claim = self._failing(), self._matrix.judgement.claim
         if (
@@ -229,7 +249,13 @@ class Investigation:
         options, profile = self._options, self._profile
         nightlies = self._pool.index(profile, options.device).nightlies() if options.bisect_nightlies else []
         narrower = Narrower(
-            self._observers, self._matrix, profile, self._in_time, self._on_progress, self._cancelled
+            self._observers,
+            self._matrix,
+            profile,
+            self._in_time,
+            self._on_progress,
+            self._cancelled,
+            self._notes.append,
         )
         introduced, fixed = (change and narrower.narrow(change, nightlies) for change in self._changes)
         self._changes = introduced, fixed
@@ -264,6 +290,7 @@ class Investigation:
             "pending": pending,
             "outage": next((str(one) for one in (*self._outages, self._observers.outage) if one), None),
             "test": self._test,
+            "only_on_gpu": self._only_on_gpu,
             "switch": self._switch,
             "switch_title": switch and switch.title,
             "switch_path": switch and switch.path,

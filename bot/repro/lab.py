@@ -3,10 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
+
+from packaging.version import Version
 
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.load import load_config
@@ -158,9 +161,17 @@ class Lab:
         candidate = self.pool.index(profile, "cpu").candidate()
         return tuple(dict.fromkeys([*versions, *([candidate.version] if candidate else [])]))
 
-    def uploaded(self, profile: Profile, version: str) -> datetime | None:
-        """When the index got that version, if it says."""
-        return self.pool.find(profile, "cpu", version).uploaded
+    def holds_main_of(self, profile: Profile, version: str) -> datetime | None:
+        """A time up to which that build surely has all that was merged, if one is known."""
+        number, lag = Version(version), timedelta(days=profile.running.history.nightly_lag_days)
+        if number.is_devrelease:
+            with suppress(ValueError):
+                return datetime.strptime(f"{number.dev} Z", "%Y%m%d %z") - lag
+            return (uploaded := self.pool.find(profile, "cpu", version).uploaded) and uploaded - lag
+        # A release is branched weeks before it is published, but not before the series ahead of it came out.
+        own = number.release if profile.running.packages.bisect_patches else number.release[:2]
+        earlier = [one for one in self.pool.series(profile, "cpu") if Version(one.version).release < own]
+        return earlier[-1].uploaded if earlier else None
 
     def close(self) -> None:
         self.pool.close()

@@ -30,6 +30,7 @@ class Narrower:
     in_time: Callable[[], bool]
     on_progress: Progress
     cancelled: IsCancelled
+    note: Callable[[str], None]
 
     def narrow(self, change: Change, nightlies: list[Build]) -> Change:
         """With no `nightlies`, it only adds the link."""
@@ -80,7 +81,15 @@ class Narrower:
         if not (history.commit and history.compare):
             return None
         old, new = self._commit(before), self._commit(after)
-        return history.compare.replace("{before}", old).replace("{after}", new) if old and new else None
+        if not (old and new):
+            return None
+        if history.nightly_commit and (before.nightly or after.nightly):
+            first, last = (history.nightly_commit.replace("{commit}", commit) for commit in (old, new))
+            self.note(
+                f"The range is from {first} to {last}. A nightly's commit names the real one in its message."
+            )
+            return None
+        return history.compare.replace("{before}", old).replace("{after}", new)
 
     def _commit(self, build: Build) -> str | None:
         with suppress(BuildUnavailable), self.observers.open(build, None, self.cancelled) as observer:

@@ -65,7 +65,7 @@ def repairs_for(
         )
     if not reading.on_gpu and any(lack(error, reading.profile) == "needs-gpu" for error in errors):
         yield Repair(
-            _changed(script, _on_the_cpu(script.source), "put the CPU in place of the GPU"), "if-newest-fails"
+            _changed(script, on_the_cpu(script.source), "put the CPU in place of the GPU"), "if-newest-fails"
         )
     ended = [attempt.seen for attempt in attempts if attempt.seen.record.survived]
     if ended and (shown := _as_in_a_notebook(script, reading, ended)):
@@ -174,7 +174,7 @@ def _asked_packages(script: Script, errors: list[Raised], allowed: Mapping[str, 
     return sorted(named - set(script.requested_packages))
 
 
-def _on_the_cpu(source: str) -> str:
+def on_the_cpu(source: str) -> str:
     source = _GPU.sub(lambda found: "/CPU:0" if found[1] else "cpu", source)
     return re.sub(r"\.cuda\(\d*\)", ".cpu()", source)
 

@@ -29,6 +29,15 @@ def writable_at(session: Session, account: str, per_minute: int, per_hour: int) 
     return max(filter(None, waits), default=None)
 
 
+def seconds_to_keep_pace(session: Session, account: str, per_minute: int) -> float:
+    """GitHub asks for a pause between writes once there are many: here, after half of a minute's budget."""
+    if not _full_until(session, account, max(per_minute // 2, 1), timedelta(minutes=1)):
+        return 0
+    gap = timedelta(seconds=min(60 / per_minute, 1))
+    until = _full_until(session, account, 1, gap)
+    return min(until - clock.now(), gap).total_seconds() if until else 0
+
+
 def share_free_at(session: Session, account: str, person: str, per_hour: int) -> datetime | None:
     """When a write for this person would be fair to the others. None if it is now.
 

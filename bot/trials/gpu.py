@@ -8,6 +8,8 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
+from packaging.version import Version
+
 from bot.builds.cache import Installed
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable
@@ -38,19 +40,24 @@ run("generic.test_matmul", "test_products_equal_numpys", {adapter!r}, "gpu")
 
 
 def gpu_present() -> bool:
-    """Says whether its device nodes are there. `driver_fault` says whether they work."""
+    """Says whether its device nodes are there. `driver_versions` says whether they work."""
     return (ROOT / "dev/nvidiactl").exists() and any((ROOT / "dev").glob("nvidia[0-9]*"))
 
 
-def driver_fault(caps: Caps) -> str | None:
-    """Starts the driver in a sandbox such as a run gets, and says what went wrong. Raises `SandboxUnavailable`."""
+def driver_versions(caps: Caps) -> tuple[Version, Version]:
+    """Starts the driver in a sandbox such as a run gets, and gives its CUDA and the GPU's compute capability.
+
+    Raises `SandboxUnavailable`, and `BuildUnavailable` if the driver does not start.
+    """
     python = Path(sys.executable).resolve()
     own = [path for path in (python, *Path(sys.base_prefix).glob("lib*")) if path.exists()]
     view = View({str(path): path for path in own} | {"/reprobot/cuda.py": Path(cuda.__file__)})
     done = run_command([str(python), "-I", "/reprobot/cuda.py"], *with_gpu(view, caps), _DRIVER_SECONDS)
-    if done.exit_code == 0:
-        return None
-    return "".join(done.output.strip().splitlines()[-1:]) or "the driver did not answer"
+    last_line = "".join(done.output.strip().splitlines()[-1:])
+    if done.exit_code != 0:
+        raise BuildUnavailable("broken-environment", last_line or "the driver did not answer")
+    supported, capability = map(Version, last_line.split())
+    return supported, capability
 
 
 def with_gpu(view: View, caps: Caps, profile: Profile | None = None) -> tuple[View, Caps]:

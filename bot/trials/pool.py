@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot.builds.cache import Environments, Installed, own_build
 from bot.builds.index import Build, Index
@@ -195,8 +196,13 @@ class Pool:
         )
         if spec.device == "gpu":
             view, caps = gpu.with_gpu(view, caps, spec.profile)
-        if spec.profile.running.warm_up.source and _may_share(spec):
-            warm_up = WarmUp(installed, spec.profile)
+        if spec.profile.running.warm_up.source:
+            scratch = (
+                None if _may_share(spec) else Path(lease.enter_context(TemporaryDirectory(dir=self.uv.cache)))
+            )
+            if scratch:
+                scratch.chmod(0o755)  # root's sandboxes are another user's
+            warm_up = WarmUp(installed, spec.profile, scratch)
             view = replace(view, mounts={**view.mounts, MOUNT: warm_up.folder})
         process = WarmProcess(installed, spec.profile, view, caps, spec.device, shared=_may_share(spec))
         lease.callback(process.close)

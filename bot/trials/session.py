@@ -114,7 +114,7 @@ class Session:
             "source": source,
             "fresh": fresh,
             "trace": trace or heap is not None,
-            "heap": heap and asdict(heap),
+            "heap": heap and asdict(heap) | {"gpu_memory": self.profile.running.gpu_memory},
             "before": before,
             "files": dict(files),
             "variables": dict(variables),

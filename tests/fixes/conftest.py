@@ -79,7 +79,7 @@ class Service:
         self.bot.settle()
 
     def watch(self):
-        watch(self.bot.context, self.lab.newest_builds, self.lab.uploaded)
+        watch(self.bot.context, self.lab.newest_builds, self.lab.holds_main_of)
         samples.work_off_runs(self.bot, self.lab)
 
 

@@ -148,3 +148,22 @@ def test_the_actions_step(tmp_path, wheel, unjudged, status, expected):
     assert done.returncode == expected
     assert (f"check-fix|--wheel|{tmp_path}/my work/dist/toy.whl" in done.stdout) == (expected != 2)
     assert ("::warning::" in done.stdout) == (expected == 0)
+
+
+def test_an_issue_that_is_linked_in_the_sidebar_is_checked_and_a_pull_request_is_not(
+    project, repo, reprobot, github
+):
+    issue, earlier = repo.open_issue(*toy_crash("toy.always()")), repo.open_pull("A first try", ["toy.py"])
+    foreign = github.add_repo("acme/layers").open_issue("Another project's")
+    pull = repo.open_pull("A fix", ["toy.py"], body=f"Closes #{earlier.number}", sidebar=(issue, foreign))
+    done = reprobot("check-fix", "--wheel", project.build(REFUSES), f"acme/tensors#{pull.number}", "--json")
+    assert (done.code, [json.loads(line)["issue"] for line in done.out.splitlines()]) == (1, ["#1"])
+    github.fail("/graphql", status=403)
+    assert reprobot("check-fix", "--wheel", project.build(REFUSES), f"acme/tensors#{pull.number}").code == 125
+
+
+def test_a_gist_that_github_holds_back_is_not_called_a_missing_script(project, repo, reprobot, github):
+    github.fail("/gists/")
+    repo.open_issue("It segfaults", f"https://gist.github.com/rita/{'0' * 32}")
+    done = reprobot("check-fix", "--wheel", project.build(REFUSES), "acme/tensors#1")
+    assert done.code == 125 and "did not hand it over" in done.out

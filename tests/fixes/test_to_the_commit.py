@@ -43,3 +43,20 @@ def test_git_bisect_finds_the_commit_and_skips_one_that_cannot_be_judged(project
     git("bisect", "run", *repro, "--python", environment, "--exit-code")
     assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "Change 4\n"
     assert "# skip: " in git("bisect", "log")
+
+
+def test_nightlies_whose_commits_are_copies_are_not_compared(project, reprobot, tmp_path):
+    profile = tmp_path / "runtimes/toy.yml"
+    profile.write_text(
+        profile.read_text().replace(
+            "    compare:", "    nightly_commit: https://example.com/{commit}\n    compare:"
+        )
+    )
+    project.publish("1.3.0", REFUSES)
+    project.publish("1.4.0.dev20200115", CRASHES)
+    (tmp_path / "crash.py").write_text("import toy\ntoy.reshape(-1)\n")
+    done = reprobot(
+        "repro", tmp_path / "crash.py", "--runtime", "toy", "--versions", "1.4.0", "--nightlies", "--json"
+    )
+    verdict = json.loads(done.out)
+    assert verdict["introduced"]["commits"] is None and "https://example.com/abcde15" in verdict["comment"]

@@ -1,16 +1,17 @@
 """From a reproduced report to a closed one, and what the watch says afterwards."""
 
 import shutil
-from datetime import timedelta
 
 import pytest
 
-from bot import clock
+from bot.config.running import History
 from bot.findings import Run, Verdict
 from bot.jobs.runs.news import news_in
-from bot.jobs.runs.release_watch import _can_hold_a_fix
+from bot.repro.lab import Lab
+from bot.settings import ReproSettings
 from tests.repro import toy
 from tests.repro.toy import CRASHES, REFUSES
+from tests.repro.toy_index import ToyIndex
 
 
 def test_a_bugs_whole_life(project, repo, service, reprobot, github):
@@ -129,19 +130,25 @@ def test_a_build_that_was_not_judged_or_never_had_the_fix_is_no_news(before, now
 
 
 @pytest.mark.parametrize(
-    ("version", "days_later", "expected"),
+    ("version", "lag", "day"),
     [
-        ("1.5.0", 1, True),
-        ("1.5.0", -1, False),
-        ("1.5.0", None, False),
-        ("1.4.1", 1, False),
-        ("2.dev7", 1, True),
+        ("1.5.0", 0, "2025-01-10"),
+        ("1.5.1", 0, "2025-01-10"),
+        ("1.6.0rc0", 0, "2025-04-10"),
+        ("1.4.0", 0, None),
+        ("1.6.0.dev20250520", 0, "2025-05-20"),
+        ("1.6.0.dev20250520", 7, "2025-05-13"),
     ],
 )
-def test_a_release_holds_a_fix_only_if_it_is_later_and_from_the_main_branch(version, days_later, expected):
-    now = clock.now()
-    uploaded = days_later and now + timedelta(days=days_later)
-    assert _can_hold_a_fix(toy.PROFILE, version, now, lambda *_: uploaded) == expected
+def test_a_build_surely_holds_only_what_was_merged_before_it_can_have_left_the_main_branch(
+    tmp_path, version, lag, day
+):
+    running = toy.PROFILE.running.model_copy(update={"history": History(nightly_lag_days=lag)})
+    with ToyIndex(tmp_path / "index") as index, Lab(tmp_path, ReproSettings(index_url=index.url)) as lab:
+        for release, month in {"1.4.0": 1, "1.5.0": 4, "1.5.1": 5, "1.6.0rc0": 7}.items():
+            index.publish("toy", release, day=f"2025-0{month}-10")
+        found = lab.holds_main_of(toy.PROFILE.model_copy(update={"running": running}), version)
+    assert (found and f"{found:%F}") == day
 
 
 def test_a_fault_is_still_watched_once_the_only_build_that_showed_it_has_left_the_index(project, service):

@@ -46,6 +46,7 @@ def test_a_sound_app_passes_and_has_made_each_kind_of_read_that_triage_makes(
         return {"/".join(parts[:5] + parts[6:7]) for parts in words if parts[0] == "GET "}
 
     deliveries = github.take_outbox()
+    github.app.granted["contents"] = "write"
     assert doctor() == (0, {})
     assert not (tmp_path / "home").exists()
     checked = kinds()
@@ -65,6 +66,7 @@ def test_a_sound_app_passes_and_has_made_each_kind_of_read_that_triage_makes(
         ),
         (lambda github: github.app.granted.pop("contents"), "config", "failed: .*needs `contents: read`"),
         (lambda github: github.app.granted.pop("pull_requests"), "pulls", "failed: .*`pull_requests: read`"),
+        (lambda github: None, "transfers", "note: .*`contents: write`"),
         (lambda github: github.app.granted.pop("members"), "permissions", "note: .*ask a team"),
         (lambda github: github.app.events.remove("issue_comment"), "events", "failed: .*issue_comment. Subs"),
         (
@@ -124,3 +126,8 @@ def test_a_wrong_token_or_name_is_told(doctor):
     assert list(doctor("admin", github_token="wrong")[1]) == ["credentials"]
     assert "Check the name" in doctor("admin", "acme/absent")[1]["repository"]
     assert doctor("admin", "tensors") == (2, {})
+
+
+def test_the_quota_is_the_one_that_github_states(github, repo, reprobot, settings):  # noqa: F811
+    settings(**github.token_settings(WORKFLOWS))
+    assert "864 of 1,000 requests" in reprobot("doctor", "--repo", repo.full_name, "--json").out

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.config.load import load_config
 from bot.config.profile import load_profile
 from bot.reports.model import Environment
 from bot.reports.problems import diagnose
@@ -80,3 +81,11 @@ def test_a_dump_alone_is_nothing_to_act_on():
         f"### 🐛 Describe the bug\n\nIt fails.\n\n### Versions\n\n```\n{TORCH_DUMP}\n```", runtime="pytorch"
     )
     assert diagnose(report, load_profile("pytorch")).id == "missing-info"
+
+
+def test_a_version_may_have_four_parts():
+    assert read("jax: 0.12.0.1\njaxlib: 0.12.0", runtime="jax").environment.version == "0.12.0.1"
+
+
+def test_pytorchs_regressions_get_its_own_label():
+    assert load_config("runtime: pytorch", "").labels.regression[0] == "module: regression"

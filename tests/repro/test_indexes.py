@@ -1,13 +1,18 @@
 """Looking up versions, and installing from a profile's own indexes."""
 
 import os
+import socket
+import ssl
+import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from bot.builds.cache import Environments
 from bot.builds.contents import distributions_in
 from bot.builds.index import Index
+from bot.builds.sources import general_indexes
 from bot.builds.uv import Uv
 from bot.config.packages import Packages
 from bot.config.profile import load_profile
@@ -266,3 +271,83 @@ def test_an_index_without_a_name_is_refused(monkeypatch):
     monkeypatch.setenv("REPROBOT_INDEXES", "http://127.0.0.1/simple")
     with pytest.raises(InputError, match=r"REPROBOT_INDEXES.*NAME=URL"):
         load_settings(ReproSettings)
+
+
+def test_an_index_without_dates_gives_an_extra_of_the_releases_time(machine, general, special):
+    machine.packages |= cpu_index(special)
+    for version, day in (("1.0.0", "2024-01-01"), ("2.0.0", "2025-01-01")):
+        for name in ("toy", "vision"):
+            general.publish(name, version, day=day)
+            special.publish(name, f"{version}+cpu")
+    assert machine.install("1.0.0", "vision") == ["toy 1.0.0+cpu", "vision 1.0.0+cpu"]
+
+
+def test_an_index_may_forbid_what_it_lacks(machine, general, special):
+    machine.packages |= cpu_index(special)
+    special.publish("toy", "1.0.0+cpu")
+    special.missing = 403
+    assert machine.install("latest") == ["toy 1.0.0+cpu"]
+
+
+@pytest.mark.parametrize(
+    ("spared", "version"),
+    [("127.0.0.0/8", "1.0.0"), ("fd00::/8, 127.0.0.1", "1.0.0"), ("10.0.0.0/8,::1,.0.1x", "2.0.0")],
+)
+def test_no_proxy_is_read_as_uv_reads_it(machine, general, special, monkeypatch, spared, version):
+    general.publish("toy", "1.0.0")
+    special.publish("toy", "2.0.0")
+    monkeypatch.setenv("HTTP_PROXY", special.url.removesuffix("/simple"))
+    monkeypatch.setenv("NO_PROXY", spared)
+    assert machine.install("latest") == [f"toy {version}"]
+
+
+def test_a_socks_proxy_is_spoken_to(machine, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as threads:
+        monkeypatch.setenv("ALL_PROXY", f"socks5h://127.0.0.1:{proxy.getsockname()[1]}")
+        found = threads.submit(machine.index().find, "latest")
+        proxy.settimeout(20)
+        with proxy.accept()[0] as caller:
+            assert caller.recv(3)[0] == 5  # the version of SOCKS
+            caller.sendall(b"\x05\xff")  # which refuses it
+        assert isinstance(found.exception(), Outage)
+
+
+def test_uvs_config_is_found_among_the_systems_folders(machine, general, special, monkeypatch, tmp_path):
+    special.publish("toy", "2.0.0")
+    (tmp_path / "system/uv").mkdir(parents=True)
+    (tmp_path / "system/uv/uv.toml").write_text(f"index-url = '{special.url}'")
+    monkeypatch.setenv("XDG_CONFIG_DIRS", f"{tmp_path}/absent:{tmp_path}/system")
+    monkeypatch.setenv("XDG_CONFIG_HOME", f"{tmp_path}/absent")
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.delenv("UV_NO_CONFIG")
+    assert general_indexes(machine.uv.settings) == [special.url]
+    assert machine.install("latest") == ["toy 2.0.0"]
+
+
+def test_certificates_that_were_named_for_pip_are_trusted(machine, monkeypatch, tmp_path):
+    def openssl(name, *words):
+        new = f"req -x509 -nodes -newkey rsa:2048 -subj /CN={name} -keyout {name}.key -out {name}.pem"
+        subprocess.run(["openssl", *new.split(), *words], cwd=tmp_path, check=True, capture_output=True)
+
+    openssl("ca")
+    openssl(
+        "index",
+        *[
+            "-CA",
+            "ca.pem",
+            "-CAkey",
+            "ca.key",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+            "-addext",
+            "basicConstraints=CA:FALSE",
+        ],
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "index.pem", tmp_path / "index.key")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+    with ToyIndex(tmp_path / "private", context) as index:
+        index.publish("toy", "3.0.0")
+        machine.settings["index_url"] = index.url
+        assert machine.install("latest") == ["toy 3.0.0"]

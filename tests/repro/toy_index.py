@@ -12,14 +12,16 @@ from tests.repro import toy
 
 
 class ToyIndex(ThreadingHTTPServer):
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         folder.mkdir()
-        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/simple"
+        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
+        self.folder, self.url = folder, f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/simple"
         self.facts = {}  # by file, as the JSON API has them
         self.requests = []
         self.login, self.html = None, False
         self.down = False  # or True, or the part of the paths that are down
+        self.missing = 404
         self.drip = 0  # seconds between an answer's bytes
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -53,8 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(401)
         elif name in index.facts:
             self._answer(200, (index.folder / name).read_bytes())
+        elif path == "/simple/":
+            self._answer(200)
         elif not files:
-            self._answer(404)
+            self._answer(index.missing)
         elif index.html:
             self._answer(
                 200, "".join(f'<a href="/files/{quote(file)}">{file}</a>' for file in files).encode()

@@ -94,15 +94,18 @@ def test_it_is_fetched_again_only_on_a_command(bot, github, repo):
     assert "-2" in code(queued(bot, issue)[-1])
 
 
-def test_an_outage_delays_only_the_script(bot, github, repo, advance):
-    github.gists[GIST] = {"a.py": SCRIPT}
-    github.fail("/gists/")
+@pytest.mark.parametrize(("hours", "runs"), [(1, 1), (12, 0)])
+def test_a_gist_that_github_holds_back_is_asked_for_again_for_some_hours(
+    bot, github, repo, advance, hours, runs
+):
+    github.gists[GIST], github.anonymous_requests = {"a.py": SCRIPT}, 60
     issue = report(bot, repo, GIST_URL)
     assert "did not hand it over" in issue.bot_comments[0]
-    advance(4000)
-    issue.comment("Any news?", "reporter")
-    bot.settle()
-    assert len(queued(bot, issue)) == 1
+    for hour in range(1, 14):
+        advance(3600)
+        github.anonymous_requests = 0 if hour >= hours else 60
+        bot.settle()
+    assert (len(queued(bot, issue)), bot.unfinished()) == (runs, [])
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ def issue(bot, repo):
 @pytest.mark.parametrize("typed", ["layers", "to https://github.com/acme/layers"])
 def test_an_issue_is_moved_once_and_answered_where_it_arrives(bot, github, advance, issue, typed):
     layers = samples.add_repo(github, "acme/layers")
+    github.app.granted["contents"] = "write"
     earlier = layers.open_issue("A question", "Which layers are there?")
     bot.settle()  # a command from before Reprobot first saw a repository is not answered there
     issue.comment(f"/transfer {typed}", "ana")
@@ -35,6 +36,7 @@ def test_an_issue_is_moved_once_and_answered_where_it_arrives(bot, github, advan
         ("layers", "ben", "write access"),
         ("layers", "reporter", "for maintainers"),
         ("attic", "ana", "GitHub refused"),
+        ("layers", "ana", "`contents: write`"),
     ],
 )
 def test_a_transfer_that_cannot_be_is_explained(bot, github, advance, issue, typed, by, answer):

@@ -1,15 +1,18 @@
 """What can be shown without a GPU. Plain files stand in for the driver's devices, and a stub for its library."""
 
 import subprocess
+import textwrap
 from dataclasses import replace
 
 import pytest
 from packaging.requirements import Requirement
 
+from bot.comments.verdict import render_verdict
 from bot.config.profile import Profile, load_profile
 from bot.reports.model import Report, Script
 from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab, ReproOptions
+from bot.repro.repairs import on_the_cpu
 from bot.sandbox.bubblewrap import View
 from bot.sandbox.caps import Caps
 from bot.sandbox.process import run_command
@@ -17,6 +20,7 @@ from bot.settings import Settings, load_settings
 from bot.trials import gpu
 from bot.trials.pool import SessionSpec
 from bot.trials.session import view_of
+from gpu_check import run as gpu_check_script
 from tests.repro import toy
 
 DRIVER = {
@@ -39,6 +43,8 @@ int cuInit(int flags) {
   return (started = !cards || *cards) ? 0 : 100;
 }
 int cuDeviceGetCount(int *count) { if (started) *count = 1; return started ? 0 : 3; }
+int cuDriverGetVersion(int *version) { *version = 12080; return 0; }
+int cuDeviceGetAttribute(int *value, int which, int device) { *value = which == 75 ? 7 : 0; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { contexts++; return 0; }
 int cuDevicePrimaryCtxRelease(int device) { contexts--; return 0; }
@@ -257,8 +263,8 @@ def test_tensorflows_gpu_releases_resolve_with_cuda(lab, tmp_path, version):
     } <= names
 
 
-def gpu_check(lab):
-    return next(check for check in check_machine(lab.pool, toy.PROFILE) if check.name == "gpu")
+def gpu_check(lab, profile=toy.PROFILE):
+    return next(check for check in check_machine(lab.pool, profile) if check.name == "gpu")
 
 
 def test_doctor_does_not_go_by_device_nodes(driver, toy_lab):
@@ -271,3 +277,61 @@ def test_doctor_starts_the_driver_as_a_run_would(working_driver, toy_lab, monkey
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     check = gpu_check(toy_lab)
     assert check.status == "failed" and "cuInit gave error 100" in check.detail
+
+
+def test_doctor_holds_the_driver_and_the_card_against_the_runtimes_needs(working_driver, toy_lab):
+    old_driver = gpu_check(toy_lab, load_profile("pytorch"))
+    old_card = gpu_check(toy_lab, toy_with(gpu_needs={"capability": "7.5"}))
+    assert (old_driver.status, old_card.status) == ("failed", "failed")
+    assert "CUDA 13.0, and the driver has 12.8" in old_driver.detail and "this GPU has 7.0" in old_card.detail
+
+
+ON_EITHER = f"""device = "cuda"
+if device != "cpu":
+{textwrap.indent(USE, "    ")}"""
+
+
+@pytest.mark.parametrize(
+    ("call", "only_on_gpu", "said"),
+    [
+        ("toy.reshape(1 if device == 'cpu' else -1)", True, "Only the GPU shows the fault"),
+        ("toy.reshape(-1)", False, "It fails on the CPU too"),
+        ("toy.reshape(missing if device == 'cpu' else -1)", None, ""),
+    ],
+)
+def test_the_cpu_is_the_control_of_a_failure_on_the_gpu(working_driver, toy_lab, call, only_on_gpu, said):
+    verdict = toy_lab.reproduce(
+        toy.report(ON_EITHER + call), toy_with(gpu_control="pass"), ReproOptions(("1.4.0",), "gpu")
+    )
+    assert (verdict.verdict, verdict.only_on_gpu) == ("reproduced", only_on_gpu)
+    assert said in render_verdict(verdict) and bool(said) == bool(verdict.notes)
+
+
+@pytest.mark.parametrize(
+    ("measure", "expected"),
+    [("__import__('toy').on_gpu", ("reproduced", None)), ("", ("cannot-run", "leak-not-measured"))],
+)
+def test_a_leak_of_device_memory_is_measured_or_not_cleared(working_driver, toy_lab, measure, expected):
+    source = f"{ON_EITHER}toy.on_gpu = 0\nfor _ in range(2000):\n    toy.on_gpu += 4096"
+    report = toy.report(source, "It leaks GPU memory.", version="1.4.0")
+    profile = toy_with(gpu_control="pass", gpu_memory=measure)
+    verdict = toy_lab.reproduce(report, profile, ReproOptions(("1.4.0",), "gpu"))
+    assert (verdict.verdict, verdict.reason) == expected
+
+
+def test_the_gpu_check_says_that_there_is_no_gpu(no_gpu, capsys):
+    assert gpu_check_script.main([]) == 2 and "no NVIDIA GPU" in capsys.readouterr().err
+
+
+def test_the_gpu_check_fails_where_the_library_computes_on_the_cpu(working_driver, lab, capsys):
+    jax = load_profile("jax")
+    with lab.pool.install(SessionSpec(jax, lab.pool.find(jax, "cpu", "0.6.2"))) as installed:
+        assert gpu_check_script.main([str(installed.interpreter.executable)]) == 1
+    assert capsys.readouterr().out.count("control failed") == 3
+
+
+@pytest.mark.parametrize(("name", "expected"), [("crash", "ok"), ("wrong-result", "ok"), ("leak", "leak")])
+def test_the_gpu_checks_scripts_do_on_a_cpu_what_it_counts_on(lab, name, expected):
+    report = gpu_check_script.report_of(name, jax := load_profile("jax"))
+    report = replace(report, script=replace(report.script, source=on_the_cpu(report.script.source)))
+    assert lab.reproduce(report, jax, ReproOptions(("0.6.2",))).runs[0].outcome == expected

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from bot import clock
 from tests.support import github_spec
 from tests.support.github_routes import ROUTES, Answer, found
-from tests.support.github_state import APP_ID, APP_LOGIN, App, Repo
+from tests.support.github_state import APP_ID, APP_LOGIN, WORKFLOWS, App, Repo
 
 
 @cache
@@ -72,6 +72,7 @@ class FakeGitHub:
         self.gists, self.attachments = {}, {}  # files by a gist's id; bytes or an Answer by path
         self.requests, self.writes = [], []  # each "METHOD /path"
         self.counted = []  # the requests that count against a token's quota
+        self.anonymous_requests = 0  # this hour, from our address
         self.random_fault = lambda request: None
         self.lock = threading.RLock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -236,9 +237,12 @@ class _Handler(BaseHTTPRequestHandler):
             answer = Answer(500, repr(error))
         content = b"" if answer.body is None else answer.body
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
+        is_a_workflow = (
+            github.tokens.get(self.headers.get("Authorization", "").partition(" ")[2]) == WORKFLOWS
+        )
         quota = {
-            "X-RateLimit-Limit": 5000,
-            "X-RateLimit-Remaining": 4321,
+            "X-RateLimit-Limit": 1000 if is_a_workflow else 5000,
+            "X-RateLimit-Remaining": 864 if is_a_workflow else 4321,
             "X-RateLimit-Reset": int(time.time()) + 600,
         }
         self.send_response(answer.status)

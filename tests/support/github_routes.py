@@ -371,6 +371,9 @@ def delete_comment(request, repo, number):
 def gist(request, gist_id):
     if request.headers.get("Authorization", "").startswith("Bearer ghs_"):
         return Answer(403, "Resource not accessible by integration")
+    request.github.anonymous_requests += "Authorization" not in request.headers
+    if request.github.anonymous_requests > 60:
+        return Answer(403, "API rate limit exceeded for 127.0.0.1.", {"X-RateLimit-Remaining": 0})
     files = found(request.github.gists.get(gist_id))
     most = 1_000_000
     return {
@@ -390,8 +393,19 @@ def attachment(request, path):
 def graphql(request):
     if "viewer" in request.body["query"]:
         return {"data": {"viewer": {"login": request.login}}}
-    assert "transferIssue" in request.body["query"]
     asked, repos = request.body["variables"], request.github.repos
+    if "closingIssuesReferences" in request.body["query"]:
+        [repo] = [one for one in repos if one.full_name == f"{asked['owner']}/{asked['name']}"]
+        nodes = [
+            {"number": one.number, "repository": {"nameWithOwner": one.repo.full_name}}
+            for one in repo.issues[asked["number"]].sidebar
+        ]
+        linked = {"closingIssuesReferences": {"totalCount": len(nodes), "nodes": nodes[:100]}}
+        return {"data": {"repository": {"pullRequest": linked}}}
+    assert "transferIssue" in request.body["query"]
+    if request.login == APP_LOGIN and request.github.app.granted["contents"] != "write":
+        refusal = {"type": "FORBIDDEN", "message": "Resource not accessible by integration"}
+        return {"data": {"transferIssue": None}, "errors": [refusal]}
     [target] = [repo for repo in repos if repo.json()["node_id"] == asked["repository"]]
     [issue] = [
         one for repo in repos for one in repo.issues.values() if one.json()["node_id"] == asked["issue"]

@@ -130,6 +130,7 @@ class Issue:
     author: str
     files: list | None = None  # only a pull request has them
     commits: tuple = ()  # their messages
+    sidebar: tuple = ()  # the issues that are linked there
     draft: bool = False
     base: str = "main"
     head: str = "main"

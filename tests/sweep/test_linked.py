@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import samples
 from tests.sweep.backlogs import TOY_CONFIG
 from tests.sweep.test_handle import handle  # noqa: F401
@@ -23,3 +25,16 @@ def test_a_sweep_fetches_for_a_repository_and_not_for_an_export(
     offline = reprobot("sweep", export([{"number": 1, "title": TITLE, "body": BODY}]), "--json").rows[1]
     assert (offline["script"], offline["diagnosis"], github.requests) == (None, None, [])
     assert reprobot("sweep", "acme/tensors", "--json").rows[1]["script"] == SCRIPT
+
+
+@pytest.mark.parametrize("fault", ["limited", "deleted"])
+def test_handle_keeps_a_verdict_whose_gist_cannot_be_fetched(github, toy_runtime, handle, fault):  # noqa: F811
+    github.gists[GIST] = {"a.py": SCRIPT}
+    issue = samples.add_repo(github, config=TOY_CONFIG).open_issue(TITLE, BODY)
+    handle()
+    told = issue.bot_comments
+    vars(github).update({"limited": {"anonymous_requests": 60}, "deleted": {"gists": {}}}[fault])
+    issue.comment("Any news?", "reporter")
+    done = handle()
+    assert "**Reproduced" in told[0] and issue.bot_comments == told
+    assert done.code == 1 and "could not be fetched" in done.err

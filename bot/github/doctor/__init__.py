@@ -20,6 +20,7 @@ def check_repository(settings: Settings, full_name: str) -> Iterator[Finding]:
             app = account.as_app().get("/app")
             installation = account.as_app().get(f"{reader.path}/installation")
             yield access.of_app(app, installation)
+            yield access.transfers(installation)
             yield access.owners(account, app, reader, settings)
             yield from webhook.of_app(account.as_app(), installation, settings)
         else:

@@ -44,6 +44,14 @@ def of_app(app: dict[str, Any], installation: dict[str, Any]) -> Finding:
     return Finding("permissions", "ok", "The installation has all that Reprobot needs.")
 
 
+def transfers(installation: dict[str, Any]) -> Finding:
+    """A new App does not ask for the right to change code, which nothing else needs."""
+    if installation["permissions"].get("contents") == "write":
+        return Finding("transfers", "ok", "The installation can move issues.")
+    grant = "To use it, grant `contents: write`, which also lets the App change code."
+    return Finding("transfers", "note", f"GitHub will refuse `/transfer`. {grant}")
+
+
 def _lacking(granted: dict[str, str]) -> str:
     return ", ".join(
         f"`{name}: {level}`"

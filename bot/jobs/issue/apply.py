@@ -1,5 +1,6 @@
 """Writes a Plan to GitHub: within the shared budget, on the record, and from one job at a time."""
 
+import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -66,7 +67,8 @@ def apply(
     for batch in batches(actions):
         if any(_depends_on(batch[0], action) for action in missed):
             continue
-        rows = _reserve(context, issue, account, batch)
+        while isinstance(rows := _reserve(context, issue, account, batch), float):
+            time.sleep(rows)
         try:
             dropped = writer.write(batch)
         except (RateLimited, Refused) as fault:
@@ -101,7 +103,10 @@ def _depends_on(action: Action, earlier: Action) -> bool:
     )
 
 
-def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Action]) -> list[ActionRow]:
+def _reserve(
+    context: Context, issue: IssueRow, account: str, batch: Sequence[Action]
+) -> list[ActionRow] | float:
+    """Records a write that is about to be sent, or gives the seconds to pause first."""
     with context.database.writing(lock=account) as session:
         # A worker that was taken for dead may still be running.
         if action_log.holder(session, issue.id) != issue.holder:
@@ -110,6 +115,8 @@ def _reserve(context: Context, issue: IssueRow, account: str, batch: Sequence[Ac
             raise NotYet("It has become a security report meanwhile.", clock.now())
         person = person_served(context, session, issue.id)
         wait_for_budget(context, session, account, person)
+        if (pause := budget.seconds_to_keep_pace(session, account, context.limits.writes_per_minute)) > 0:
+            return pause
         budget.count_write(session, account, person)
         return action_log.record(session, issue.id, batch)
 

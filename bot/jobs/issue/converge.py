@@ -16,7 +16,7 @@ from bot.jobs.issue import apply, orders, payload_facts, similar
 from bot.jobs.issue.facts import facts_from_github, is_only_swept, with_relatives, with_stored
 from bot.jobs.issue.fixes import wake_fixing_pulls
 from bot.jobs.issue.intake import remember_issue
-from bot.jobs.issue.linked import linked_scripts
+from bot.jobs.issue.linked import linked_scripts, next_fetch
 from bot.jobs.issue.occasion import occasion_of
 from bot.jobs.issue.repository_state import config_in_force, reach_issue
 from bot.jobs.runs.work import Work
@@ -112,6 +112,8 @@ def _converge_on_github(
             issues.save_plan(session, row, plan, standing, pending=pending)
             is_missed = any(action.rule == COMMAND_RULE and action not in taken for action in allowed)
             orders.close(session, stored.orders, orders.NOT_TAKEN if is_missed else None)
+    if not context.standalone and (due := next_fetch(context, issue.id)):
+        raise apply.NotYet("GitHub did not hand over a linked script, so it is asked again.", due)
     return plan
 
 

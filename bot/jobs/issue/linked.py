@@ -13,16 +13,24 @@ from bot.store.tables import IssueRow
 from bot.triage.case import Case
 
 _RETRY_AFTER = timedelta(hours=1)
+# GitHub gives gists only to callers with no token, 60 an hour for an address.
+_MINUTES_BETWEEN_TRIES = (5, 20, 60, 240)
 _COMMANDS_THAT_REFRESH = {"repro", "retriage"}
 
 
-class _Fetched(BaseModel):
+class Fetched(BaseModel):
     linked: Linked
     at: datetime
+    tries: int = 1
+
+    @property
+    def next_try(self) -> datetime | None:
+        waits = _MINUTES_BETWEEN_TRIES[self.tries - 1 :] if self.linked.may_pass else ()
+        return self.at + timedelta(minutes=waits[0]) if waits else None
 
 
 def linked_scripts(context: Context, issue: IssueRow, case: Case, client: Client) -> tuple[Linked, ...]:
-    stored = {url: _Fetched.model_validate(entry) for url, entry in issue.linked.items()}
+    stored = {url: Fetched.model_validate(entry) for url, entry in issue.linked.items()}
     current = {}
     for url in case.report.links_to_fetch:
         known = stored.get(url)
@@ -30,7 +38,10 @@ def linked_scripts(context: Context, issue: IssueRow, case: Case, client: Client
             linked = fetch_linked(url, client, context.settings)
             # A script that was had once outlives an outage or a deleted gist, as its verdict does.
             keeps_old = known and known.linked.files and linked.fault
-            known = _Fetched(linked=known.linked if known and keeps_old else linked, at=clock.now())
+            tries = known.tries + 1 if known else 1
+            known = Fetched(
+                linked=known.linked if known and keeps_old else linked, at=clock.now(), tries=tries
+            )
         current[url] = known
     if current != stored:
         with context.database.writing() as session:
@@ -39,9 +50,20 @@ def linked_scripts(context: Context, issue: IssueRow, case: Case, client: Client
     return tuple(entry.linked for entry in current.values())
 
 
-def _is_due(known: _Fetched, case: Case) -> bool:
+def fetched_for(context: Context, issue_id: int) -> list[Fetched]:
+    with context.database.reading() as session:
+        issue = session.get(IssueRow, issue_id)
+        return [Fetched.model_validate(entry) for entry in issue.linked.values()] if issue else []
+
+
+def next_fetch(context: Context, issue_id: int) -> datetime | None:
+    """When to try again for a script that GitHub has failed to hand over."""
+    return min(filter(None, (one.next_try for one in fetched_for(context, issue_id))), default=None)
+
+
+def _is_due(known: Fetched, case: Case) -> bool:
     """GitHub sends no event when a gist is edited, so a command is how to ask for its new text."""
-    if known.linked.fault and clock.now() - known.at > _RETRY_AFTER:
+    if known.linked.fault and clock.now() >= (known.next_try or known.at + _RETRY_AFTER):
         return True
     return any(
         name in _COMMANDS_THAT_REFRESH

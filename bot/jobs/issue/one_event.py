@@ -13,6 +13,7 @@ from bot.jobs.context import Context
 from bot.jobs.driver import Driver
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
+from bot.jobs.issue.linked import fetched_for
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.retry import Say, retrying
 from bot.repro.lab import Lab
@@ -44,7 +45,8 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         if comment := payload.comment:
             adopt = retrying(context, lambda: _reopens_triage(account, issue, comment, thread), say)
 
-    was_answered = any(one.key == MAIN_COMMENT for one in comments)
+    answer = next((one.body for one in comments if one.key == MAIN_COMMENT), None)
+    was_answered = answer is not None
     is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
     writer = Driver(context, say)
     _set_adopted(context, issue, is_new)
@@ -57,6 +59,8 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         _set_adopted(context, issue, True)
         seen = rehearsal.triage(issue.id)
         is_withdrawn = seen and corrections.Corrections(seen[0].corrections).in_force("withdraw")
+        if answer is not None and not is_withdrawn:
+            _require_linked_scripts(context, issue, answer)
         has_run = _run_scripts(rehearsal, issue, keep_comment=was_answered)
         if has_run or is_withdrawn or not (was_answered and any(map(_asks_for_a_run, comments))):
             writer.triage(issue.id)
@@ -130,6 +134,15 @@ def _reopens_triage(account: Account, issue: IssueRow, comment: CommentData, thr
         client = account.client(issue.repository.installation_id)
         return at_least(role_of(client, issue.repository.full_name, login_of(comment.user)), MAINTAINER)
     return not commands and any(one.key == MAIN_COMMENT for one in thread.comments)
+
+
+def _require_linked_scripts(context: Context, issue: IssueRow, answer: str) -> None:
+    """A verdict outlives its script's link, as it does in the service."""
+    for link in (one.linked for one in fetched_for(context, issue.id)):
+        if link.may_pass or (link.fault and link.url in answer):
+            raise ReprobotError(
+                f"The linked script could not be fetched, so the comment is left as it is: {link.fault}."
+            )
 
 
 def _asks_for_a_run(comment: Comment) -> bool:

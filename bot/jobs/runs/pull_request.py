@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from bot.comments.marker import unmark
 from bot.config.profile import Profile
 from bot.config.schema import Config
-from bot.errors import InputError
-from bot.github.faults import Missing
+from bot.errors import InputError, ReprobotError
+from bot.github.faults import Missing, Refused
 from bot.github.linked import fetch_linked
 from bot.github.repository import RepositoryReader, role_of
 from bot.github.shapes import IssueData
@@ -20,10 +20,15 @@ from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Comment, Facts, Repository, at_least
 
 MOST_ISSUES = 100
+_LINKED_ISSUES = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    closingIssuesReferences(first: 100) { totalCount nodes { number repository { nameWithOwner } } }
+  } }
+}"""
 
 
 def issues_fixed_by(reader: RepositoryReader, number: int) -> tuple[int, ...]:
-    """From its title, its description and its commits' messages. An issue's number stands for itself."""
+    """From its title, description, commits' messages and sidebar. An issue's number stands for itself."""
     try:
         data = IssueData.model_validate(reader.client.get(f"{reader.path}/issues/{number}"))
     except Missing:
@@ -38,7 +43,29 @@ def issues_fixed_by(reader: RepositoryReader, number: int) -> tuple[int, ...]:
     numbers = closed_by(reader.data.full_name, *texts)
     if len(numbers) > MOST_ISSUES:
         raise InputError(f"#{number} names {len(numbers):,} issues. The limit is {MOST_ISSUES}.")
-    return numbers
+    named = (one for one in numbers if not _is_pull_request(reader, one))
+    return tuple(dict.fromkeys([*named, *_linked_in_the_sidebar(reader, number)]))
+
+
+def _is_pull_request(reader: RepositoryReader, number: int) -> bool:
+    with suppress(Missing):
+        return IssueData.model_validate(reader.client.get(f"{reader.path}/issues/{number}")).is_pull_request
+    return False
+
+
+def _linked_in_the_sidebar(reader: RepositoryReader, number: int) -> list[int]:
+    """Only GraphQL knows them, and it answers nobody without a token."""
+    owner, _, name = reader.data.full_name.partition("/")
+    try:
+        answer = reader.client.graphql(_LINKED_ISSUES, owner=owner, name=name, number=number)
+    except Refused as refusal:
+        cure = "Set REPROBOT_GITHUB_TOKEN, or name the issue in place of the pull request."
+        raise ReprobotError(f"The issues that #{number} links to cannot be read. {cure} {refusal}") from None
+    linked = answer["repository"]["pullRequest"]["closingIssuesReferences"]
+    if linked["totalCount"] > MOST_ISSUES:
+        raise InputError(f"#{number} names {linked['totalCount']:,} issues. The limit is {MOST_ISSUES}.")
+    here = reader.data.full_name
+    return [one["number"] for one in linked["nodes"] if one and one["repository"]["nameWithOwner"] == here]
 
 
 def read_issue(

@@ -1,7 +1,6 @@
 """Reruns reproduced and fixed reports when a new release, release candidate or nightly appears."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
@@ -15,16 +14,16 @@ from bot.jobs.issue.repository_state import config_in_force
 from bot.logs import log
 from bot.store import issues, runs
 from bot.store.tables import IssueRow
-from bot.triage.facts import RunRequest
+from bot.triage.facts import LONG_AGO, RunRequest
 from bot.triage.plan import Plan
 
-Uploaded = Callable[[Profile, str], datetime | None]  # when the index got a version, if it says
+HoldsMainOf = Callable[[Profile, str], datetime | None]
 
 
 def watch(
     context: Context,
     newest_builds: Callable[[Profile], tuple[str, ...]],
-    uploaded: Uploaded = lambda *_: None,
+    holds_main_of: HoldsMainOf = lambda *_: None,
 ) -> None:
     """Queues the reruns. Call it where issues are triaged, since only there is the operator's config known."""
 
@@ -40,13 +39,13 @@ def watch(
         watched = issues.watched(session)
     for issue_id in watched:
         try:
-            _rerun_if_due(context, issue_id, builds_of, uploaded)
+            _rerun_if_due(context, issue_id, builds_of, holds_main_of)
         except Exception:  # one issue's fault must not cost the others their rerun
             log.exception("issue could not be watched", extra={"issue_id": issue_id})
 
 
 def _rerun_if_due(
-    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], uploaded: Uploaded
+    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], holds_main_of: HoldsMainOf
 ) -> None:
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
@@ -73,7 +72,7 @@ def _rerun_if_due(
     after_closing = bool(
         completed_at
         and last.created_at < completed_at
-        and _can_hold_a_fix(context.profile(runtime), max(builds, key=Version), completed_at, uploaded)
+        and (holds_main_of(context.profile(runtime), max(builds, key=Version)) or LONG_AGO) > completed_at
     )
     request = RunRequest(
         f"watch:{'+'.join(builds)}",
@@ -85,15 +84,3 @@ def _rerun_if_due(
     with context.database.writing() as session:
         runs.drop_unpublished(session, issue_id, but=request.key)
         runs.ask(session, issue, request, last.work | {"after_closing": after_closing}, published=False)
-
-
-def _can_hold_a_fix(profile: Profile, build: str, merged_at: datetime, uploaded: Uploaded) -> bool:
-    """Whether it was built from the main branch after that time. With no date to go by, it was not."""
-    version = Version(build)
-    if len(day := str(version.dev)) == len("YYYYMMDD"):
-        with suppress(ValueError):
-            return datetime.fromisoformat(f"{day}T00Z") > merged_at
-    # Where patch releases are no steps of a bisection, they come from a branch.
-    if version.micro and not (version.is_devrelease or profile.running.packages.bisect_patches):
-        return False
-    return (time := uploaded(profile, build)) is not None and time > merged_at

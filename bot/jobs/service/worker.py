@@ -173,7 +173,7 @@ class Worker:
             learn_where_due(self._context, self._context.account, self._stopping.is_set)
 
     def _watch(self) -> None:
-        watch(self._context, self._lab.newest_builds, self._lab.uploaded)
+        watch(self._context, self._lab.newest_builds, self._lab.holds_main_of)
 
     def _recover(self) -> None:
         # After the database was away, or the clock leapt forward, every worker looks dead until its next beat.

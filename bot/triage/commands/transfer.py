@@ -53,7 +53,8 @@ def _obstacle(case: Case, request: Request, full_name: str) -> str | None:
             f"GitHub transfers issues only between repositories of {code(owner)}, so this needs filing anew."
         )
     if full_name.lower() in case.facts.refused_transfers:
-        return f"GitHub refused to transfer this to {code(full_name)}."
+        needs = "Reprobot needs the permission `contents: write` for that, which its App lacks at first."
+        return f"GitHub refused to transfer this to {code(full_name)}. {needs} The log has GitHub's words."
     # Reprobot may reach repositories that the speaker does not, so its answer is the same for a missing one.
     there = here.sibling(full_name)
     if there is None or not all(at_least(one.role_of(request.by), "write") for one in (here, there)):

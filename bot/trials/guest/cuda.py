@@ -1,10 +1,13 @@
-"""Asks NVIDIA's driver about this process. As a program, it exits with the reason if no GPU can be used."""
+"""Asks NVIDIA's driver about this process. As a program, it prints `versions`, or exits with why no GPU can be used."""
+
+from __future__ import annotations
 
 import ctypes
 import os
 import sys
 
 _DRIVER = "libcuda.so.1"
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
 def has_used_gpu() -> bool:
@@ -37,8 +40,19 @@ def require_driver() -> None:
             raise OSError(f"{name} gave error {code}")
 
 
+def versions() -> tuple[str, str]:
+    """The CUDA that the driver supports, and the first GPU's compute capability."""
+    driver = ctypes.CDLL(_DRIVER)
+    cuda, major, minor = (ctypes.c_int() for _ in range(3))
+    driver.cuDriverGetVersion(ctypes.byref(cuda))
+    driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, 0)
+    driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, 0)
+    return f"{cuda.value // 1000}.{cuda.value % 1000 // 10}", f"{major.value}.{minor.value}"
+
+
 if __name__ == "__main__":
     try:
         require_driver()
     except OSError as error:
         sys.exit(str(error))
+    print(*versions())

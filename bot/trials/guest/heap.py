@@ -37,7 +37,10 @@ class _Loop:
 class HeapWatch:
     """Ends the trial once a loop has run for `seconds`, or has come to `stop_at`: line, offset and count."""
 
-    def __init__(self, record: Record, source: str, seconds: float, stop_at: list[int] | None) -> None:
+    def __init__(
+        self, record: Record, source: str, seconds: float, stop_at: list[int] | None, gpu_memory: str
+    ) -> None:
+        self._gpu_memory = gpu_memory
         self._record, self._seconds, self._stop_at = record, seconds, stop_at
         loops = (node for node in ast.walk(ast.parse(source)) if isinstance(node, (ast.For, ast.While)))
         self._lines = {loop.body[0].lineno for loop in loops}
@@ -71,6 +74,8 @@ class HeapWatch:
                 self._finish(released=0)
 
     def report(self) -> None:
+        if has_used_gpu() and not self._gpu_memory:  # a flat heap would say nothing of the device
+            return
         longest = sorted(self._loops.items(), key=lambda item: item[1].started - item[1].sampled)
         self._record.note(
             loops=[
@@ -80,7 +85,7 @@ class HeapWatch:
         )
 
     def _bytes(self) -> tuple[int, int]:
-        """Those in the heap, and those that were mapped past malloc."""
+        """Those in the heap or on the GPU, and those that were mapped past malloc."""
         assert self._mallinfo
         gc.collect()
         counts = self._mallinfo().counts
@@ -90,7 +95,8 @@ class HeapWatch:
                 int(line.split()[1]) << 10 for line in status if line.startswith(("VmData", "RssShmem"))
             )
         small_objects = sys.getallocatedblocks() * _SMALL_OBJECT_BYTES
-        return large_blocks + in_use + small_objects, mapped - arenas - large_blocks
+        on_gpu = eval(self._gpu_memory, {}) if self._gpu_memory and has_used_gpu() else 0
+        return large_blocks + in_use + small_objects + on_gpu, mapped - arenas - large_blocks
 
     def _sample(self, loop: _Loop) -> None:
         if len(loop.samples) == _MOST_SAMPLES:

@@ -11,6 +11,8 @@ running:
     assert {device.platform for device in product.devices()} == {"gpu"}, "JAX computes on the CPU"
     assert product.flatten().tolist() == [7, 10, 15, 22]
 
+  gpu_memory: __import__("jax").devices()[0].memory_stats()["bytes_in_use"]
+
   gpu_variables:
     JAX_PLATFORMS: cuda,cpu  # a plugin that fails is then an error, and no reason to use the CPU
     XLA_PYTHON_CLIENT_PREALLOCATE: "false"  # or the first of two trials side by side would take most of the memory

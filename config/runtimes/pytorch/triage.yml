@@ -1,5 +1,8 @@
 # Config for repositories whose runtime is PyTorch, laid over config/defaults.yml.
 triage:
+  labels:
+    regression: ["module: regression", regression]
+
   # Of two components that a title names, the earlier gets the label.
   components:
     inductor:

@@ -8,6 +8,8 @@ running:
     overrides:
       # These name no upper bound, and cannot be imported with protobuf 4.
       "<2.9.1": ["protobuf>=3.9.2,<3.20"]
+      # The versions that these ask for have no wheels.
+      ">=2.4,<2.6": [termcolor>=1.1, wrapt>=1.12]
       # Only TFLite's JAX converter uses it, and JAX had no wheels yet.
       "==2.12.*": ["jax; python_version < '0'"]
     gpu_requirements:

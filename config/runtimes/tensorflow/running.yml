@@ -18,6 +18,8 @@ running:
 
   deferred_calls: [python/client/session\.py$, python/data/ops/iterator_ops\.py$]
 
+  gpu_memory: __import__("tensorflow").config.experimental.get_memory_info("GPU:0")["current"]
+
   gpu_variables:
     TF_FORCE_GPU_ALLOW_GROWTH: "true"  # or the first of two trials side by side would take all of the memory
 
