@@ -51,8 +51,19 @@ def is_flat(record: Record, fewest: int, leak: Leak | None) -> bool:
     measured = _growth_in(record, fewest)
     if measured is None:
         return False
+    if measured.total >= _LEAST_GROWTH and _has_an_outer_loop(record, fewest):
+        return False
     is_slight = leak is not None and measured.rate < leak.bytes_per_iteration * _SHARE_OF_A_LEAK
     return not measured.rising or is_slight or _LEAST_GROWTH <= measured.total < 2 * record.released
+
+
+def _has_an_outer_loop(record: Record, fewest: int) -> bool:
+    """One that turned too seldom to be measured may leak at each turn, which the main loop sees as steps."""
+    loop = main_loop(record, fewest)
+    return loop is not None and any(
+        one.samples and 1 < one.samples[-1][0] < loop.samples[-1][0] and one.seconds >= loop.seconds / 2
+        for one in record.loops
+    )
 
 
 def _growth_in(record: Record, fewest: int) -> Growth | None:

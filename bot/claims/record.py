@@ -74,6 +74,7 @@ class Course(BaseModel):
     left_running: bool = False  # another thread was still at work then
     exit_code: Number | None = None
     in_child: bool = False  # the signal, the fault and the Python stack are those of a child process
+    left_files: bool = False  # beside the script
     used_gpu: bool | None = None  # None if it ended before it could be asked
     loops: list[Loop] = []
     stopped_early: bool = False  # by us, once the heap was measured

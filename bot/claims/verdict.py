@@ -72,7 +72,7 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
         reason = _why_no_all_clear(reading, builds, rulings, reported)
         if (
             reported is None
-            and reason == "no-anchor"
+            and reason in {"no-anchor", "earlier-error", "other-error"}
             and (first := _changes_after(reading, builds)) is not None
         ):
             rulings[-1] = Ruling(reason="output-changed")
@@ -85,7 +85,9 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
 
 def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:
     """The last build that does otherwise than the newest, and is no older than the report's release."""
-    since, newest = release_order((reading.report.environment.version or "0")[:40]), builds[-1].seen
+    environment, newest = reading.report.environment, builds[-1].seen
+    # A development version lies before the release of its number.
+    since = release_order("0" if environment.nightly else (environment.version or "0")[:40])
     for at, one in reversed(list(enumerate(builds[:-1]))):
         ran = release_order(one.run.version) >= since and one.seen and not stopped_by(reading, one.seen)
         if ran and one.seen and newest and first_difference(reading, one.seen, newest):
@@ -216,7 +218,8 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
     sightings, is_quiet = sight(reading, seen), not (reason or refusal or script.has_commented_work)
     # The error may be that of a variant which the report only describes.
     is_of_more = reading.stresses("wrong-result") or "missing-error" in reading.words.kinds
-    if is_quiet and pasted and not is_of_more:
+    # Or that of a second run, which finds the files of the first.
+    if is_quiet and pasted and not (is_of_more or seen.record.left_files):
         return Ruling(evidence="runs to the end without the error")
     wrong = [quote for quote in sightings.unseen if quote.lean > Lean.PLAIN and quote.value.array]
     if (

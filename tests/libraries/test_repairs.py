@@ -177,3 +177,19 @@ def test_a_value_that_is_quoted_both_as_got_and_as_wished_is_healthy(judge):
     words = "### Expected\n\nhalf: 4.0\nweight: 2\n\n### Actual\n\nhalf: 5.0\nweight: 2"
     verdict = judge(fenced(code, words), on="1.0")
     assert (verdict.observed, verdict.runs[0].python_line) == ("half: 5.0", 2)
+
+
+def test_a_first_run_is_no_all_clear_of_a_script_that_leaves_files_for_its_second(judge):
+    code = "import abacus, os\nif os.path.exists('saved'):\n    abacus.halve(None)\nos.mkdir('saved')"
+    assert (
+        judge(raising(code, "ValueError: sparse frames have no half"), title="halve fails").verdict
+        == "cannot-run"
+    )
+
+
+@pytest.mark.parametrize("version", ["", "abacus 2.0.dev0"])
+def test_a_refusal_that_is_new_since_the_report_is_a_change(judge, version):
+    verdict = judge(
+        fenced("import abacus\nabacus.fit(1)\nprint(abacus.weigh(2))", "This is odd."), version=version
+    )
+    assert verdict.reason == "output-changed"

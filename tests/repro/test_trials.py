@@ -157,3 +157,11 @@ def test_a_leak_that_could_not_be_measured_is_not_called_absent(judge):
 def test_one_large_step_does_not_bend_the_rate():
     samples = [(at * 100, at * 100_000 + (5_000_000 if at > 50 else 0)) for at in range(1, 65)]
     assert (growth(samples).rising, growth(samples).rate) == (True, 1000)
+
+
+@pytest.mark.parametrize(("size", "reason"), [(5_000_000, "leak-not-measured"), (0, None)])
+def test_an_inner_loop_does_not_clear_an_outer_one_that_turned_too_seldom(judge, size, reason):
+    source = (
+        f"for model in range(4):\n    toy.leak({size})\n    for step in range(500):\n        toy.add(1, 2)"
+    )
+    assert judge(source, LEAKS, on="1.4.0").reason == reason

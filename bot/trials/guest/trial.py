@@ -55,8 +55,10 @@ def run(record: Record, request: dict[str, Any]) -> int:
         elif exit_code:
             record.note(errors=[described])
 
+    folder, given = os.path.dirname(SCRIPT), set()
     try:
         _write_files(request.get("files", {}))
+        given = set(os.listdir(folder))
         exec(request.get("before", ""), {})
         if request["trace"]:
             tracer = Tracer(record, request["heap"] and HeapWatch(record, source, **request["heap"]))
@@ -70,6 +72,8 @@ def run(record: Record, request: dict[str, Any]) -> int:
         if tracer:
             tracer.stop()
         record.note(used_gpu=has_used_gpu())
+        with contextlib.suppress(OSError):
+            record.note(left_files=bool(set(os.listdir(folder)) - given))
         with contextlib.suppress(Exception):
             record.note(has_figures=bool(sys.modules["matplotlib.pyplot"].get_fignums()))
     return exit_code
