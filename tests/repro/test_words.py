@@ -154,7 +154,7 @@ def test_without_a_sandbox_nothing_runs_and_doctor_says_how_to_get_one(reprobot,
     assert (code, out) == (1, "") and "apt-get install bubblewrap" in err
     code, out, _ = reprobot("doctor --json")
     checks = {check["check"]: check for check in map(json.loads, out.splitlines())}
-    assert code == 1 and list(checks) == ["sandbox", "cache", "gpu", "releases", "credentials"]
+    assert code == 1 and list(checks) == ["sandbox", "cache", "compiler", "gpu", "releases", "credentials"]
     assert (
         checks["sandbox"]["status"] == "failed"
         and "apt-get install bubblewrap" in checks["sandbox"]["detail"]
