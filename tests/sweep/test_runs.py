@@ -102,7 +102,7 @@ def test_where_workers_share_the_database_they_do_the_runs(reprobot, export, ran
         wait_for(lambda: "worker started" in worker.log)
         rows = reprobot("sweep", path, "--runtime", "toy", "--json").rows
         assert (worker.log.count("run started"), ran) == (2, [])
-    assert [(row["repro"]["verdict"], row["settled"]) for row in rows.values()] == [
+    assert [(row["repro"]["verdict"], row["settled"]) for row in (rows[1], rows[2])] == [
         ("reproduced", True),
         ("fixed", True),
     ]
