@@ -17,7 +17,8 @@ class Window:
     def sign_in(self, login):
         at_browser[self.bot.github.url] = login
         self.page.context.clear_cookies()
-        self.open("/auth/github")
+        # Not `open`: after redirects through another site, the browser may report no response.
+        self.page.goto(f"{self.url}/auth/github")
 
     def open(self, where):
         """An issue, or a path. Returns the status."""
