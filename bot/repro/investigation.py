@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
+from typing import Self
 
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled, Progress
@@ -87,12 +88,12 @@ class Investigation:
         self._test: RegressionTest | None = None
         self._changes: tuple[Change | None, Change | None] = (None, None)
 
-    @cached_property
-    def first_verdict(self) -> Verdict:
-        """Runs the builds."""
+    def start(self) -> Self:
+        """Runs the builds, which gives the `first_verdict`."""
         with self._matrix:
             self._run_builds()
-        return self._verdict([])
+        self.first_verdict = self._verdict([])
+        return self
 
     def repairs(self) -> Iterator[Repair]:
         """Yields changes to the script that may get its runs further."""

@@ -132,7 +132,7 @@ class Lab:
                     stopped,
                     deadline,
                     is_a_guess,
-                )
+                ).start()
 
             return start(found, False) if is_native else _repaired(found, start, on_progress)
 
@@ -166,7 +166,8 @@ class Lab:
         number, lag = Version(version), timedelta(days=profile.running.history.nightly_lag_days)
         if number.is_devrelease:
             with suppress(ValueError):
-                return datetime.strptime(f"{number.dev} Z", "%Y%m%d %z") - lag
+                if len(str(number.dev)) == 8:  # or `dev202511` would be the first of January
+                    return datetime.strptime(f"{number.dev} Z", "%Y%m%d %z") - lag
             return (uploaded := self.pool.find(profile, "cpu", version).uploaded) and uploaded - lag
         # A release is branched weeks before it is published, but not before the series ahead of it came out.
         own = number.release if profile.running.packages.bisect_patches else number.release[:2]

@@ -1,6 +1,8 @@
 """Outcomes and verdicts, on a tiny runtime whose history is known."""
 
 import dataclasses
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -348,3 +350,18 @@ def test_a_wrapper_script_stands_for_its_interpreter_unless_it_is_untrusted(toy_
             judge(CRASH, on="", python=shim, untrusted=True)
         assert not (tmp_path / "ran").exists()
         assert judge(CRASH, on="", python=shim).verdict == "reproduced"
+
+
+def test_two_reports_run_at_the_same_time(toy_lab):
+    both_running = threading.Barrier(2, timeout=60)
+
+    def judged(source):
+        def meet(message):
+            if message.startswith("Running the script"):
+                both_running.wait()
+
+        options = ReproOptions(versions=("1.4.0",))
+        return toy_lab.reproduce(toy.report(source), toy.PROFILE, options, on_progress=meet).verdict
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(judged, ["toy.always()", CRASH])) == ["reproduced"] * 2
