@@ -28,6 +28,7 @@ from bot.triage.history import PastIssue, learn
 MOST_MEGABYTES = 1000
 MOST_TRAINING = 2.5  # times as long as triaging the same issues
 MOST_SLOWDOWN = 1.5  # of triage, with a model
+LEAST_RATE = 200  # issues a CPU second, with a model
 FAMILIES = {"module": 150, "type": 10, "topic": 40}
 OWNERS = 40
 
@@ -84,7 +85,8 @@ def main() -> None:
         f"triage: {without:.0f} issues a second without a model, {with_model:.0f} with it ({slowdown:.2f}x the time)"
     )
     print(f"training takes {cost:.1f}x as long as triaging as many issues")
-    sys.exit(megabytes > MOST_MEGABYTES or slowdown > MOST_SLOWDOWN or cost > MOST_TRAINING)
+    is_slow = slowdown > MOST_SLOWDOWN or with_model < LEAST_RATE
+    sys.exit(megabytes > MOST_MEGABYTES or is_slow or cost > MOST_TRAINING)
 
 
 if __name__ == "__main__":

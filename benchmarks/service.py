@@ -4,6 +4,7 @@ acks     durable acknowledgements, against Probot storing nothing
 memory   resident memory over 100,000 deliveries
 backlog  300 deliveries at once
 labels   from a delivery to its label, while repro runs are busy
+comment  from a delivery to its first comment on a warm worker, against a bare run of the script
 idle     CPU use with nothing to do
 """
 
@@ -23,6 +24,10 @@ from pathlib import Path
 import httpx
 import psutil
 
+from bot.config.profile import load_profile
+from bot.repro.lab import Lab
+from bot.settings import Settings, load_settings
+from bot.trials.pool import SessionSpec
 from tests.support import samples
 from tests.support.github import FakeGitHub
 from tests.support.github_state import Delivery
@@ -31,6 +36,7 @@ from tests.support.processes import SECRET, Service, free_port, signed, wait_for
 PAYLOAD_BYTES = 11_700  # an ordinary `issues.opened`
 ROUNDS, ROUND_SECONDS = 5, 4
 IDLE_SECONDS = 60
+QUOTED_CHECK = "TODO"
 NO_WRITE_LIMIT = {"writes_per_minute": 100_000, "writes_per_hour": 100_000}
 PROBOT = """
 import { createServer } from "node:http";
@@ -181,6 +187,40 @@ def labels(folder: Path) -> str:
     )
 
 
+def bare_seconds(script: str) -> float:
+    """The script is the project's own, so it may run outside the sandbox."""
+    profile, times = load_profile("tensorflow"), []
+    with (
+        Lab(load_settings(Settings).cache) as lab,
+        lab.pool.install(SessionSpec(profile, lab.pool.find(profile, "cpu", "latest"))) as installed,
+    ):
+        for _ in range(3):
+            command = ["prlimit", "--core=0", str(installed.interpreter.executable), "-c", script]
+            started = time.monotonic()
+            subprocess.run(command, capture_output=True, env=dict(profile.running.pinned), check=False)
+            times.append(time.monotonic() - started)
+    return statistics.median(times)
+
+
+def comment(folder: Path) -> str:
+    """On the default config, so minimising and bisecting follow. A report that quotes its check needs no fresh process."""
+    title, body = samples.crash_report()
+    bodies = {"quoted": body.replace("Aborted", f"{QUOTED_CHECK}\nAborted"), "not quoted": body}
+    waits: dict[str, list[float]] = {name: [] for name in bodies}
+    with FakeGitHub() as github, Service(folder, **github.app_settings(), **NO_WRITE_LIMIT) as service:
+        repo = samples.add_repo(github)
+        for turn, name in enumerate(["quoted", *list(bodies) * 3]):  # the first warms the worker
+            issue, started = repo.open_issue(title, bodies[name], author=f"user{turn}"), time.monotonic()
+            service.deliver(github.take_outbox())
+            while not any("Reproduced" in one.body for one in issue.comments):
+                time.sleep(0.01)
+            waits[name] += [time.monotonic() - started] if turn else []
+            wait_for(lambda i=issue: "Minimised script" in i.comments[0].body, 1800)
+    bare = bare_seconds(samples.ABORTING_SCRIPT)
+    ratios = ", ".join(f"{name} {statistics.median(times) / bare:.2f}" for name, times in waits.items())
+    return f"a bare run takes {bare:.1f} s; the first comment, in bare runs: {ratios} (target 1)"
+
+
 def idle(folder: Path) -> str:
     with FakeGitHub() as github, Service(folder, **github.app_settings()) as service:
         issue = samples.add_repo(github).open_issue(*samples.install_report())
@@ -195,7 +235,7 @@ def idle(folder: Path) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (acks, memory, backlog, labels, idle)}
+    parts = {part.__name__: part for part in (acks, memory, backlog, labels, comment, idle)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

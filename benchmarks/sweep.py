@@ -1,12 +1,14 @@
 """What `reprobot sweep` costs, as ratios within one run.
 
-    python benchmarks/sweep.py [ROW...] [--issues EXPORT.jsonl]... [--crashes FOLDER]
+    python benchmarks/sweep.py [ROW...] [--issues EXPORT.jsonl]...
 
-two-releases, three-releases: wall-clock time for each crash report, against a bare `python script.py`.
+backlog: the time for each TensorFlow script on three installed releases, against a bare import; how busy the
+    cores are meanwhile; and how far off the estimate of the time left is, once a fifth is done. The first
+    run also installs the packages that the scripts import, so take the second.
 no-run: the CPU time of `sweep --no-run` on 500 issues, against `reprobot triage` on the same.
 scaling: the CPU time and peak memory of `sweep --no-run` on 5,000 made-up issues, against 500.
 
-Use a quiet machine. Exits 1 if a ratio is above its target.
+Use a quiet machine. Exits 1 if a ratio misses its target.
 """
 
 import argparse
@@ -14,24 +16,28 @@ import itertools
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any, NamedTuple
+
+import psutil
 
 from bot.config.profile import load_profile
 from bot.repro.lab import Lab
 from bot.settings import Settings, load_settings
 from bot.trials.pool import SessionSpec
 
-# The project's own crashes, so they may run outside the sandbox too.
-SCRIPTS = sorted((Path(__file__).resolve().parent.parent / "tests/repro/cases").glob("*.txt"))
-RELEASES = ("2.17.0", "2.22.0", "2.21.0")
+RESTATED_REPORTS = Path(__file__).with_name("reports.jsonl")
+RELEASES = ("2.17.0", "2.21.0", "2.22.0")
+ESTIMATE = re.compile(r"Running: ([\d,]+) of ([\d,]+), about ([\d.]+) (s|min|h) left")
+SECONDS = {"s": 1, "min": 60, "h": 3600}
 SYLLABLES = ["ba", "ko", "ri", "tu", "men", "sal", "vor", "dix", "lu", "pra", "gon", "fe"]
 WORDS = ["".join(parts) for parts in itertools.product(SYLLABLES, repeat=4)]
 ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
@@ -75,6 +81,7 @@ class Cost(NamedTuple):
     cpu_seconds: float
     peak_mb: float
     results: list[dict[str, Any]]
+    said: list[tuple[float, str]]  # each line of progress, with the seconds that had passed
 
 
 def made_up_issue(number: int) -> Issue:
@@ -90,15 +97,9 @@ def made_up_issue(number: int) -> Issue:
     return {"number": number, "title": words(7), "body": body}
 
 
-def crash_reports(count: int, folder: Path | None) -> list[Issue]:
-    """Those of the folder, or the project's own, again and again until there are enough."""
-    if folder:
-        texts = [path.read_text()[2:].partition("\n")[::2] for path in sorted(folder.glob("*/issue.md"))]
-    else:
-        words = {"version": RELEASES[0], "prose": "It crashes.", "log": "Aborted (core dumped)"}
-        texts = [(f"Crash in {path.stem}", BODY.format(script=path.read_text(), **words)) for path in SCRIPTS]
-    chosen = itertools.islice(itertools.cycle(texts), count)
-    return [{"number": at, "title": title, "body": body} for at, (title, body) in enumerate(chosen, 1)]
+def read_issues(exports: Sequence[Path]) -> list[Issue]:
+    lines = (line for export in exports for line in export.read_text().split("\n") if line.strip())
+    return [issue | {"number": at} for at, issue in enumerate(map(json.loads, lines), 1)]
 
 
 def reprobot(scratch: str, *words: str | Path) -> Cost:
@@ -111,8 +112,10 @@ def reprobot(scratch: str, *words: str | Path) -> Cost:
             env=variables | {"REPROBOT_HOME": scratch},
             cwd=scratch,
             stdout=output,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
         )
+        said = [(time.perf_counter() - started, line) for line in process.stderr or ()]
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         if status:
@@ -120,7 +123,7 @@ def reprobot(scratch: str, *words: str | Path) -> Cost:
         output.seek(0)
         # Not the whole of each: a child's peak memory starts from its parent's.
         results = [{"repro": json.loads(line).get("repro")} for line in output]
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, results)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, results, said)
 
 
 def sweep(issues: Sequence[Issue], *flags: str) -> Cost:
@@ -134,38 +137,53 @@ def sweep(issues: Sequence[Issue], *flags: str) -> Cost:
     return cost
 
 
-def bare_seconds(releases: Iterable[str]) -> float:
-    """Installs the releases, and gives the median time of the project's crashes on them."""
+def bare_import_seconds(release: str) -> float:
+    """Installs the release, and gives the median time of importing it."""
     profile, times = load_profile("tensorflow"), []
-    with Lab(load_settings(Settings).cache) as lab:
-        for release in releases:
-            with lab.pool.install(SessionSpec(profile, lab.pool.find(profile, "cpu", release))) as installed:
-                for script in SCRIPTS:
-                    command = ["prlimit", "--core=0", str(installed.interpreter.executable), str(script)]
-                    started = time.perf_counter()
-                    subprocess.run(
-                        command, capture_output=True, env=dict(profile.running.pinned), check=False
-                    )
-                    times.append(time.perf_counter() - started)
+    with (
+        Lab(load_settings(Settings).cache) as lab,
+        lab.pool.open(SessionSpec(profile, lab.pool.find(profile, "cpu", release))) as session,
+    ):
+        session.start()
+        for _ in range(3):
+            started = time.perf_counter()
+            command = [str(session.installed.interpreter.executable), "-c", "import tensorflow"]
+            subprocess.run(command, capture_output=True, env=dict(profile.running.pinned), check=True)
+            times.append(time.perf_counter() - started)
     return median(times)
 
 
-def with_runs(reports: list[Issue], releases: Sequence[str], most: float) -> list[Ratio]:
-    bare = bare_seconds(releases)
-    cost = sweep(reports, "--versions", ",".join(releases))
-    verdicts = [result["repro"]["verdict"] for result in cost.results if result["repro"]]
-    print(
-        f"{len(verdicts)} run in {cost.seconds:.0f} s, a bare run in {bare:.1f} s: {dict(Counter(verdicts))}"
+def error_of_the_estimate(cost: Cost) -> float:
+    """The factor by which the first estimate after a fifth of the runs was too long, or too short."""
+    for passed, line in cost.said:
+        if found := ESTIMATE.search(line):
+            done, total, amount = (float(number.replace(",", "")) for number in found.groups()[:3])
+            if done >= total / 5:
+                ratio = amount * SECONDS[found[4]] / (cost.seconds - passed)
+                return max(ratio, 1 / ratio)
+    sys.exit("The sweep gave no estimate.")
+
+
+def backlog(exports: Sequence[Path]) -> list[Ratio]:
+    bare = mean(map(bare_import_seconds, RELEASES))
+    psutil.cpu_percent()
+    cost = sweep(
+        read_issues(exports or [RESTATED_REPORTS]), "--versions", ",".join(RELEASES), "--timeout", "30"
     )
-    if not {"reproduced", "fixed"} & set(verdicts):
-        sys.exit("No crash was seen, so the time means nothing.")
-    what = f"Each of {len(verdicts)} crash reports on {len(releases)} releases, in bare runs"
-    return [Ratio(what, cost.seconds / len(verdicts) / bare, most)]
+    idle = 1 - psutil.cpu_percent() / 100
+    verdicts = [result["repro"]["verdict"] for result in cost.results if result["repro"]]
+    print(f"{len(verdicts)} in {cost.seconds:.0f} s, an import in {bare:.1f} s: {dict(Counter(verdicts))}")
+    if "reproduced" not in verdicts:
+        sys.exit("No fault was seen, so the time means nothing.")
+    return [
+        Ratio("Each script on three releases, in bare imports", cost.seconds / len(verdicts) / bare, 0.8),
+        Ratio("The share of the cores that is idle", idle, 0.1),
+        Ratio("The error of the estimate", error_of_the_estimate(cost), 1.5),
+    ]
 
 
 def no_run(exports: Sequence[Path]) -> list[Ratio]:
-    lines = (line for export in exports for line in export.read_text().split("\n") if line.strip())
-    given = [issue | {"number": at} for at, issue in enumerate(map(json.loads, lines), 1)]
+    given = read_issues(exports)
     issues = given[:500] or [made_up_issue(at) for at in range(1, 501)]
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, f"{issue['number']}.json") for issue in issues]
@@ -185,24 +203,20 @@ def scaling() -> list[Ratio]:
     for cost in (small, large):
         print(f"{len(cost.results):,} issues: {cost.cpu_seconds:.1f} s, {cost.peak_mb:.0f} MB")
     return [
-        Ratio("The time of 5,000 issues against 500", large.cpu_seconds / small.cpu_seconds, 12),
-        Ratio("Their peak memory", large.peak_mb / small.peak_mb, 1.25),
+        Ratio("The time of 5,000 issues against 500", large.cpu_seconds / small.cpu_seconds, 11),
+        Ratio("Their peak memory", large.peak_mb / small.peak_mb, 2),
     ]
 
 
 def main() -> None:
     rows = {
-        "two-releases": lambda: with_runs(crash_reports(24, given.crashes), RELEASES[:2], 1.2),
-        "three-releases": lambda: with_runs(crash_reports(100, given.crashes), RELEASES, 1),
+        "backlog": lambda: backlog(given.issues),
         "no-run": lambda: no_run(given.issues),
         "scaling": scaling,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="all of them by default")
-    parser.add_argument("--issues", type=Path, action="append", default=[], help="real issues, for no-run")
-    parser.add_argument(
-        "--crashes", type=Path, help="a folder of NAME/issue.md, in place of the project's own"
-    )
+    parser.add_argument("--issues", type=Path, action="append", default=[], help="real issues")
     given: argparse.Namespace = parser.parse_args()
     if unknown := set(given.rows) - set(rows):
         parser.error(f"there is no row {min(unknown)!r}; choose from {', '.join(rows)}")

@@ -85,7 +85,7 @@ class ReproSettings(SettingsGroup):
     sandbox_disk_mb: PositiveInt = 512
     sandbox_output_kb: PositiveInt = 32
     sandbox_cores: PositiveFloat | None = None  # by default half of the machine's, and at least one
-    warm_memory_mb: PositiveInt = 2048  # for all warm processes together
+    warm_memory_mb: PositiveInt | None = None  # for all warm processes; by default a quarter of the machine's
     cache_gb: PositiveFloat = 30
     install_gb: PositiveFloat = 15  # for one release or extra package; PyTorch with CUDA takes 7
     install_packages: PositiveInt = 300

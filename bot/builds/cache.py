@@ -24,6 +24,7 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
+from bot.builds.bytecode import bytecode_size
 from bot.builds.contents import bytes_in, distributions_in, is_unchanged, note_contents
 from bot.builds.index import Build
 from bot.builds.installer import Installer, is_pin
@@ -56,7 +57,8 @@ class Installed:
     symbols: Path  # where indexes of its libraries are kept
     nightly: bool = False
     own: bool = False
-    inodes: tuple[int, ...] = ()  # of its folders, which tell it from the damaged install that it replaced
+    folders: tuple[Path, ...] = ()  # in the cache: its own, and those of its extra packages
+    inodes: tuple[int, ...] = ()  # of these, which tell it from the damaged install that it replaced
 
 
 def own_build(python: Path, profile: Profile, symbols: Path) -> Installed:
@@ -158,13 +160,14 @@ class Environments:
                 # Every environment had it then, so releases use its `pkg_resources` without saying so.
                 usual = ["setuptools"] if build.uploaded and build.uploaded.year < 2023 else []
                 pins_first = sorted([*extras, *usual], key=lambda extra: not is_pin(extra))
-                paths = tuple(filter(None, map(lease.install_extra, pins_first)))
+                beside = tuple(filter(None, map(lease.install_extra, pins_first)))
                 (folder / _RECORD).touch()
                 self.evict()
             try:
                 interpreter = inspect_python(folder, profile.module, editable=False)
             except InputError as error:
                 raise BuildUnavailable("broken-environment", str(error)) from None
+            paths = tuple(map(site_packages, beside))
             mounts = (*interpreter.mounts, *(path.parent for path in paths))
             yield Installed(
                 replace(interpreter, mounts=mounts, extra_paths=paths),
@@ -173,7 +176,8 @@ class Environments:
                 folder / "symbols",
                 build.nightly and not wheel,
                 build.own,
-                tuple(path.stat().st_ino for path in (folder, *paths)),
+                (folder, *beside),
+                tuple(path.stat().st_ino for path in (folder, *beside)),
             )
 
     def evict(self) -> None:
@@ -244,13 +248,13 @@ class _Lease:
             self._fill(self.folder, lambda installer: installer.install_build(self.folder, requirements))
 
     def install_extra(self, extra: str) -> Path | None:
-        """Returns the folder to import it from, unless the build has it already or it cannot be had."""
+        """Returns its folder, unless the build has it already or it cannot be had."""
         name = canonicalize_name(Requirement(extra).name)
         if name in distributions_in(site_packages(self.folder)) and not is_pin(extra):
             return None
         folder = self.folder / "extras" / f"{name}-{hashlib.sha256(extra.encode()).hexdigest()[:8]}"
         if _is_whole(folder):
-            return site_packages(folder)
+            return folder
         # Other settings may well find it.
         sources = self.uv.settings.model_dump_json(include={"index_url", "indexes", "wheel_folder"})
         failure = folder.with_name(f"{folder.name}-{hashlib.sha256(sources.encode()).hexdigest()[:8]}.failed")
@@ -267,7 +271,7 @@ class _Lease:
             failure.parent.mkdir(exist_ok=True)
             failure.write_text(f"{error}\n")
             return None
-        return site_packages(folder)
+        return folder
 
     def _fill(self, folder: Path, install: Callable[[Installer], None]) -> None:
         locks = self.uv.cache / "locks"
@@ -305,8 +309,8 @@ def _read_record(folder: Path) -> _Record | None:
 
 
 def _size(environment: Path) -> int:
-    records = map(_read_record, [environment, *environment.glob("extras/*")])
-    return sum(record.bytes for record in records if record)
+    folders = [environment, *environment.glob("extras/*")]
+    return sum(record.bytes + bytecode_size(one) for one in folders if (record := _read_record(one)))
 
 
 def _is_whole(folder: Path) -> bool:

@@ -13,8 +13,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 # A report asks many times, and looking at every file of a large build takes a fifth of a second.
-_MANY_FILES, _TRUSTED_SECONDS = 2000, 10
+_MANY_FILES, _TRUSTED_SECONDS = 2000, 60
 _sound_until: dict[Path, float] = {}
+_BYTECODE = "__pycache__/"  # which fills after the install
 
 
 def distributions_in(folder: Path) -> dict[str, str]:
@@ -51,14 +52,18 @@ def is_unchanged(folder: Path, memory: Path) -> bool:
     try:
         known, files = json.loads(memory.read_bytes()), dict(_files_in(folder))
         touched = [name for name, (at, _) in known.items() if files[name] != at]
-        if files.keys() - known.keys() or any(_checksum(folder / name) != known[name][1] for name in touched):
+        added = files.keys() - known.keys()
+        if not all(name.endswith(".pyc") and _BYTECODE in name for name in added):
+            return False
+        known |= {name: (files[name], _checksum(folder / name)) for name in added}
+        if any(_checksum(folder / name) != known[name][1] for name in touched):
             return False
     except (OSError, ValueError, KeyError):
         return False
-    if touched:
+    if touched or added:
         with suppress(OSError):
             _remember(memory, files, {name: checksum for name, (_, checksum) in known.items()})
-    elif len(files) > _MANY_FILES:
+    if not touched and len(files) > _MANY_FILES:
         _sound_until[memory] = start + _TRUSTED_SECONDS
     return True
 
@@ -69,6 +74,8 @@ def _files_in(folder: Path | str, inside: str = "") -> Iterator[tuple[str, int]]
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 yield from _files_in(entry.path, f"{inside}{entry.name}/")
+            elif inside.endswith(_BYTECODE) and not entry.name.endswith(".pyc"):
+                continue  # it is being written, and is about to get its name
             elif entry.is_file(follow_symlinks=False):
                 yield inside + entry.name, entry.stat().st_ctime_ns
 

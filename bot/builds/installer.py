@@ -186,7 +186,7 @@ class Installer:
                 )
             if plan.count("\n + ") > most:
                 raise UvFailed(f"It needs more packages than REPROBOT_INSTALL_PACKAGES, {most}.")
-            run("--quiet", "--compile-bytecode", *arguments)
+            run("--quiet", *arguments)
 
         _install_as_of(install, requirements, self.build.uploaded)
         shutil.rmtree(folder / DOWNLOADS)

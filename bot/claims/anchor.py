@@ -5,7 +5,7 @@ That holds on the reported release. On any other, what is seen may be the wish, 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from bot.claims import errors
@@ -37,6 +37,7 @@ class Symptom:
     text: str | None = None  # what was observed
     leak: Leak | None = None
     certain: bool = True  # if not, it may be a healthy part of the output
+    quoted: bool = False  # the report has its very words, so it is not our way of running that caused it
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,9 @@ def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
         does = _DOES.get(first.outcome, "is killed by a signal") + " in a child process" * first.in_child
         # Where the stack names no culprit, the script's call keeps bugs apart, unless it is a compiler's entry.
         what = "heap corruption" if crash.broken_heap else None if crash.generated else first.outcome
-        return placed("crash", does, crashes, what, None if crash.broken_heap else crash.site)
+        symptom = placed("crash", does, crashes, what, None if crash.broken_heap else crash.site)
+        is_quoted = crash.failed_check and crash.failed_check in " ".join(reading.report.body.split())
+        return replace(symptom, quoted=bool(is_quoted) and not crash.broken_heap)
     if "hang" in kinds and (hangs := [record for record in seen.records if _hangs(record, reading)]):
         return placed(
             "hang", "hangs" if hangs[0].stalled else "gives up waiting for the call", hangs, "hang", None
@@ -191,9 +194,8 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         if any(one.message for one in quoted) or (
             is_pasted and not errors.asserted_in(error.message, profile)
         ):
-            yield error_symptom(
-                reading, seen, error, "raises the reported error" + " inside a `try`" * error.caught
-            )
+            evidence = "raises the reported error" + " inside a `try`" * error.caught
+            yield replace(error_symptom(reading, seen, error, evidence), quoted=True)
         elif is_guessable and is_refusal and any(one.type not in typed for one in quoted):
             yield error_symptom(reading, seen, error, "raises the type of error that the report names")
         elif is_guessable and "exception" in reading.words.kinds and not typed and error.functions:
@@ -250,15 +252,13 @@ def warning_symptoms(reading: Reading, seen: Seen, quoted: list[str]) -> Iterato
                 f"warning in {seen.script.call_in_question or 'the script'}: {errors.gist(text, profile)}"
             )
             said, certain = "prints the reported warning", reading.stresses("warning")
-            yield Symptom("warning", said, signature, seen.records, text=text, certain=certain)
+            yield Symptom("warning", said, signature, seen.records, text=text, certain=certain, quoted=True)
 
 
-def value_symptom(seen: Seen, item: Item, evidence: str, *, certain: bool = True) -> Symptom:
+def value_symptom(seen: Seen, item: Item, evidence: str) -> Symptom:
     call, lines = seen.script.call_in_question, (item.line,) if item.line else ()
     signature, text = call and f"wrong result in {call}", item.value.text
-    return Symptom(
-        "wrong-result", evidence, signature, seen.records, lines, item=item, text=text, certain=certain
-    )
+    return Symptom("wrong-result", evidence, signature, seen.records, lines, item=item, text=text)
 
 
 def _value_symptoms(
@@ -303,9 +303,9 @@ def _value_symptoms(
             # A rival that is given as output too is that of another script.
             has_rival = item in sightings.rivals and sightings.rivals[item].lean <= Lean.PLAIN
             certain = has_rival or (has_wish and len(sightings.quoted) == 1)
-            yield value_symptom(
-                seen, item, "prints the output that the report quotes as wrong", certain=certain
-            )
+            symptom = value_symptom(seen, item, "prints the output that the report quotes as wrong")
+            # So short a value as `False` may agree by chance.
+            yield replace(symptom, certain=certain, quoted=len(item.value.text) > len("False"))
 
 
 def _outweighs(rival: Quote, quote: Quote, trusted: bool) -> bool:

@@ -19,11 +19,16 @@ MOST_TRIALS = 200  # on one build
 @dataclass(frozen=True)
 class NextTrial:
     build: int
-    fresh: bool = True
+    origin: int | None = None  # which of the build's imports to fork, or else it is a fresh process
 
 
-def next_trial(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> NextTrial | None:
-    """Forks share their import, and with it the order of every set. So those that agree count as one trial."""
+def next_trial(
+    reading: Reading, builds: Sequence[Tried], judgement: Judgement, *, always_confirm: bool = False
+) -> NextTrial | None:
+    """Forks of one import share the order of every set. So those that agree count as one trial.
+
+    A failure is confirmed in a fresh process, unless the report quotes it and we need not `always_confirm`.
+    """
     rulings, seen = judgement.rulings, {at: one.seen for at, one in enumerate(builds) if one.seen}
     failing = {at: ruling.symptom for at, ruling in enumerate(rulings) if ruling.symptom}
     clear = [at for at, ruling in enumerate(rulings) if ruling.is_clear]
@@ -31,20 +36,31 @@ def next_trial(reading: Reading, builds: Sequence[Tried], judgement: Judgement) 
     def lacks_fresh(at: int, wanted: int = 1) -> bool:
         return sum(record.fresh for record in seen[at].tried) < wanted
 
-    if failing:
+    if failing and (always_confirm or not failing[max(failing)].quoted):
         last = max(failing)
         is_of_forks = not (any(record.fresh for record in failing[last].records) or _forks_differ(seen[last]))
         if lacks_fresh(last, FRESH_TRIALS_AGAINST_FORKS if is_of_forks else 1):
             return NextTrial(last)
-    if judgement.verdict == "fixed" and not failing[last].leak:  # which is measured over many turns
+    if judgement.verdict == "fixed" and not failing[last := max(failing)].leak:  # measured over many turns
         trials = [record in failing[at].records for at in failing for record in _independent(seen[at])]
         is_costly = failing[last].kind in {"hang", "out-of-memory"}
-        fresh = not _forks_differ(seen[last])
+        by_chance = _forks_differ(seen[last])
+        in_forks = any(not record.fresh for record in failing[last].records)
+
+        def another(at: int) -> NextTrial:
+            """A further import serves other reports too, which a fresh process cannot."""
+            origins = len({record.origin for record in seen[at].tried if not record.fresh})
+            return NextTrial(
+                at, 0 if by_chance else origins if in_forks and 0 < origins < _STEADY_AFTER else None
+            )
+
         if len(trials) < (_STEADY_AFTER if all(trials) else _TO_SEE_A_RATE) and not is_costly:
-            return NextTrial(last, fresh)
-        done = len(_independent(seen[clear[-1]]) if fresh else seen[clear[-1]].records)
+            return another(last)
+        if lacks_fresh(clear[-1]):
+            return NextTrial(clear[-1])
+        done = len(seen[clear[-1]].records if by_chance else _independent(seen[clear[-1]]))
         if done < clean_trials_needed(sum(trials), len(trials)):
-            return NextTrial(clear[-1], fresh)
+            return another(clear[-1])
     if judgement.verdict == "not-reproduced" and set(reading.fatal) - {"leak"}:
         at = clear[-1] if judgement.anchor is None else judgement.anchor
         if len(_independent(seen[at])) < FRESH_TRIALS_AGAINST_FORKS:
@@ -63,12 +79,15 @@ def clean_trials_needed(hits: int, trials: int) -> int:
 
 
 def _forks_differ(seen: Seen) -> bool:
-    return len({ending_of(record) for record in seen.records if not record.fresh}) > 1
+    """Whether those of one import end in several ways."""
+    forks = [record for record in seen.records if not record.fresh]
+    return len({(one.origin, ending_of(one)) for one in forks}) > len({one.origin for one in forks})
 
 
 def _independent(seen: Seen) -> list[Record]:
     forks = [record for record in seen.records if not record.fresh]
+    firsts = {record.origin: record for record in reversed(forks)}
     return [
-        *(forks if _forks_differ(seen) else forks[:1]),
+        *(forks if _forks_differ(seen) else firsts.values()),
         *(record for record in seen.records if record.fresh),
     ]

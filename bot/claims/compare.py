@@ -152,7 +152,9 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
             if script.same_statement(one.line, error.line) and errors.is_same_error(
                 one, error.type, error.message, profile
             ):
-                return Ruling(error_symptom(reading, seen, one, symptom.evidence))
+                return Ruling(
+                    replace(error_symptom(reading, seen, one, symptom.evidence), quoted=symptom.quoted)
+                )
         lines = tuple(error.lines)
     if not seen.record.survived:
         return _doubt(reading, claim, seen) or _CHANGED

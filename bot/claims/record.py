@@ -97,6 +97,7 @@ class Record(Course):
     stack: list[Number] = []  # the script's lines where it died or was stopped, outermost first
     crash: Crash = Crash()
     deferred: bool = False  # it died while running work that an earlier line had defined
+    origin: int = 0  # of a fork: which of the build's imports it was forked from
 
     @property
     def crashed(self) -> bool:

@@ -6,6 +6,7 @@ command has no queue to come back through, so here they are called in turn.
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.errors import Cancelled
@@ -13,6 +14,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue.converge import converge
 from bot.jobs.retry import Say, retrying
 from bot.jobs.runs.repro_job import RunJob
+from bot.logs import log
 from bot.reports.model import Report
 from bot.repro.lab import Lab
 from bot.store import runs, workers
@@ -59,8 +61,16 @@ class Driver:
                 self.on_progress(stored.progress or "Waiting for a worker")
                 time.sleep(_POLL_SECONDS)
             else:
-                RunJob(self.context, lab, stored, self.stopping, self.on_progress).carry_out()
+                tell = partial(self._triage_meanwhile, run.issue_id)
+                RunJob(self.context, lab, stored, self.stopping, self.on_progress, tell).carry_out()
         raise Cancelled
+
+    def _triage_meanwhile(self, issue_id: int) -> None:
+        """A fault of GitHub's must not end the run. The triage after it will meet a lasting one again."""
+        try:
+            converge(self.context, issue_id)
+        except Exception:
+            log.info("the first verdict was not told", exc_info=True)
 
 
 def count_workers(context: Context, queue: str = "cpu") -> int:

@@ -127,6 +127,10 @@ class Investigation:
         """Takes the further steps."""
         for name in self._steps_to_take():
             self._on_verdict(self._verdict([]))
+            # A failure that depends on the import would seem cured by whatever is changed next.
+            self._matrix.settle(always_confirm=True)
+            if name not in self._steps_to_take():
+                continue
             if self._in_time():
                 self._on_progress(name[0].upper() + name[1:])
                 try:
@@ -165,8 +169,12 @@ class Investigation:
             matrix.not_run(build, error)
         # A warm process gives its outcome in a moment, so those builds go first.
         builds = sorted(planned, key=lambda build: not self._pool.is_warm(self._observers.spec(build)))
-        is_cold = planned and not self._pool.is_warm(self._observers.spec(planned[-1]))
-        if is_cold and not (matrix.reading.may_leak and matrix.reading.script.has_loop):
+        # It may not be needed, so it must not take a core from another report.
+        if (
+            planned
+            and self._pool.is_idle()
+            and not (matrix.reading.may_leak and matrix.reading.script.has_loop)
+        ):
             matrix.start_fresh_process(planned[-1])
         for build in builds[1:]:
             matrix.in_background(partial(self._install, build))
@@ -295,7 +303,7 @@ class Investigation:
             "switch": self._switch,
             "switch_title": switch and switch.title,
             "switch_path": switch and switch.path,
-            "records": None if pending else pack(matrix.reading, matrix.in_order()),
+            "records": None if "confirming" in pending else pack(matrix.reading, matrix.in_order()),
         }
         if is_all_clear and "confirming" not in pending and not matrix.is_settled():
             found |= {"verdict": "cannot-run", "reason": "too-few-trials"}

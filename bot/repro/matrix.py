@@ -89,7 +89,7 @@ class Matrix:
         return next_trial(self.reading, self.in_order(), self.judgement) is None
 
     def start_fresh_process(self, build: Build) -> None:
-        """Beside the import for the forks, on the build whose result will most likely have to be confirmed."""
+        """Beside the forks, on the build whose result will most likely have to be confirmed."""
 
         def stopped() -> bool:
             return self._not_needed.is_set() or self._cancelled()
@@ -149,9 +149,11 @@ class Matrix:
             with suppress(BuildUnavailable):
                 self._try_variant(build, self._fallback)
 
-    def settle(self) -> None:
+    def settle(self, *, always_confirm: bool = False) -> None:
         """Makes the trials that the judge asks for, while there is time."""
-        while self._in_time() and (wanted := next_trial(self.reading, self.in_order(), self.judgement)):
+        while self._in_time() and (
+            wanted := next_trial(self.reading, self.in_order(), self.judgement, always_confirm=always_confirm)
+        ):
             build = self.builds()[wanted.build]
             tried = self.tried[build]
             if tried.seen is None or len(tried.seen.tried) >= MOST_TRIALS:
@@ -159,9 +161,12 @@ class Matrix:
             if build not in self._ahead and self.judgement.verdict == "reproduced":
                 self._not_needed.set()
             try:
-                if not (record := wanted.fresh and self._take_ahead(build)):
-                    with self._observers.open(build, self.variants.get(build), self._cancelled) as observer:
-                        record = observer.like(tried.seen.tried[-1], fresh=wanted.fresh)
+                fresh, variant = wanted.origin is None, self.variants.get(build)
+                if not (record := fresh and self._take_ahead(build)):
+                    with self._observers.open(
+                        build, variant, self._cancelled, origin=wanted.origin or 0
+                    ) as observer:
+                        record = observer.like(tried.seen.tried[-1], fresh=fresh)
                 self.keep(build, replace(tried, seen=Seen([*tried.seen.tried, record], self.reading.script)))
             except BuildUnavailable as error:
                 if (
@@ -203,8 +208,14 @@ class Matrix:
             run = observer.run.model_copy(update={"variant": _note(variant)})
             tried = Tried(run, None, self._is_reported(build, run))
             thorough = bool(self.tried) and self.is_flaky()
+            # A failed check comes every time, whereas a stray pointer may by luck hit nothing.
+            failures = [one for one in self.runs() if one.failed] if self.tried else []
+            steady = bool(failures) and all(one.failed_check for one in failures)
             seen = observer.observe(
-                self._in_time, lambda one: on_first(replace(tried, seen=one)), thorough=thorough
+                self._in_time,
+                lambda one: on_first(replace(tried, seen=one)),
+                thorough=thorough,
+                steady=steady,
             )
             if variant is CHECKING_ALLOCATOR and seen.record.crashed:  # the runtime itself may not bear it
                 profile = self.reading.profile

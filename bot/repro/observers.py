@@ -31,13 +31,15 @@ class Observers:
         self._variables = variables_set_by(report, profile.running.pinned)
         self.outage: Outage | None = None  # the last that kept a build from opening
 
-    def spec(self, build: Build, variant: Variant | None = None) -> SessionSpec:
+    def spec(self, build: Build, variant: Variant | None = None, origin: int = 0) -> SessionSpec:
         options, extras, variables = self._options, self._extras, self._variables
         if isinstance(variant, Fallback):  # a warm process of its own, since many reports need it
             extras, variables = tuple(sorted({*extras, *variant.packages})), variables | variant.variables
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
         untrusted = build.own and options.untrusted
-        return SessionSpec(self._profile, build, extras, variables, python, wheel, options.device, untrusted)
+        return SessionSpec(
+            self._profile, build, extras, variables, python, wheel, options.device, untrusted, origin
+        )
 
     def dependencies(self, build: Build, variant: Variant | None) -> dict[str, Dependency]:
         """Raises `BuildUnavailable`."""
@@ -47,16 +49,21 @@ class Observers:
 
     @contextmanager
     def open(
-        self, build: Build, variant: Variant | None, cancelled: IsCancelled, on_progress: Progress = ignore
+        self,
+        build: Build,
+        variant: Variant | None,
+        cancelled: IsCancelled,
+        on_progress: Progress = ignore,
+        origin: int = 0,
     ) -> Iterator[Observer]:
         """Raises `BuildUnavailable`."""
         options = self._options
         try:
-            with self._pool.open(self.spec(build, variant), on_progress, cancelled) as session:
+            with self._pool.open(self.spec(build, variant, origin), on_progress, cancelled) as session:
                 variant = (
                     Variant(before=variant.before) if isinstance(variant, Fallback) else variant or Variant()
                 )
-                yield Observer(session, self.reading, options.device, options.timeout, variant)
+                yield Observer(session, self.reading, options.device, options.timeout, variant, origin)
         except Outage as outage:
             self.outage = outage
             raise

@@ -26,6 +26,7 @@ class Observer:
     device: Device
     timeout: float
     variant: Variant = Variant()  # noqa: RUF009 (it is frozen)
+    origin: int = 0  # which of the build's imports the session forks
 
     @property
     def run(self) -> Run:
@@ -75,6 +76,7 @@ class Observer:
         return Record(
             **{name: getattr(trial, name) for name in Course.model_fields},
             outcome=trial.outcome,
+            origin=self.origin,
             stack=trial.script_lines,
             crash=symboliser.analyse(trial) if trial.crashed or trial.timed_out else Crash(),
             deferred=any(pattern.search(file) for file, _, _ in trial.python_frames for pattern in deferred),
@@ -86,8 +88,9 @@ class Observer:
         on_first: Callable[[Seen], None] = lambda _: None,
         *,
         thorough: bool = False,
+        steady: bool = False,
     ) -> Seen:
-        """Enough trials to tell noise. `thorough` is for a failure that is known to come and go."""
+        """Enough trials to tell noise. The failure may be known to come and go (`thorough`), or to be `steady`."""
         reading = self.reading
         records = (
             self._measure_the_heap() if reading.may_leak and reading.script.has_loop else [self.record()]
@@ -98,7 +101,7 @@ class Observer:
         first, spent = records[0], 0.0
         while in_time() and records[-1].outcome not in {"timeout", "oom", "error"}:
             is_flaky = thorough or len(set(map(ending_of, records))) > 1
-            may_hide = "crash" in reading.fatal and first.outcome == "ok"
+            may_hide = "crash" in reading.fatal and first.outcome == "ok" and not steady
             wanted = (
                 (_TRIALS if is_flaky else 1)
                 if first.fresh

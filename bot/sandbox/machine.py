@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,20 @@ ROOT = Path("/")
 def cores() -> int:
     quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
     return min([len(os.sched_getaffinity(0)), *(math.ceil(quota / period) for quota, period in quotas)])
+
+
+def has_idle_core(seconds: float) -> bool:
+    """Watches for that long. A quarter of a core counts as one."""
+    before = _busy_seconds()
+    time.sleep(seconds)
+    return (_busy_seconds() - before) / seconds < cores() - 0.25
+
+
+def _busy_seconds() -> float:
+    ours = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+    rows = [row for row in map(str.split, (ROOT / "proc/stat").read_text().splitlines()) if row[0] in ours]
+    # Columns 4 and 5 are idle time, and those after 8 repeat earlier ones.
+    return sum(int(ticks) for row in rows for ticks in (*row[1:4], *row[6:9])) / os.sysconf("SC_CLK_TCK")
 
 
 def memory() -> int:

@@ -205,8 +205,8 @@ class RunRecord:
     def final_verdict(self) -> Verdict | None:
         """The only verdict that may stand, or be said on GitHub.
 
-        One with steps to come is shown beside its run in the dashboard, and nowhere else. A later step may
-        reverse it, or find that its stack must stay private, and a mail cannot be taken back.
+        One with steps to come is shown beside its run in the dashboard, and nowhere else. A run that has
+        seen the fault stores a final verdict at once, and a fuller one at its end.
         """
         return self.verdict if self.verdict and not self.verdict.pending else None
 

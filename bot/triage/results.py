@@ -60,7 +60,7 @@ def evidence_for(request: RunRequest, runs: Sequence[RunRecord]) -> list[Verdict
 def results_of(
     runs: Sequence[RunRecord], script: str | None, withdrawn_at: datetime | None = None
 ) -> Results:
-    """`script` is the report's `script_key`. A run that is under way or was cancelled changes nothing."""
+    """`script` is the report's `script_key`. A run with no final verdict changes nothing."""
     records = [record for record in runs if record.final_verdict]
     if withdrawn_at:
         asked = (one for one in reversed(records) if one.request.requested_by and one.at > withdrawn_at)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bot.builds.bytecode import compiling
 from bot.builds.cache import Environments, Installed, own_build
 from bot.builds.index import Build, Index
 from bot.builds.pythons import behind_wrapper
@@ -33,10 +34,10 @@ log = logging.getLogger(__name__)
 _LEAST_WARM_MEMORY = 64 << 20  # counted for each, which also bounds their threads and descriptors
 
 
-def default_jobs(settings: ReproSettings) -> int:
-    """How many reports this machine can run at once: one a core, if each has room for a fork and a fresh process."""
+def default_jobs(settings: ReproSettings, per_core: int = 1) -> int:
+    """How many reports this machine can run at once, if each has room for a fork and a fresh process."""
     room = machine.memory() // (2 * Caps.from_settings(settings).memory)
-    return max(1, min(machine.cores(), room))
+    return max(1, min(machine.cores() * per_core, room))
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class SessionSpec:
     wheel: Path | None = None
     device: Device = "cpu"
     untrusted: bool = False  # `python` may be a stranger's, as a wheel always may
+    origin: int = 0  # tells separate imports of one build apart
 
 
 @dataclass(eq=False)
@@ -156,6 +158,10 @@ class Pool:
         with self._lock:
             return any(warm.spec == spec and warm.process.is_ready for warm in self._warm)
 
+    def is_idle(self) -> bool:
+        with self._lock:
+            return not any(warm.users for warm in self._warm)
+
     def keep_spare(self, profile: Profile) -> threading.Thread:
         """Warms the latest release, in the thread returned."""
         with self._lock:
@@ -179,9 +185,9 @@ class Pool:
         with ExitStack() as cleanup:
             installed = cleanup.enter_context(self.install(spec, on_progress, cancelled))
             with self._lock:
-                same = (
-                    warm for warm in self._warm if (warm.spec, warm.process.installed) == (spec, installed)
-                )
+                # Extras that the build has already, or that cannot be had, make no other process.
+                alike = (warm for warm in self._warm if replace(warm.spec, extras=spec.extras) == spec)
+                same = (warm for warm in alike if warm.process.installed == installed)
                 found = next((warm for warm in same if warm.can_serve_more), None)
                 warm = found or self._start_warm(spec, installed, cleanup)
                 warm.users += 1
@@ -204,13 +210,16 @@ class Pool:
                 scratch.chmod(0o755)  # root's sandboxes are another user's
             warm_up = WarmUp(installed, spec.profile, scratch)
             view = replace(view, mounts={**view.mounts, MOUNT: warm_up.folder})
+        for folder in installed.folders:
+            lease.enter_context(compiling(folder, installed.interpreter.executable))
         process = WarmProcess(installed, spec.profile, view, caps, spec.device, shared=_may_share(spec))
         lease.callback(process.close)
         return _Warm(spec, process, warm_up, lease.pop_all())
 
     def _trim(self) -> None:
         """Closes the idle warm processes that cannot serve again, then the oldest until the rest fit."""
-        room = 0 if self.closed.is_set() else self.settings.warm_memory_mb << 20
+        megabytes = self.settings.warm_memory_mb or machine.memory() // 4 >> 20
+        room = 0 if self.closed.is_set() else megabytes << 20
         with ExitStack() as closing, self._lock:
             first_to_go = sorted(self._warm, key=lambda warm: warm.users > 0)
             for warm in reversed(first_to_go):

@@ -138,6 +138,7 @@ def test_a_build_that_was_not_judged_or_never_had_the_fix_is_no_news(before, now
         ("1.4.0", 0, None),
         ("1.6.0.dev20250520", 0, "2025-05-20"),
         ("1.6.0.dev20250520", 7, "2025-05-13"),
+        ("1.6.0.dev202511", 0, "2025-08-10"),
     ],
 )
 def test_a_build_surely_holds_only_what_was_merged_before_it_can_have_left_the_main_branch(
@@ -147,6 +148,7 @@ def test_a_build_surely_holds_only_what_was_merged_before_it_can_have_left_the_m
     with ToyIndex(tmp_path / "index") as index, Lab(tmp_path, ReproSettings(index_url=index.url)) as lab:
         for release, month in {"1.4.0": 1, "1.5.0": 4, "1.5.1": 5, "1.6.0rc0": 7}.items():
             index.publish("toy", release, day=f"2025-0{month}-10")
+        index.publish("toy_nightly", "1.6.0.dev202511", day="2025-08-10")
         found = lab.holds_main_of(toy.PROFILE.model_copy(update={"running": running}), version)
     assert (found and f"{found:%F}") == day
 

@@ -12,6 +12,7 @@ import pytest
 from pydantic import ValidationError
 
 from bot.builds import cache
+from bot.builds.bytecode import bytecode_size
 from bot.builds.installer import _install_as_of
 from bot.builds.pythons import pythons_to_try
 from bot.builds.uv import UvFailed, uv_variables
@@ -25,6 +26,7 @@ from bot.repro.planning import allowed_extras
 from bot.settings import ReproSettings
 from bot.trials.pool import Pool, SessionSpec
 from tests.repro import toy
+from tests.support.processes import wait_for
 
 
 def order(pool, version, *extras):
@@ -286,3 +288,17 @@ def test_a_pure_wheel_gets_a_python_of_its_day():
     every, released = range(8, 15), datetime(2022, 3, 2, tzinfo=UTC)
     assert pythons_to_try(every, [9, 10, 11], released) == [10]
     assert pythons_to_try(every, [11, 13], released) == [10, 11]
+
+
+def test_bytecode_is_compiled_while_a_build_is_in_use_and_then_guarded_too(tmp_path, toy_settings):
+    with Lab(tmp_path, toy_settings) as lab:
+        with lab.pool.install(order(lab.pool, "1.4.0", "helper")) as installed:
+            bare = lab.pool.environments.size()
+            assert not list(tmp_path.glob("environments/**/*.pyc"))
+        with lab.pool.open(order(lab.pool, "1.4.0", "helper")):
+            wait_for(lambda: all(map(bytecode_size, installed.folders)))
+        compiled = sorted(tmp_path.glob("environments/**/__init__.*.pyc"))
+        assert {path.parts[-3] for path in compiled} == {"toy", "helper"}
+        assert lab.pool.environments.size() > bare and lab.pool.environments.damaged() == []
+        compiled[0].write_bytes(b"")
+        assert len(lab.pool.environments.damaged()) == 1

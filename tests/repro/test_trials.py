@@ -4,7 +4,11 @@ import threading
 
 import pytest
 
+from bot.claims.account import unpack
 from bot.claims.leaks import growth
+from bot.claims.reading import Reading
+from bot.config.load import load_config
+from bot.reports.suggestions import with_suggestions
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.trials.pool import SessionSpec
 from tests.repro import toy
@@ -165,3 +169,46 @@ def test_an_inner_loop_does_not_clear_an_outer_one_that_turned_too_seldom(judge,
         f"for model in range(4):\n    toy.leak({size})\n    for step in range(500):\n        toy.add(1, 2)"
     )
     assert judge(source, LEAKS, on="1.4.0").reason == reason
+
+
+JOIN_FAILS = "KeyError: \"no kernel is registered for 'join_strings'\""
+
+
+def trials_of(verdict, source):
+    """For each build, the import that each trial was forked from, or else "fresh"."""
+    report = with_suggestions(toy.report(source), load_config(None, ""), toy.PROFILE)
+    builds = unpack(verdict.records, Reading.of(report, toy.PROFILE, 1 << 30))
+    return [["fresh" if one.fresh else one.origin for one in build.seen.tried] for build in builds]
+
+
+@pytest.mark.parametrize(
+    ("source", "log", "options", "is_confirmed"),
+    [
+        ("toy.join(1)", JOIN_FAILS, {}, False),
+        ("toy.join(1)", JOIN_FAILS, {"switches": True}, True),
+        ("toy.always()", "Segmentation fault", {}, True),
+    ],
+    ids=["quoted", "quoted, with a further step", "not quoted"],
+)
+def test_only_a_failure_that_the_report_quotes_needs_no_fresh_process(
+    judge, source, log, options, is_confirmed
+):
+    verdict = judge(source, "It fails.", log=log, **options)
+    assert verdict.verdict == "reproduced"
+    assert ("fresh" in trials_of(verdict, source)[0]) == is_confirmed
+
+
+def test_a_fix_is_proved_on_five_imports_of_each_build(judge):
+    verdict = judge("toy.join(1)", "It fails.", log=JOIN_FAILS, on="1.4.0 1.5.0")
+    assert verdict.verdict == "fixed"
+    assert list(map(set, trials_of(verdict, "toy.join(1)"))) == [{0, 1, 2, 3, 4}, {0, "fresh", 1, 2, 3}]
+
+
+def test_each_origin_is_another_import(toy_lab):
+    build = toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0")
+
+    def hash_of_a_word(origin):
+        with toy_lab.pool.open(SessionSpec(toy.PROFILE, build, origin=origin)) as session:
+            return session.trial("print(hash('word'))", 60).output
+
+    assert hash_of_a_word(0) == hash_of_a_word(0) != hash_of_a_word(1)

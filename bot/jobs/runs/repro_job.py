@@ -2,7 +2,7 @@
 
 import errno
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -39,9 +39,12 @@ class RunJob:
         run: RunRow,
         stopping: IsCancelled = never,
         on_progress: Progress = ignore,
+        on_first_verdict: Callable[[], None] = lambda: None,
     ) -> None:
+        """`on_first_verdict` is called once a verdict is stored that can be told while the run goes on."""
         self._context, self._lab, self._run = context, lab, run
-        self._stopping, self._on_progress = stopping, on_progress
+        self._stopping, self._on_progress, self._on_first_verdict = stopping, on_progress, on_first_verdict
+        self._has_told = runs.has_final_verdict(run)
         self._request = runs.request_of(run)
         self._checked_at = 0.0
 
@@ -75,7 +78,8 @@ class RunJob:
         """Queues the run again with a pause, or sets it aside if it has had its tries."""
         failures, is_command = self._run.failures + 1, self._context.standalone
         tries = _TRIES_IN_A_COMMAND if is_command else tries
-        cause: dict[str, Any] = {"failures": failures, "error": str(error), "verdict": None}
+        cause: dict[str, Any] = {"failures": failures, "error": str(error)}
+        cause |= {} if self._has_told else {"verdict": None}
         if tries and failures >= tries:
             log.error("run failed", extra={"cause": str(error)})
             self._finish("failed", **cause)
@@ -131,6 +135,7 @@ class RunJob:
         with self._context.database.reading() as session:
             every = [run for run in runs.of_issue(session, self._run.issue_id) if run.published]
         same = [run for run in every if run.work.get("runtime") == self._run.work["runtime"]]
+        same = [run for run in same if run.id != self._run.id]
         return evidence_for(self._request, [runs.record_of(run) for run in same])
 
     def _standing(self) -> RunRow | None:
@@ -169,10 +174,24 @@ class RunJob:
             self._store(progress=message)
 
     def _note_verdict(self, verdict: Verdict) -> None:
-        """Ends a run that has met a setback, or keeps its verdict in progress for the dashboard."""
+        """Ends a run that has met a setback, or keeps its verdict in progress for the dashboard.
+
+        A fault that was seen is told before the further steps. An all-clear waits, since they may undo it.
+        """
         check_verdict(verdict, self._request, is_retry=self._run.failures > 0)
-        if verdict.pending:
-            with suppress(DatabaseUnavailable):
+        if self._has_told or not verdict.pending:
+            return
+        with suppress(DatabaseUnavailable):
+            if (
+                self._run.published
+                and verdict.verdict == "reproduced"
+                and "confirming" not in verdict.pending
+            ):
+                told = verdict.model_copy(update={"pending": []}).model_dump(mode="json")
+                self._store(wake=True, verdict=told, verdict_at=clock.now())
+                self._has_told = True
+                self._on_first_verdict()
+            else:
                 self._store(verdict=verdict.model_dump(mode="json"))
 
     def _is_cancelled(self) -> bool:
@@ -187,7 +206,7 @@ class RunJob:
         return False
 
     def _finish(self, state: str, **values: object) -> None:
-        if values.get("verdict"):
+        if values.get("verdict") and not self._has_told:
             values["verdict_at"] = clock.now()
         self._store(wake=True, state=state, progress=None, finished_at=clock.now(), **values)
 

@@ -4,6 +4,7 @@ A run is queued only when its turn comes, and is published only once it has ende
 leaves nothing that a comment would wait for.
 """
 
+import random
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -24,6 +25,7 @@ from bot.jobs.driver import Driver, count_workers
 from bot.jobs.runs.work import Work
 from bot.jobs.sweep.backlog import Backlog, Entry
 from bot.jobs.sweep.triaging import leave_quota_to_a_service, triage_entry
+from bot.jobs.sweep.turns import Turns
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
 from bot.repro.lab import Lab, SandboxUnavailable
@@ -36,6 +38,7 @@ from bot.triage.results import script_key
 from bot.trials.pool import SessionSpec, default_jobs
 
 Done = Callable[[Entry, Verdict], None]
+_MOST_JOBS_A_CORE = 4
 
 
 @dataclass(frozen=True)
@@ -144,22 +147,29 @@ class Runner:
             self._watcher.say("Workers share this database, so the runs are left to them.")
         else:
             self._check_machine(lab, tasks[0])
-        # Each release's reports go together, so that its warm process serves them all. Installed ones go first.
-        installed = {Version(build.version) for build in lab.pool.environments.installed()}
-        tasks = sorted(tasks, key=lambda task: (task.reported not in installed, task.reported))
-        firsts = list({task.reported: task for task in reversed(tasks)}.values())[::-1]
-        usual_builds = not (workers or self._choices.versions or self._choices.own_build)
-        next_release = {one.entry: later for one, later in pairwise(firsts) if usual_builds}
-        runners = ThreadPoolExecutor(self._choices.jobs or default_jobs(lab.pool.settings) * max(workers, 1))
+        # Reports that were filed together are alike, so in their order the first would not tell the pace.
+        tasks, next_release = random.Random(0).sample(tasks, len(tasks)), {}
+        if not (workers or self._choices.versions or self._choices.own_build):
+            # Each release's reports go together, so that its warm process serves them all.
+            installed = {Version(build.version) for build in lab.pool.environments.installed()}
+            tasks.sort(key=lambda task: (task.reported not in installed, task.reported))
+            firsts = list({task.reported: task for task in reversed(tasks)}.values())[::-1]
+            next_release = {one.entry: later for one, later in pairwise(firsts)}
+        usual = self._choices.jobs or default_jobs(lab.pool.settings) * max(workers, 1)
+        is_fixed = self._choices.jobs or workers
+        runners = ThreadPoolExecutor(
+            usual if is_fixed else default_jobs(lab.pool.settings, _MOST_JOBS_A_CORE)
+        )
+        turns = Turns(usual, self._stop.is_set)
         installer = ThreadPoolExecutor(1)
 
         def run_one(task: _Task) -> Verdict | None:
-            if self._stop.is_set():
-                return None
-            if later := next_release.get(task.entry):
-                installer.submit(self._install, lab, later)
             try:
-                with going_on_after_faults(self._watcher, task.entry.number):
+                with turns.take(), going_on_after_faults(self._watcher, task.entry.number):
+                    if self._stop.is_set():
+                        return None
+                    if later := next_release.get(task.entry):
+                        installer.submit(self._install, lab, later)
                     return self._carry_out(lab, task)
             except Cancelled:
                 pass

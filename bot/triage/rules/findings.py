@@ -23,11 +23,13 @@ def apply(case: Case, draft: Draft) -> None:
     repro = [record for record in records if record.request.kind == "repro"]
     under_way = any(_is_under_way(record) for record in repro)
     verdict, aside = case.results.verdict, case.results.aside
-    private = draft.is_memory_corruption
     standing = case.results.standing
+    # A later step may find that the details must stay private, and a mail cannot be taken back.
+    private = draft.is_memory_corruption or _goes_on(standing)
     sections = []
     if verdict and _is_worth_saying(case, standing):
         sections.append(render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private))
+        sections += [render("more_to_come.md")] if _goes_on(standing) else []
         if (
             verdict.fixing_run
             and not verdict.came_back
@@ -47,7 +49,7 @@ def apply(case: Case, draft: Draft) -> None:
                 by=aside.request.requested_by,
                 supplied=bool(aside.request.supplied),
                 expected=None if private else aside.request.expected,
-                findings=render_verdict(aside.verdict, private=private),
+                findings=render_verdict(aside.verdict, private=private or _goes_on(aside)),
             )
         )
     # Nor is a GPU run that waits worth a comment, if nothing is said of the run that led to it.
@@ -107,6 +109,10 @@ def _is_asked_for(record: RunRecord) -> bool:
 def _is_unasked_test(record: RunRecord) -> bool:
     request = record.request
     return request.kind == "suite" and request.device == "cpu" and not request.requested_by
+
+
+def _goes_on(record: RunRecord | None) -> bool:
+    return record is not None and record.state in {"queued", "running"}
 
 
 def _is_under_way(record: RunRecord) -> bool:
