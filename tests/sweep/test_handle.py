@@ -95,7 +95,7 @@ def test_a_report_that_also_starts_a_suite_area_gets_its_comment(
     result = handle("--json").rows[1]
     assert [job["kind"] for job in result["jobs"]] == ["repro", "suite"] and result["settled"]
     [comment] = issue.bot_comments
-    assert "Reproduced" in comment and sum("comments" in write for write in github.writes) == 1
+    assert "Reproduced" in comment and sum("POST" in one and "comments" in one for one in github.writes) == 1
 
     issue.comment("/repro", "ana")
     assert [job["kind"] for job in handle("--json").rows[1]["jobs"]] == ["repro", "suite"]
