@@ -36,7 +36,7 @@ from tests.support.processes import SECRET, Service, free_port, signed, wait_for
 PAYLOAD_BYTES = 11_700  # an ordinary `issues.opened`
 ROUNDS, ROUND_SECONDS = 5, 4
 IDLE_SECONDS = 60
-QUOTED_CHECK = "TODO"
+QUOTED_CHECK = "Check failed: dtype() == expected_dtype (8 vs. 1) float expected, got complex64"
 NO_WRITE_LIMIT = {"writes_per_minute": 100_000, "writes_per_hour": 100_000}
 PROBOT = """
 import { createServer } from "node:http";
