@@ -34,6 +34,7 @@ _ATTRIBUTES = frozenset({"shape", "dtype", "device", "grad_fn", "requires_grad",
 _LOG_LINE = re.compile(
     r"""^\s*(\d{4}-\d\d-\d\d[ T]\d\d:\S+ (?!\s*(\W|NaN|NaT|\d|$))|[IWEF]\d{4} |File "|WARNING|INFO|\$ |Epoch \d+/\d)"""
     r"|^\s*\d{4}-\d\d-\d\d.*\b(INFO|WARNING|ERROR|DEBUG)\b|\w+Warning: |━|\[=+>?\.*\]"
+    r"|^\s*\S+\.(c|cc|cpp|cu|h):\d+\s*$"  # a place in native code, under the log line that it belongs to
 )
 
 

@@ -144,4 +144,4 @@ def test_values_are_read_apart_from_their_formatting(output, label, values):
 
 
 def test_log_lines_are_no_output():
-    assert not list(values_in(["Epoch 1/3", "2024-01-01 10:00:00.1: I a.cc:1] 5"]))
+    assert not list(values_in(["Epoch 1/3", "2024-01-01 10:00:00.1: I a.cc:1] 5", "src/cuda/status.cc:50"]))

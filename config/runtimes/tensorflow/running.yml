@@ -66,6 +66,7 @@ running:
     - Unable to register cu\w+ factory
     - computation placer already registered
     - failed call to cuInit
+    - ^=== Source Location Trace|^\S+/cuda_status\.cc:\d+$  # the rest of that message
     - '^ +@ +0x[0-9a-f]+\b|Check failure stack trace'  # we give the stack ourselves
 
   message_noise:
