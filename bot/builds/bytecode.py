@@ -16,7 +16,7 @@ _PROGRAM = """
 import compileall, os, pathlib, re, sys
 packages, done = map(pathlib.Path, sys.argv[1:])
 os.nice(5)
-compileall.compile_dir(packages, quiet=2, rx=re.compile(re.escape(str(packages)) + ".*/tests/"))
+compileall.compile_dir(packages, quiet=2, rx=re.compile("/tests/"))
 done.write_text(str(sum(path.stat().st_size for path in packages.rglob("*.pyc"))))
 """
 
@@ -39,9 +39,15 @@ def compiling(folder: Path, python: Path) -> Iterator[None]:
             is_ours = False
         # Not the environment's own Python, which would run its `.pth` files.
         command: list[str | Path] = [python.resolve(), "-I", "-S", "-c", _PROGRAM]
-        command += [site_packages(folder), folder / _DONE]
+        # Relative paths, so that it writes nothing to the place of a folder that has been set aside.
+        command += [site_packages(folder).relative_to(folder), _DONE]
         compiler = is_ours and subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env={}, pass_fds=[done.fileno()]
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={},
+            pass_fds=[done.fileno()],
         )
     try:
         yield

@@ -190,6 +190,9 @@ class Installer:
 
         _install_as_of(install, requirements, self.build.uploaded)
         shutil.rmtree(folder / DOWNLOADS)
+        # Bytecode that a wheel brings is stale, and would look like damage once it is compiled anew.
+        for shipped in list(site_packages(folder).rglob("__pycache__/")):
+            shutil.rmtree(shipped, ignore_errors=True)
 
 
 def _of_its_time(name: str, build: Build, listings: Listings) -> list[str]:

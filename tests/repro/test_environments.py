@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -302,3 +303,12 @@ def test_bytecode_is_compiled_while_a_build_is_in_use_and_then_guarded_too(tmp_p
         assert lab.pool.environments.size() > bare and lab.pool.environments.damaged() == []
         compiled[0].write_bytes(b"")
         assert len(lab.pool.environments.damaged()) == 1
+
+
+def test_bytecode_that_a_wheel_brings_does_not_become_damage(tmp_path, toy_settings):
+    stale = {f"toy/__pycache__/__init__.{sys.implementation.cache_tag}.pyc": "stale"}
+    wheel = toy.build_wheel(tmp_path, "toy", "2.0", toy.COMMON, files=stale)
+    spec = SessionSpec(toy.PROFILE, cache.wheel_build(wheel), wheel=wheel)
+    with Lab(tmp_path / "cache", toy_settings) as lab, lab.pool.open(spec) as session:
+        wait_for(lambda: all(map(bytecode_size, session.installed.folders)))
+        assert lab.pool.environments.damaged() == []
