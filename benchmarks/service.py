@@ -203,7 +203,7 @@ def bare_seconds(script: str) -> float:
 
 
 def comment(folder: Path) -> str:
-    """On the default config, so minimising and bisecting follow. A report that quotes its check needs no fresh process."""
+    """On the default config, so further steps follow. A report that quotes its check needs no fresh process."""
     title, body = samples.crash_report()
     bodies = {"quoted": body.replace("Aborted", f"{QUOTED_CHECK}\nAborted"), "not quoted": body}
     waits: dict[str, list[float]] = {name: [] for name in bodies}
