@@ -118,6 +118,8 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(site, issu
     def call(case, is_real):
         if is_real and case.path_parameters:  # or nothing would get past the 404
             case.path_parameters = {name: real[name] for name in case.path_parameters}
+        if case.path.endswith("/corrections") and is_real and case.operation.label not in succeeded:
+            case.body = {"name": "expect", "value": "runs"}  # chance hardly ever gives one that is taken
         checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
         answer = case.call_and_validate(headers={"Authorization": f"Bearer {API_TOKEN}"}, checks=checks)
         if answer.status_code < 300:
