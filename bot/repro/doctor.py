@@ -75,7 +75,7 @@ def _gpu(pool: Pool, profile: Profile) -> Check:
     except BuildUnavailable as fault:
         cure = (
             "Load its module with `nvidia-modprobe -u -c 0`, and check CUDA_VISIBLE_DEVICES. "
-            "A container needs the image built with GPUS=all. See docs/gpu.md."
+            "A container needs the image built with GPUS=all. See docs/runtimes.md."
         )
         return Check("gpu", "failed", f"NVIDIA's driver does not start in a sandbox ({fault}). {cure}")
     needs, newest = profile.running.gpu_needs, f"The newest {profile.title} needs"

@@ -30,7 +30,7 @@ _VARIABLES = {"PATH": "/usr/bin:/bin", "HOME": "/tmp", "TMPDIR": "/tmp", "LANG":
 HOW_TO_INSTALL = "On Debian or Ubuntu: sudo apt-get install bubblewrap libseccomp2"
 HOW_TO_ALLOW = (
     "It needs unprivileged user namespaces. On Ubuntu 24.04, give /usr/bin/bwrap an AppArmor profile with "
-    "`userns,`; in a container, lift the seccomp, AppArmor and masked-path defaults. See docs/sandbox.md."
+    "`userns,`; in a container, lift the seccomp, AppArmor and masked-path defaults. See docs/operating.md."
 )
 
 

@@ -35,5 +35,5 @@ def how_to_uncover() -> str | None:
     return (
         f"The kernel refuses it a /proc of its own, since something is mounted over {paths[0]}. "
         "Give Reprobot's container `--security-opt systempaths=unconfined` and, with a GPU, "
-        "`-v /proc:/unreachable/proc`. See docs/sandbox.md."
+        "`-v /proc:/unreachable/proc`. See docs/operating.md."
     )

@@ -1,4 +1,4 @@
-"""What this machine offers a run, and what a sandbox needs to use an NVIDIA GPU. See docs/gpu.md."""
+"""What this machine offers a run, and what a sandbox needs to use an NVIDIA GPU. See docs/runtimes.md."""
 
 import os
 import platform
