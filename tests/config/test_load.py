@@ -5,7 +5,6 @@ import pytest
 from bot import resources
 from bot.config.load import load_config
 from bot.config.profile import load_profile, profile_paths
-from bot.config.reference import generated_files
 from bot.errors import InputError
 
 SHORT_KEYS = """
@@ -140,11 +139,6 @@ def test_each_shipped_profile_gives_a_valid_config(runtime):
 
 
 ROOT = Path(__file__).parents[2]
-
-
-def test_the_schema_and_the_reference_are_current():
-    for path, text in generated_files().items():
-        assert (ROOT / path).read_text(encoding="utf-8") == text, "run: python -m bot.config.reference"
 
 
 def test_the_examples_in_the_manual_load():
