@@ -1,4 +1,4 @@
-# docs/deployment.md has the container options that the sandbox needs.
+# docs/operating.md has the container options that the sandbox needs.
 # BASE is any Debian or Ubuntu whose python3 is 3.11 or later.
 ARG BASE=debian:bookworm-slim
 
@@ -25,7 +25,7 @@ FROM system
 COPY --from=build /opt/reprobot /opt/reprobot
 RUN useradd --uid 10001 --home-dir /data --no-create-home reprobot \
  && install -d -o reprobot -g reprobot -m 700 /data /cache
-# For a second mount of /proc, which a GPU worker needs to exist and must not be able to open. See docs/sandbox.md.
+# For a second mount of /proc, which a GPU worker needs to exist and must not be able to open. See docs/operating.md.
 RUN install -d -m 700 /unreachable /unreachable/proc
 ENV PATH=/opt/reprobot/bin:$PATH REPROBOT_HOME=/data REPROBOT_CACHE=/cache UV_PYTHON_INSTALL_DIR=/cache/pythons
 # "all" for a GPU worker: the NVIDIA container toolkit then adds the driver. CUDA comes in the runtime's wheels.

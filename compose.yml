@@ -1,4 +1,4 @@
-# Needs a .env from `reprobot setup`, with POSTGRES_PASSWORD added. See docs/deployment.md.
+# Needs a .env from `reprobot setup`, with POSTGRES_PASSWORD added. See docs/operating.md.
 x-reprobot: &reprobot
   build: .
   restart: unless-stopped
@@ -75,7 +75,7 @@ services:
       context: .
       args: {GPUS: all}
     command: [worker, --queue, gpu]
-    # NVIDIA's toolkit covers part of /proc, and a sandbox then needs a whole one to exist. See docs/sandbox.md.
+    # NVIDIA's toolkit covers part of /proc, and a sandbox then needs a whole one to exist. See docs/operating.md.
     volumes: ["runtimes:/cache", "/proc:/unreachable/proc"]
     deploy:
       resources:

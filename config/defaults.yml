@@ -1,5 +1,5 @@
 # The rules that every repository starts from. A runtime's profile is laid over them, and then the
-# repository's own .github/bot_config.yml. docs/config-reference.md explains each key.
+# repository's own .github/bot_config.yml. docs/reference/config.md explains each key.
 
 runtime: tensorflow
 

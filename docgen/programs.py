@@ -70,7 +70,8 @@ def http() -> Blocks:
     described = api.description()
     yield "## Routes"
     yield table(["Route", "Needs", "Takes", "Answers", "Meaning"], _routes(routes, described["paths"]))
-    yield "## Parameters of `/`, `/export.csv` and `/api/issues`"
+    yield "## Inbox parameters"
+    yield "`/`, `/export.csv` and `/api/issues` take these."
     yield table(HEADS, flat_rows(inbox_query.InboxQuery.model_json_schema(), inbox_query))
     yield "## Bodies and answers"
     yield described["info"]["description"]

@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/reprobot-pull-requests.yml, and name the same repository and commit as in reprobot.yml.
-# A public repository must first allow its event: see docs/actions.md.
+# A public repository must first allow its event: see docs/operating.md.
 name: Reprobot for pull requests
 
 on:

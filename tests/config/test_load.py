@@ -141,8 +141,10 @@ def test_each_shipped_profile_gives_a_valid_config(runtime):
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_examples_in_the_manual_load():
-    blocks = (ROOT / "docs/config.md").read_text(encoding="utf-8").split("```yaml\n")[1:]
-    assert blocks
-    for block in blocks:
-        assert load_config(block.partition("```")[0], "config.md", strict=True) != load_config(None, "f")
+@pytest.mark.parametrize("page", ["triage.md", "runtimes.md"])
+def test_the_examples_in_the_manual_load(page):
+    blocks = (ROOT / "docs" / page).read_text(encoding="utf-8").split("```yaml\n")[1:]
+    configs = [block.partition("```")[0] for block in blocks if not block.startswith("title:")]  # a profile
+    assert configs
+    for config in configs:
+        assert load_config(config, page, strict=True) != load_config(None, "f")

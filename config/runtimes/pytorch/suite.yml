@@ -1,4 +1,4 @@
-# The device-generic part of runtime_tests/. See docs/suite.md.
+# The device-generic part of runtime_tests/. See docs/runtimes.md.
 suite:
   adapter: adapters.pytorch
 

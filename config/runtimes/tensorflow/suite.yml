@@ -1,4 +1,4 @@
-# The areas of runtime_tests/, and what in a crash or leak report starts each. See docs/suite.md.
+# The areas of runtime_tests/, and what in a crash or leak report starts each. See docs/runtimes.md.
 suite:
   adapter: adapters.tensorflow
 
