@@ -124,6 +124,9 @@ class RegressionTest(Finding):
     passes_on: str | None = None  # a build or a switch; None where no good one is known yet
 
 
+CONFIRMING = "confirming"  # a pending step
+
+
 class Verdict(Finding):
     verdict: VerdictName
     reason: str | None = None
@@ -160,6 +163,11 @@ class Verdict(Finding):
     dependency: str | None = None  # the package whose version decides the fault
     only_on_gpu: bool | None = None  # of a failure on a GPU; None unless its run on the CPU could be judged
     records: str | None = None  # of all trials, packed, so that they can be judged again; never shown
+
+    @property
+    def has_all_trials(self) -> bool:
+        """Whether every build has been run, and the outcome confirmed. Further steps may still be pending."""
+        return CONFIRMING not in self.pending
 
     @property
     def newest_failure(self) -> Run | None:

@@ -10,7 +10,9 @@ from functools import partial
 
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.errors import Cancelled
+from bot.github.faults import GitHubFault
 from bot.jobs.context import Context
+from bot.jobs.issue.apply import NotYet
 from bot.jobs.issue.converge import converge
 from bot.jobs.retry import Say, retrying
 from bot.jobs.runs.repro_job import RunJob
@@ -69,7 +71,7 @@ class Driver:
         """A fault of GitHub's must not end the run. The triage after it will meet a lasting one again."""
         try:
             converge(self.context, issue_id)
-        except Exception:
+        except (GitHubFault, NotYet):
             log.info("the first verdict was not told", exc_info=True)
 
 

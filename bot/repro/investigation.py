@@ -16,7 +16,7 @@ from bot.claims.verdict import release_order
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, Outage
-from bot.findings import Change, RegressionTest, Verdict
+from bot.findings import CONFIRMING, Change, RegressionTest, Verdict
 from bot.reports.model import Report
 from bot.repro.bisect import bisect
 from bot.repro.caveats import caveats
@@ -199,7 +199,7 @@ class Investigation:
 
     def _observe(self, build: Build, later: list[str]) -> None:
         def publish() -> None:
-            self._on_verdict(self._verdict([*later, "confirming"]))
+            self._on_verdict(self._verdict([*later, CONFIRMING]))
 
         self._matrix.observe(build, on_failure=publish)
         run = self._matrix.run_of(build)
@@ -303,10 +303,11 @@ class Investigation:
             "switch": self._switch,
             "switch_title": switch and switch.title,
             "switch_path": switch and switch.path,
-            "records": None if "confirming" in pending else pack(matrix.reading, matrix.in_order()),
         }
-        if is_all_clear and "confirming" not in pending and not matrix.is_settled():
-            found |= {"verdict": "cannot-run", "reason": "too-few-trials"}
+        if CONFIRMING not in pending:
+            found["records"] = pack(matrix.reading, matrix.in_order())
+            if is_all_clear and not matrix.is_settled():
+                found |= {"verdict": "cannot-run", "reason": "too-few-trials"}
         if verdict.verdict == "not-reproduced" and self._is_a_guess:
             found |= {"verdict": "cannot-run", "reason": "no-anchor"}
         verdict = verdict.model_copy(update=found)

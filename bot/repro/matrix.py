@@ -83,7 +83,7 @@ class Matrix:
         return next(((build, symptom) for build, symptom in failing if symptom), None)
 
     def is_flaky(self) -> bool:
-        return any(run.failed and (run.hits < run.attempts or run.memory_corruption) for run in self.runs())
+        return _is_flaky(self.runs())
 
     def is_settled(self) -> bool:
         return next_trial(self.reading, self.in_order(), self.judgement) is None
@@ -207,14 +207,13 @@ class Matrix:
             self._on_progress(f"Running the script on {observer.session.installed.build}")
             run = observer.run.model_copy(update={"variant": _note(variant)})
             tried = Tried(run, None, self._is_reported(build, run))
-            thorough = bool(self.tried) and self.is_flaky()
             # A failed check comes every time, whereas a stray pointer may by luck hit nothing.
             failures = [one for one in self.runs() if one.failed] if self.tried else []
             steady = bool(failures) and all(one.failed_check for one in failures)
             seen = observer.observe(
                 self._in_time,
                 lambda one: on_first(replace(tried, seen=one)),
-                thorough=thorough,
+                thorough=_is_flaky(failures),
                 steady=steady,
             )
             if variant is CHECKING_ALLOCATOR and seen.record.crashed:  # the runtime itself may not bear it
@@ -248,6 +247,10 @@ class Matrix:
             with suppress(Cancelled):
                 return ahead.result()
         return None
+
+
+def _is_flaky(runs: list[Run]) -> bool:
+    return any(run.failed and (run.hits < run.attempts or run.memory_corruption) for run in runs)
 
 
 def _note(variant: Variant | None) -> str | None:

@@ -28,10 +28,6 @@ def standing(session: Session, issue: IssueRow) -> RunRow | None:
     return session.scalar(select(RunRow).filter_by(issue_id=issue.id, key=issue.verdict_key))
 
 
-def has_final_verdict(run: RunRow) -> bool:
-    return bool(run.verdict) and not (run.verdict or {}).get("pending")
-
-
 def found_corruption(session: Session, issue_id: int) -> bool:
     verdicts = session.scalars(select(RunRow.verdict).filter_by(issue_id=issue_id, published=True))
     return any(verdict.get("memory_corruption") for verdict in verdicts if verdict)
@@ -72,7 +68,7 @@ def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:
         # The report was edited. The run gives up its key, in case the edit is taken back.
         if run.started_at is None:
             session.delete(run)
-        elif has_final_verdict(run):  # which was told, and stands until the next
+        elif record_of(run).final_verdict:  # which was told, and stands until the next
             cancel(run, None)
         else:  # it has had its asker's turn, and counts against their limit
             run.key, run.verdict = f"{run.key}:replaced:{run.id}", None

@@ -44,7 +44,7 @@ class RunJob:
         """`on_first_verdict` is called once a verdict is stored that can be told while the run goes on."""
         self._context, self._lab, self._run = context, lab, run
         self._stopping, self._on_progress, self._on_first_verdict = stopping, on_progress, on_first_verdict
-        self._has_told = runs.has_final_verdict(run)
+        self._has_told = runs.record_of(run).final_verdict is not None
         self._request = runs.request_of(run)
         self._checked_at = 0.0
 
@@ -182,11 +182,7 @@ class RunJob:
         if self._has_told or not verdict.pending:
             return
         with suppress(DatabaseUnavailable):
-            if (
-                self._run.published
-                and verdict.verdict == "reproduced"
-                and "confirming" not in verdict.pending
-            ):
+            if self._run.published and verdict.verdict == "reproduced" and verdict.has_all_trials:
                 told = verdict.model_copy(update={"pending": []}).model_dump(mode="json")
                 self._store(wake=True, verdict=told, verdict_at=clock.now())
                 self._has_told = True

@@ -29,7 +29,7 @@ def check_verdict(verdict: Verdict, request: RunRequest, *, is_retry: bool) -> N
     """
     if verdict.outage:
         raise Setback(verdict.outage)
-    if "confirming" in verdict.pending:  # not every build has been run
+    if not verdict.has_all_trials:
         return
     releases = [run for run in verdict.runs if not run.nightly]
     if releases and (not request.versions or request.origin == "watch"):
