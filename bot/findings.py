@@ -57,13 +57,13 @@ class Run(Finding):
     version: str
     device: Device = "cpu"
     outcome: Outcome
-    hits: int = 1
-    attempts: int = 1
+    hits: int = 1  # how many trials had this outcome
+    attempts: int = 1  # how many trials were made
     exception: str | None = None
     output: str = ""
-    signature: str | None = None
-    frames: list[Frame] = []
-    source_path: str | None = None
+    signature: str | None = None  # the same text for the same failure
+    frames: list[Frame] = []  # the native stack of a crash
+    source_path: str | None = None  # the file of the frame that names the crash, or of one just below
     build: str | None = None  # the package and its exact version
     failed: bool = False  # the runtime failed, as a verdict counts it
     fault_address: int | None = None
@@ -77,7 +77,7 @@ class Run(Finding):
     failed_check: str | None = None  # the runtime's last words
     swallowed: str | None = None  # an exception that the script's own `try` caught
     python_line: int | None = None  # where in the script it failed or raised
-    python_code: str | None = None
+    python_code: str | None = None  # the script's text at `python_line`
     memory_corruption: bool = False
     heap_flat: bool = False  # a loop was measured, and does not leak
     claim: Claim | None = None  # the one that it shows, if it failed
@@ -129,20 +129,20 @@ CONFIRMING = "confirming"  # a pending step
 
 class Verdict(Finding):
     verdict: VerdictName
-    reason: str | None = None
+    reason: str | None = None  # why it could not be judged
     runs: list[Run] = []  # oldest version first
-    minimized: str | None = None
-    hardware: str | None = None
-    repairs: list[str] = []
-    memory_corruption: bool = False
-    introduced: Change | None = None
-    fixed: Change | None = None
+    minimized: str | None = None  # a shorter script that fails in the same way
+    hardware: str | None = None  # the machine that ran it
+    repairs: list[str] = []  # what was changed in the script
+    memory_corruption: bool = False  # a run showed signs of it, so the details are not posted
+    introduced: Change | None = None  # where bisecting found the fault to begin
+    fixed: Change | None = None  # where bisecting found it to end
     notes: list[str] = []  # our own words on what was left out, safe to post as they are
     pending: list[str] = []  # steps still to come; the verdict may change until there are none
     claim: Claim | None = None  # what the verdict is about
     evidence: str | None = None  # one sentence of our own on what decided it
     switch: str | None = None  # the id of the narrowest switch that cures the failure
-    switch_title: str | None = None
+    switch_title: str | None = None  # what people call that part
     switch_path: str | None = None  # where that part lies in the repository
     regression: bool = False  # an older release was seen to pass
     quoted_output: str | None = None  # the reporter's, where the runs' output was compared with it
@@ -152,16 +152,18 @@ class Verdict(Finding):
     )
     test: RegressionTest | None = None
     outage: str | None = None  # how the index or the machine kept a build from running; never posted
+    # Whether a person stated when the fault is gone, or it was read from the report.
     claim_source: Literal["stated", "report"] = "report"
     anchor: str | None = None  # the version whose run says what the fault is
     observed: str | None = None  # what the anchor showed of the fault
     wished: str | None = None  # what the report asks for in its place, or the statement
-    likely_statements: list[str] = []  # that would decide it; they quote the report and its runs
+    # For `/expect`, that would decide it; they quote the report and its runs.
+    likely_statements: list[str] = []
     difference: Difference | None = None
     changed: Change | None = None  # where the behaviour changed, if that is no proven fix
     script: str | None = None  # the one that was judged, unless it is the report's first, as typed
     dependency: str | None = None  # the package whose version decides the fault
-    only_on_gpu: bool | None = None  # of a failure on a GPU; None unless its run on the CPU could be judged
+    only_on_gpu: bool | None = None  # the same build passes on a CPU; None unless that could be judged
     records: str | None = None  # of all trials, packed, so that they can be judged again; never shown
 
     @property

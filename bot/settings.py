@@ -38,22 +38,27 @@ class SettingsGroup(BaseSettings):
 
 
 class Settings(SettingsGroup):
+    # Where the state is kept; by default the user's data folder.
     home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("reprobot"))
+    # Where releases are installed; by default the user's cache folder.
     cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("reprobot"))
     runtimes: Folder | None = None  # the operator's own runtime profiles
+    # As postgresql://user:password@host/name; by default SQLite under `home`.
     database_url: SecretStr | None = None
-    webhook_secret: SecretStr | None = None
-    api_token: SecretStr | None = None
-    github_url: str = "https://api.github.com"
-    github_timeout: PositiveInt = 15  # seconds; GitHub gives up on a request after 10
-    app_id: int | None = None
-    private_key: SecretStr | None = None  # the PEM text, or its file's path
-    github_token: SecretStr | None = None
-    client_id: str | None = None
-    client_secret: SecretStr | None = None
-    public_url: str | None = None
-    allowed_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()  # empty: all
-    allowed_libraries: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()  # empty: all
+    webhook_secret: SecretStr | None = None  # the one with which GitHub signs deliveries; `serve` needs it
+    api_token: SecretStr | None = None  # the bearer token for /api/ and /metrics, which sees everything
+    github_url: str = "https://api.github.com"  # on Enterprise Server, https://HOST/api/v3
+    github_timeout: PositiveInt = 15  # seconds for one request; GitHub gives up on one after 10
+    app_id: int | None = None  # the GitHub App's
+    private_key: SecretStr | None = None  # the App's: the PEM text, or its file's path
+    github_token: SecretStr | None = None  # in place of an App
+    client_id: str | None = None  # the App's, for signing in with GitHub
+    client_secret: SecretStr | None = None  # the App's, for signing in with GitHub
+    public_url: str | None = None  # the service's address, for sign-in and for links
+    # The users and organisations whose repositories are served, with commas between; by default all.
+    allowed_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
+    # The only names that a config's `runtime` and `packages` may have; by default any.
+    allowed_libraries: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
 
     @property
     def github_site(self) -> str:
@@ -80,18 +85,20 @@ def _pairs(value: object) -> object:
 
 
 class ReproSettings(SettingsGroup):
-    sandbox_memory_mb: PositiveInt = 2048
-    sandbox_processes: PositiveInt = 1024  # threads count too
-    sandbox_disk_mb: PositiveInt = 512
-    sandbox_output_kb: PositiveInt = 32
+    sandbox_memory_mb: PositiveInt = 2048  # for all of a sandbox's processes together
+    sandbox_processes: PositiveInt = 1024  # in one sandbox; threads count too
+    sandbox_disk_mb: PositiveInt = 512  # for the files that a script writes
+    sandbox_output_kb: PositiveInt = 32  # of a trial; beyond it, the start and the end are kept
     sandbox_cores: PositiveFloat | None = None  # by default half of the machine's, and at least one
     warm_memory_mb: PositiveInt | None = None  # for all warm processes; by default a quarter of the machine's
-    cache_gb: PositiveFloat = 30
+    cache_gb: PositiveFloat = 30  # beyond it, the builds that were used longest ago are removed
     install_gb: PositiveFloat = 15  # for one release or extra package; PyTorch with CUDA takes 7
-    install_packages: PositiveInt = 300
-    index_url: str | None = None
-    indexes: Annotated[dict[str, str], NoDecode, BeforeValidator(_pairs)] = {}  # for those that profiles name
-    wheel_folder: Folder | None = None
+    install_packages: PositiveInt = 300  # the most that one release or extra package may bring
+    index_url: str | None = None  # the package index, in place of uv's own
+    # Other addresses for a profile's own indexes, as NAME=URL with commas between.
+    indexes: Annotated[dict[str, str], NoDecode, BeforeValidator(_pairs)] = {}
+    wheel_folder: Folder | None = None  # without an index setting, the only source of packages
+    # More that scripts may import, as `name` or `module=name`.
     allowed_packages: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
 
 

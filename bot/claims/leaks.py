@@ -8,8 +8,8 @@ from bot.claims.record import Loop, Record
 from bot.findings import Leak
 
 # Clean loops drift by about 10 bytes an iteration, and a cache that warms up late by some tens of kB in all.
-_LEAST_RATE = 64
-_LEAST_GROWTH = 100_000
+_LEAST_RATE = 64  # bytes an iteration, for a leak
+_LEAST_GROWTH = 100_000  # bytes in all, for a leak
 _LEAST_MAPPED_GROWTH = 8_000_000  # allocators take and return pages by the megabyte
 _SHARE_OF_A_LEAK = 0.05  # of the rate on a release that leaks, below which a short loop has stopped leaking
 

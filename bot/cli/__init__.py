@@ -29,7 +29,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Triage GitHub issues, and reproduce crashes on real releases."""
+    """Triage GitHub issues, and run their bug reports on real releases."""
 
 
 def build_app(only: str | None = None) -> typer.Typer:

@@ -12,6 +12,7 @@ import typer
 from bot.builds.cache import wheel_build
 from bot.cli._output import out, print_json, progress
 from bot.comments.render import render
+from bot.comments import verdict as words
 from bot.errors import InputError, ReprobotError
 from bot.jobs.runs.build_check import Checked, Result, Subject, check_build
 from bot.repro.lab import Lab
@@ -63,7 +64,7 @@ def check_all(
             one = subject if isinstance(subject, Checked) else check_build(lab, subject, progress)
             results.append(one)
             if as_json:
-                repro = one.verdict and one.verdict.model_dump(mode="json", exclude={"records"})
+                repro = one.verdict and words.as_json(one.verdict)
                 print_json(
                     {"issue": one.name, "result": one.result, "evidence": one.evidence, "repro": repro}
                 )

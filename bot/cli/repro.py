@@ -44,7 +44,9 @@ def command(
         typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
     ] = None,
     wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
-    device: Literal["cpu", "gpu"] = "cpu",
+    device: Annotated[
+        Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")
+    ] = "cpu",
     timeout: Annotated[
         float | None, typer.Option(metavar="S", help="Seconds for one trial: 60, or the config's.")
     ] = None,

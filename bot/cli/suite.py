@@ -43,7 +43,9 @@ def command(
         typer.Option(help="Test your own build: an interpreter or virtual environment that has it."),
     ] = None,
     wheel: Annotated[Path | None, typer.Option(help="Test your own build, from its wheel.")] = None,
-    device: Literal["cpu", "gpu"] = "cpu",
+    device: Annotated[
+        Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")
+    ] = "cpu",
     area: Annotated[
         list[str] | None,
         typer.Option(metavar="A", help=f"An area. Repeat for more. By default, all but {REGRESSIONS}."),

@@ -20,6 +20,7 @@ class NamedIndex(Section):
     """An index that some distributions come from, in place of the general one."""
 
     url: str
+    """Its address."""
     holds: tuple[Name, ...] = Field(min_length=1)
     """The distributions that are taken from it. Their dependencies are not."""
     builds: Kind | None = None

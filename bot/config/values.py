@@ -13,7 +13,7 @@ Claim = Literal[
     "crash", "leak", "hang", "out-of-memory", "exception", "wrong-result", "missing-error", "warning"
 ]
 
-MAX_ITEMS = 1000
+MAX_ITEMS = 1000  # in one list
 LOGIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
 TEAM = re.compile(LOGIN.pattern + r"/[A-Za-z0-9_.-]{1,100}")
 

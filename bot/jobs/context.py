@@ -20,16 +20,16 @@ _LONGEST_PAUSE_SECONDS = 900
 
 class JobSettings(SettingsGroup):
     # GitHub allows 80 and 500, and may lower them without notice.
-    writes_per_minute: PositiveInt = 60
-    writes_per_hour: PositiveInt = 450
-    runs_at_once: PositiveInt | None = None  # as many as the machine has room for
-    retry_seconds: PositiveFloat = 2  # the first pause; each later one is twice as long
-    worker_timeout: PositiveFloat = 60
-    drain_seconds: PositiveInt = 20
-    catch_up_seconds: PositiveFloat = 600
-    watch_seconds: PositiveFloat = 6 * 3600
-    learn_seconds: PositiveFloat = 7 * 86_400
-    keep_closed_days: PositiveInt = 365
+    writes_per_minute: PositiveInt = 60  # to GitHub, for each installation, across all processes
+    writes_per_hour: PositiveInt = 450  # to GitHub, for each installation, across all processes
+    runs_at_once: PositiveInt | None = None  # for each worker; by default as many as it has room for
+    retry_seconds: PositiveFloat = 2  # the first pause after a failure; each later one is twice as long
+    worker_timeout: PositiveFloat = 60  # seconds of silence after which a worker's jobs are taken over
+    drain_seconds: PositiveInt = 20  # how long jobs may go on after SIGTERM
+    catch_up_seconds: PositiveFloat = 600  # how often to look for missed deliveries
+    watch_seconds: PositiveFloat = 6 * 3600  # how often to look for a new release or nightly
+    learn_seconds: PositiveFloat = 7 * 86_400  # how often to learn from each repository again
+    keep_closed_days: PositiveInt = 365  # how long a closed issue and its runs are kept
     embedding_model: str | None = None  # for similar reports: a folder, or a name on the model hub
 
     def pause_after(self, earlier_failures: int) -> float:

@@ -1,4 +1,8 @@
-"""Turns a report into the terms that a model weighs: its words, its form's answers, and the rules' findings."""
+"""Turns a report into the terms that a model weighs: its words, its form's answers, and the rules' findings.
+
+Embeddings gain nothing here, at over ten times the cost. An issue's date helps only on data sets whose classes
+come from different years.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -17,8 +17,8 @@ from bot.learning.features import PARTS, Floats, Vocabulary, parts_of
 from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Target, Trial, confidences, evidence
 
 _MOST_ISSUES = 8000  # for one family: memory grows with the square of this
-_MOST_TESTED = 1500
-_LEAST_USES = 3
+_MOST_TESTED = 1500  # of the newest issues, on which a model is tested
+_LEAST_USES = 3  # of a label or an owner, for it to be learned
 _MOST_LABELS, _MOST_OWNERS = 250, 50
 _MOST_TERMS = 15_000  # in each part
 _USUAL_SHARE = 0.6

@@ -10,7 +10,7 @@ from bot.reports.model import Line, Linked
 from bot.reports.outcomes import says_it_works
 
 MAX_LINKS = 10
-MAX_FETCHED = 3
+MAX_FETCHED = 3  # links to scripts, in one report
 SUFFIXES = (".py", ".ipynb", ".py.txt", ".ipynb.txt")  # GitHub once took neither as an attachment
 
 LINK = re.compile(r"https?://[^\s<>()\[\]\"'`]{1,500}+")

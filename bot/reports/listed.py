@@ -11,7 +11,7 @@ from bot.reports.layout import Section, plain_spaces
 from bot.reports.outcomes import says_it_works
 from bot.reports.versions import is_the_runtime, versions_in_prose
 
-MAX_LISTED = 500
+MAX_LISTED = 500  # other packages whose versions are read from a report
 
 _LONGEST_LINE = 300
 _NAME = re.compile(r"[a-z\d](?:[\w.-]{0,80}[a-z\d])?", re.ASCII)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.reports.layout import split_lines
 from bot.reports.model import MAX_BODY_CHARACTERS
 
-MAX_REPLIES = 50
+MAX_REPLIES = 50  # of the reporter's, that are read as part of the report
 
 _QUOTE = re.compile(r" {0,3}>(?!>>(?: |$))")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)[^`]*+$")

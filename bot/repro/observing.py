@@ -16,7 +16,7 @@ from bot.trials.stacks import Symboliser
 _TRIALS = 3
 TRIALS_IF_FLAKY = 20  # a crash seen one time in four is then missed once in 300
 _REPEAT_SECONDS = 0.2  # for each trial; a slow script gets fewer
-_LONGEST_WATCH_SECONDS = 8
+_LONGEST_WATCH_SECONDS = 8  # for which a loop is sampled for a leak
 
 
 @dataclass(frozen=True)

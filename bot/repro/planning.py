@@ -18,8 +18,8 @@ from bot.repro.options import ReproOptions
 from bot.settings import ReproSettings
 from bot.trials.pool import Pool
 
-MOST_VERSIONS = 20
-_MOST_EXTRAS = 15
+MOST_VERSIONS = 20  # named on the command line
+_MOST_EXTRAS = 15  # extra packages for one script
 
 
 @dataclass

@@ -20,7 +20,7 @@ _ABSENT = """
     clone3 io_uring_enter io_uring_register io_uring_setup memfd_create memfd_secret mq_open msgget semget
     shmget
 """
-_FOR_CUDA = {"memfd_create", "shmget"}  # the driver shares memory through these
+_FOR_CUDA = {"memfd_create", "shmget"}  # the driver is said to need the first; the second is a precaution
 _FOR_NESTING = {"mount", "unshare"}
 _CLONE_NEWUSER = 0x10000000
 

@@ -54,26 +54,27 @@ class SuggestedOwner:
 
 @dataclass(frozen=True)
 class Plan:
-    fields: dict[str, str]
+    fields: dict[str, str]  # the form's answers, by each field's id or else its label
     environment: Environment
-    kind: str | None = None
-    symptoms: tuple[str, ...] = ()
-    checklist: tuple[ChecklistHit, ...] = ()
+    kind: str | None = None  # one of bug, build/install, performance, support, feature or docs
+    symptoms: tuple[str, ...] = ()  # the checklists that match
+    checklist: tuple[ChecklistHit, ...] = ()  # where each matches
     routes: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()  # what Reprobot stands behind, already there or not; so too the next two
+    # What Reprobot stands behind, already there or not; so too assignees and reviewers.
+    labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
-    diagnosis: str | None = None
+    diagnosis: str | None = None  # the id of a known problem, or of what the report lacks
     script: str | None = None
-    repairs: tuple[str, ...] = ()
-    comment: str | None = None
+    repairs: tuple[str, ...] = ()  # what pasting broke in the script, and was mended
+    comment: str | None = None  # the main comment, as Markdown
     security: bool = False  # its details are for maintainers and the security route's owners alone
     security_report: bool = False  # the reporter said so, and not a run alone
     security_owners: tuple[str, ...] = ()
     awaiting_reporter: bool = False
     duplicate_of: int | None = None
     commanded: tuple[Commanded, ...] = ()
-    actions: tuple[Action, ...] = ()
+    actions: tuple[Action, ...] = ()  # the writes that are still needed
     runs: tuple[RunRequest, ...] = ()  # to start, before the actions: a command is done once it is answered
     approved_runs: tuple[str, ...] = ()  # keys of runs that awaited approval, also to start
     completed_at: datetime | None = None  # the issue's, for the release watch

@@ -27,7 +27,7 @@ _MODULE_STATES = ("sys/module/nvidia/initstate", "sys/module/nvidia_uvm/initstat
 # Where Kubernetes puts the driver's libraries. A distribution's are under /usr/lib, which every sandbox sees.
 _DRIVER_FOLDER = "usr/local/nvidia/lib64"
 _TOOLKIT = "/usr/local/cuda"  # where XLA looks for ptxas and libdevice
-_MEMORY_FACTOR = 4  # a CUDA context with cuBLAS and cuDNN can take the whole of the CPU's cap
+_MEMORY_FACTOR = 4  # an estimate: a CUDA context with cuBLAS and cuDNN can take the whole of the CPU's cap
 _LIBRARIES = {"CUDA": r"nvidia.cuda.runtime(.cu\d+)?", "cuDNN": r"nvidia.cudnn(.cu\d+)?"}
 
 _DRIVER_SECONDS = 60

@@ -7,7 +7,7 @@ import pytest
 from bot import clock
 from bot.cli import main
 from bot.findings import Run, Verdict
-from tests.dashboard.site import Parsed, Site, settings
+from tests.dashboard.site import Parsed, Site, path_of, settings
 from tests.support import samples
 
 SIGNATURE = "ApplyMomentumOp::Compute"
@@ -169,3 +169,8 @@ def test_the_digest_tells_the_periods_news_and_nothing_of_a_security_report(
     page = site.operator().get("/digest", params={"since": "30d"}).text
     assert "Reproduced (2)" in page and "A crash with came_back" in page and "memory_corruption" not in page
     assert site.operator().get("/digest?since=soon").status_code == 400
+
+
+def test_a_fix_in_a_dependency_is_not_headed_as_a_release_of_the_library(site, repo):
+    issue = judged(site, repo, samples.verdict("fixed", dependency="numpy"))
+    assert "<h2>Fixed in a dependency</h2>" in site.visitor("tia").get(path_of(issue)).text

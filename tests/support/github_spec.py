@@ -1,7 +1,7 @@
 """Checks requests, answers and webhooks against GitHub's OpenAPI description.
 
 A request must fit it wholly. The fake may leave keys out, since Reprobot reads few, but it may invent none.
-Only the operations that are met are compiled.
+Only the operations that are met are compiled. GraphQL, OAuth and the bodies of errors are not checked.
 """
 
 import json

@@ -15,7 +15,7 @@ from bot.store import budget, inbox, repositories
 from bot.store.database import DatabaseUnavailable
 from bot.store.tables import DeliveryRow, IssueRow
 
-_TRIES = 4
+_TRIES = 4  # of a triage, before it is set aside
 _TRIES_IN_AN_OUTAGE = 16  # about two hours
 _TRIES_TO_BELIEVE_A_404 = 9  # for a whole repository; about a quarter of an hour
 

@@ -20,9 +20,9 @@ from bot.store.fingerprints import FingerprintRow
 from bot.store.tables import IssueRow
 from bot.triage.results import digest
 
-SUGGESTIONS = 10
+SUGGESTIONS = 10  # similar reports shown for one issue
 _TERMS_POSTED = 48
-_CANDIDATES = 150
+_CANDIDATES = 150  # earlier reports that are ranked: those that share the most of its rarest words
 
 
 def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:

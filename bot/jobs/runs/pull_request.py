@@ -19,7 +19,7 @@ from bot.triage.case import Case, open_case
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Comment, Facts, Repository, at_least
 
-MOST_ISSUES = 100
+MOST_ISSUES = 100  # that `check-fix` runs for one pull request
 _LINKED_ISSUES = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     closingIssuesReferences(first: 100) { totalCount nodes { number repository { nameWithOwner } } }

@@ -1,6 +1,7 @@
 """Enqueues a job for each issue that has waiting deliveries, and for each queued run.
 
 A row is marked only after its job exists. After a crash between the two, DBOS refuses the second job.
+The webhook does not enqueue: that costs several requests' time, and on SQLite cannot join our transaction.
 """
 
 from bot.jobs.context import Context

@@ -1,4 +1,7 @@
-"""One process's share of the work: it dispatches jobs to DBOS, and does those that DBOS gives it."""
+"""One process's share of the work: it dispatches jobs to DBOS, and does those that DBOS gives it.
+
+Waiting is a delayed job: a step's own retries would hold a slot for hours, and cron has no period in seconds.
+"""
 
 import threading
 import time

@@ -12,7 +12,7 @@ from bot.github.records import Record, read_record
 from bot.github.shapes import IssueData
 from bot.text_files import read_text
 
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000  # of an export
 _BAD_RECORDS_AT_THE_START = 100  # after so many and no good one, it is some other kind of file
 _ADVICE = (
     "Give REST issues as JSON or JSON lines, or the output of "

@@ -12,8 +12,8 @@ from bot.reports.script.introductions import Purpose
 from bot.reports.script.snippets import Snippet, with_companions
 from bot.reports.script.syntax import Names, names_in, parse
 
-MAX_FILES = 20
-MAX_OTHERS = 4
+MAX_FILES = 20  # written beside a script
+MAX_OTHERS = 4  # further scripts of one report that are run
 
 
 class Choice:

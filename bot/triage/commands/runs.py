@@ -14,7 +14,7 @@ from bot.triage.draft import Draft, Refusal
 from bot.triage.facts import RunRequest
 from bot.triage.results import script_key
 
-MAX_VERSIONS = 5
+MAX_VERSIONS = 5  # named in one command
 MAX_SCRIPT_CHARACTERS = 65_536  # as many as a comment can hold
 _VERSION = re.compile(
     r"v?(\d{1,4}\.\d{1,4}(?:\.\d{1,4})?(?:(?:a|b|rc)\d{1,3}|\.dev\d{1,10})?)|(latest|nightly)", re.ASCII

@@ -13,7 +13,7 @@ from bot.triage.facts import RunRequest
 from bot.triage.results import digest
 from bot.triage.rules.automatic_runs import may_run_unasked
 
-_MOST_AREAS = 3
+_MOST_AREAS = 3  # of the suite, that one report starts
 _TOP_FRAMES = 10  # below these, every stack passes through the same executor
 
 

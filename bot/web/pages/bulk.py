@@ -26,7 +26,7 @@ from bot.web.viewer import Viewer
 
 router = APIRouter(prefix="/bulk")
 
-MOST_ISSUES = 200
+MOST_ISSUES = 200  # in one bulk action
 
 IssueIds = Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(max_length=MOST_ISSUES)]
 Stamp = Annotated[str, Field(pattern=r"^[0-9]{1,18}:\w{1,40}$")]

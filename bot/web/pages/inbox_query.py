@@ -77,23 +77,23 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
         "approval",
         "reporter",
     ] = "all"
-    q: Text = ""
-    repo: Text = ""
+    q: Text = ""  # words, all of which must occur; or one issue, as #123, owner/name#123 or its address
+    repo: Text = ""  # as owner/name
     state: Literal["open", "closed", "any"] = "open"
     kind: Literal["", "issue", "pull"] = ""
     route: Text = ""
     symptom: Text = ""
-    verdict: Text = ""
-    result: Text = ""
-    reason: Text = ""
-    regressed: Text = ""
-    version: Text = ""
+    verdict: Text = ""  # one of reproduced, fixed, not-reproduced or cannot-run
+    result: Text = ""  # as `verdict`, or fixed-in-nightly, fixed-in-own-build, output-changed, not-judged
+    reason: Text = ""  # why it was not judged
+    regressed: Text = ""  # the series that brought a regression, as `2.17`, `2.17 or earlier` or `nightly`
+    version: Text = ""  # the reported release series, or nightly
     cuda: Text = ""
     gpu: Text = ""
-    owner: Text = ""
+    owner: Text = ""  # an assignee, or a reviewer whom Reprobot asked
     signature: Text = ""
     sort: Literal["attention", "newest", "oldest", "updated"] = "attention"
-    after: Cursor | None = None
+    after: Cursor | None = None  # the `next` of the page before
     before: Cursor | None = None
 
     @property
