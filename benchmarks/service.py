@@ -36,7 +36,13 @@ from tests.support.processes import SECRET, Service, free_port, signed, wait_for
 PAYLOAD_BYTES = 11_700  # an ordinary `issues.opened`
 ROUNDS, ROUND_SECONDS = 5, 4
 IDLE_SECONDS = 60
-QUOTED_CHECK = "Check failed: dtype() == expected_dtype (8 vs. 1) float expected, got complex64"
+# It aborts on the nightly too. Only `reproduced` is posted before the further steps.
+LIVE_CRASH = """\
+import tensorflow as tf
+
+tf.raw_ops.Einsum(inputs=[tf.ones([2, 3, 4]), tf.ones([3, 4])], equation="abc,bc->abd")
+"""
+QUOTED_CHECK = "Check failed: in.dims() == perm.size() (2 vs. 3)"
 NO_WRITE_LIMIT = {"writes_per_minute": 100_000, "writes_per_hour": 100_000}
 PROBOT = """
 import { createServer } from "node:http";
@@ -204,19 +210,19 @@ def bare_seconds(script: str) -> float:
 
 def comment(folder: Path) -> str:
     """On the default config, so further steps follow. A report that quotes its check needs no fresh process."""
-    title, body = samples.crash_report()
+    title, body = "Einsum aborts on an unknown output label", samples.crash_report(LIVE_CRASH)[1]
     bodies = {"quoted": body.replace("Aborted", f"{QUOTED_CHECK}\nAborted"), "not quoted": body}
     waits: dict[str, list[float]] = {name: [] for name in bodies}
     with FakeGitHub() as github, Service(folder, **github.app_settings(), **NO_WRITE_LIMIT) as service:
         repo = samples.add_repo(github)
         for turn, name in enumerate(["quoted", *list(bodies) * 3]):  # the first warms the worker
-            issue, started = repo.open_issue(title, bodies[name], author=f"user{turn}"), time.monotonic()
+            issue, started = repo.open_issue(title, bodies[name], by=f"user{turn}"), time.monotonic()
             service.deliver(github.take_outbox())
-            while not any("Reproduced" in one.body for one in issue.comments):
-                time.sleep(0.01)
+            said = wait_for(lambda i=issue: [one for one in i.comments if "| Trials |" in one["body"]], 600)
             waits[name] += [time.monotonic() - started] if turn else []
-            wait_for(lambda i=issue: "Minimised script" in i.comments[0].body, 1800)
-    bare = bare_seconds(samples.ABORTING_SCRIPT)
+            assert "Reproduced" in said[0]["body"], said[0]["body"]
+            wait_for(lambda i=issue: service.result(repo.full_name, i.number)["settled"], 1800)
+    bare = bare_seconds(LIVE_CRASH)
     ratios = ", ".join(f"{name} {statistics.median(times) / bare:.2f}" for name, times in waits.items())
     return f"a bare run takes {bare:.1f} s; the first comment, in bare runs: {ratios} (target 1)"
 

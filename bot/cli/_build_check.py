@@ -11,8 +11,8 @@ import typer
 
 from bot.builds.cache import wheel_build
 from bot.cli._output import out, print_json, progress
-from bot.comments.render import render
 from bot.comments import verdict as words
+from bot.comments.render import render
 from bot.errors import InputError, ReprobotError
 from bot.jobs.runs.build_check import Checked, Result, Subject, check_build
 from bot.repro.lab import Lab
