@@ -22,6 +22,7 @@ from bot.findings import Leak
 _BYTES_AN_ELEMENT = 32  # eight, and room for a few honest copies
 _PLAINLY_DIFFERENT = 1e-2  # more than any order of summing explains, also in half precision
 _DOES = {"segfault": "segfaults", "abort": "aborts", "fpe": "dies of an arithmetic fault (SIGFPE)"}
+_DISAGREES = "prints different values for two results that should agree"
 _CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
 
 
@@ -145,9 +146,13 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
     elif trusted and sightings.healthy and not (found or stray):
-        # A wrong value may differ from one processor to the next.
-        rivals = {item for item, quote in sightings.rivals.items() if quote.lean is not Lean.WISHED}
-        found += (one for one in _disagreements(reading, seen) if one.item in rivals)
+        for reference, subject in _disagreements(reading, seen):
+            if (quote := sightings.rivals.get(subject)) and quote.lean is not Lean.WISHED:
+                found.append(value_symptom(seen, subject, _DISAGREES))
+                # A wrong value may differ from one processor to the next. The reporter's is then no wish.
+                if distance(reference.value, quote.value) > _PLAINLY_DIFFERENT:
+                    sightings.quoted[subject] = sightings.rivals.pop(subject)
+                    sightings.unseen = [one for one in sightings.unseen if one is not quote]
     wished = tuple(quoted for quoted in absent if quoted.lean is not Lean.GOT)
     # A script mostly shows what is healthy first.
     found.sort(key=lambda one: (not one.certain, one.error is None, -one.item.line if one.item else 0))
@@ -339,7 +344,7 @@ def _unquoted_symptoms(
         if is_false and script.prints_comparison(item.line) and not script.is_about_the_machine(item.line):
             yield value_symptom(seen, item, "prints `False` for its own comparison")
     if words.disagreement:
-        yield from _disagreements(reading, seen)
+        yield from (value_symptom(seen, subject, _DISAGREES) for _, subject in _disagreements(reading, seen))
     met_one = any(one.lean is not Lean.WISHED for one in absent) and not reading.stresses("missing-error")
     got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
     is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors)
@@ -349,7 +354,7 @@ def _unquoted_symptoms(
         yield Symptom("missing-error", "runs without the expected error", signature, seen.records, last)
 
 
-def _disagreements(reading: Reading, seen: Seen) -> Iterator[Symptom]:
+def _disagreements(reading: Reading, seen: Seen) -> Iterator[tuple[Item, Item]]:
     """Two results in a row that differ plainly, one labelled as a reference and the other as its subject."""
     judging = reading.profile.judging
     for pair in pairwise(item for item in seen.results if item.value.elements):
@@ -361,7 +366,7 @@ def _disagreements(reading: Reading, seen: Seen) -> Iterator[Symptom]:
         # With random inputs, each side may have drawn its own. A long array is printed only in part.
         is_whole = not any(NOISE in item.value.tokens or "..." in item.value.text for item in pair)
         if is_pair and is_whole and distance(reference.value, subject.value) > _PLAINLY_DIFFERENT:
-            yield value_symptom(seen, subject, "prints different values for two results that should agree")
+            yield reference, subject
 
 
 def _raising(seen: Seen, error: Raised) -> tuple[Record, ...]:

@@ -751,3 +751,17 @@ another-wrong-value-beside-its-reference:
     eager: 4.0
     compiled: 8.0
     ```
+
+the-reporters-wrong-value-comes-on-a-later-release:
+  title: mean gives a number that is too large
+  body: |
+    ```python
+    import tinycalc as tc
+    print("eager:", 12 / 3)
+    print("compiled:", tc.mean([2, 4, 6]))
+    ```
+    ```
+    eager: 4.0
+    compiled: 6.0
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
