@@ -283,7 +283,8 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
         and not reading.stresses("warning")
     ):
         return True
-    values = [item.value for item in seen.results]
+    # Noise matches anything, so it shows no wish to be met.
+    values = [item.value for item in seen.results if NOISE not in item.value.body]
     unmet = [
         quote
         for quote in claim.sightings.unseen
@@ -312,7 +313,9 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
     now_printed = [
         item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
     ]
-    return not is_check and any(value.sort == wish.sort for value in now_printed for wish in asked)
+    return not is_check and any(
+        value.sort in {wish.sort, (NOISE,)} for value in now_printed for wish in asked
+    )
 
 
 def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:

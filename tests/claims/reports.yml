@@ -765,3 +765,41 @@ the-reporters-wrong-value-comes-on-a-later-release:
     compiled: 6.0
     ```
   answers: {1.0 1.1: reproduced, 1.0 1.5: reproduced, 1.0 2.0: fixed}
+
+an-error-goes-and-a-random-array-comes-in-place-of-the-wish:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import os
+    import tinycalc as tc
+    number = tc.parse("1e3")
+    print([number + int.from_bytes(os.urandom(4)), 2.0])
+    ```
+    ### Expected results
+    ```
+    [1000.0, 2.0]
+    ```
+    ### Actual results
+    ```
+    ValueError: cannot read the exponent of '1e3'
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-goes-and-a-random-number-comes-in-place-of-the-wish:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import os
+    import tinycalc as tc
+    number = tc.parse("1e3")
+    print(number + int.from_bytes(os.urandom(4)))
+    ```
+    ### Expected results
+    ```
+    1000.0
+    ```
+    ### Actual results
+    ```
+    ValueError: cannot read the exponent of '1e3'
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
