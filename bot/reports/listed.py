@@ -23,7 +23,7 @@ _ENTRY = re.compile(
 _PRINTED = re.compile(r"(?<!=)[:=]\s*+\d++\.\d++\s*+$")  # `numpy: 0.5` may be a result
 _ASKED = re.compile(r"(?<!\w)(\w++)\.__version__")
 _HEADING = re.compile(r"(?i)[#* ]++((?:[\w-]++(?:/|, | and ))++[\w-]++) versions?\b")
-_ALIAS = re.compile(r"import (?<!\wimport )(\w++) as (\w++)")
+_ALIAS = re.compile(r"\bimport (\w++) as (\w++)")
 _BARE = re.compile(r"(?:Out ?\[\d*+\]:)?[\s`'\"(]*+v?(\d++\.\w[\w.+]*+)[`'\",)]*+(?!\S| [(|])")
 _NO_ANSWER = re.compile(r"\s*+(?:$|```|(?:>>> )?import )")
 
@@ -60,7 +60,7 @@ def _unlabelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         while asked and (bare := _BARE.match(line, at)):
             printed.append(bare[1])
             at = bare.end()
-        names = [modules.get(name, name) for name in _ASKED.findall(line)] if "__" in line else []
+        names = [modules.get(name, name) for name in _ASKED.findall(line)]
         if at or (not names and _NO_ANSWER.match(line)):
             continue
         if len(asked) == len(printed):

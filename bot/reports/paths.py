@@ -14,7 +14,6 @@ MAX_PATHS = 20
 _FILE = re.compile(r"[\w+-]\.(?:cc|cpp|cuh?|h|hpp|c|py|mm|inc)\b(?![./\w])")
 _PATH_CHARACTERS = re.compile(r"[\w./+-]*+")
 _LONGEST_PATH = 300
-_NAMING = {ast.Import, ast.ImportFrom, ast.Name, ast.Attribute}
 _DEEPEST = 8
 _CHATTER = re.compile(r"(?:^|[\s\"\[])(?:[IW] [\w./-]{1,200}+:\d++\]|[IW]\d{4} \d\d:)|Warning: |^WARNING")
 _FATAL = re.compile(r"(?:^|[\s\"\[])F(?: [\w./-]{1,200}+:\d++\]|\d{4} \d\d:)|Check failed|ASSERT FAILED")
@@ -62,7 +61,7 @@ def _package(path: str) -> str:
 
 def _used_paths(source: str, module: str) -> tuple[str, ...]:
     """The module's names that a script uses, the last first, as paths: `sklearn/svm/SVC`."""
-    nodes = [node for node in ast.walk(tree) if type(node) in _NAMING] if (tree := parse(source)) else []
+    nodes = list(ast.walk(tree)) if (tree := parse(source)) else []
     imported = {module: module}
     for node in nodes:
         if isinstance(node, ast.ImportFrom):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from bot.config.profile import Profile
 from bot.reports.forms import slug
@@ -174,12 +173,8 @@ def _names_another(before: str, profile: Profile) -> bool:
 
 
 def is_the_runtime(name: str, profile: Profile) -> bool:
-    return slug(name) in _spellings(names_of(profile), profile.reading.package_suffixes)
-
-
-@lru_cache
-def _spellings(names: tuple[str, ...], suffixes: tuple[str, ...]) -> set[str]:
-    return {slug(f"{own} {suffix}") for own in names for suffix in ("", "nightly", "dev", "base", *suffixes)}
+    suffixes = ("", "nightly", "dev", "base", *profile.reading.package_suffixes)
+    return slug(name) in {slug(f"{own} {suffix}") for own in names_of(profile) for suffix in suffixes}
 
 
 def _names_a_package(text: str, profile: Profile) -> bool:
