@@ -208,7 +208,8 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
     if any(b == NOISE for _, b in moved) or (not pairs and NOISE in new.tokens):
         return None
     wishes, asked = _wishes(reading, claim, old), "prints the output that the report asks for"
-    for wish in sorted(wishes, key=lambda one: len(one.value.text)):
+    is_random = new.array and NOISE in new.array[0]  # it would match any wish
+    for wish in () if is_random else sorted(wishes, key=lambda one: len(one.value.text)):
         if gap(wish.value, new, loosely=True) < gap(wish.value, was, loosely=True) / 2 or (
             gap(wish.value, new) == 0 < gap(wish.value, was)
         ):

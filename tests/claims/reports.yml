@@ -803,3 +803,14 @@ an-error-goes-and-a-random-number-comes-in-place-of-the-wish:
     ValueError: cannot read the exponent of '1e3'
     ```
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+part-of-an-array-becomes-the-wish-and-the-rest-stays-random:
+  title: mean gives the wrong numbers
+  body: |
+    ```python
+    import os
+    import tinycalc as tc
+    print([int.from_bytes(os.urandom(4)) / 7, tc.mean([2, 4, 6])])
+    ```
+    I get `[77.25, 6.0]`, but I expected `[0.5, 4.0]`.
+  answers: {1.0 1.1: unchanged, 1.0 2.0: output-changed}
