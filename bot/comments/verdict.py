@@ -113,6 +113,8 @@ def _summary(verdict: Verdict) -> str:
     if verdict.reason in {"more-to-check", "too-few-trials"}:
         return f"{fails}. That is no proof of a fix, since {explain(verdict.reason)}."
     newer = [run for run in unjudged if not clean or later.index(run) > later.index(clean[-1])]
+    if verdict.reason == "output-changed":
+        return f"{fails}. On {_listed([run for run in newer if run.attempts])} it does something else."
     return f"{fails}." + (f" It could not be judged on {_listed(newer)}." if newer else "")
 
 

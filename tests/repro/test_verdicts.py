@@ -339,6 +339,16 @@ def test_a_fix_names_a_newer_release_that_the_machine_could_not_judge():
     assert Verdict(verdict="reproduced", runs=runs[::-1]).spoiled_by is None
 
 
+def test_a_changed_output_is_not_also_called_unjudged():
+    runs = [
+        Run(version="1", outcome="segfault", failed=True, attempts=3, hits=3),
+        Run(version="2", outcome="exception", reason="earlier-error", attempts=3),
+        Run(version="3", outcome="error", reason="install-failed", attempts=0),
+    ]
+    verdict = Verdict(verdict="cannot-run", reason="output-changed", runs=runs)
+    assert headline(verdict).endswith("on 1. On 2 it does something else.")
+
+
 def test_a_wrapper_script_stands_for_its_interpreter_unless_it_is_untrusted(toy_lab, judge, tmp_path):
     with toy_lab.pool.install(
         SessionSpec(toy.PROFILE, toy_lab.pool.find(toy.PROFILE, "cpu", "1.4.0"))
