@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.console import Console
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+DeviceOption = Annotated[Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")]
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -3,14 +3,14 @@
 import textwrap
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from rich.text import Text
 
 from bot.claims.statement import read_statement
 from bot.cli._files import ConfigFile, Expect, FormFiles, read_config, read_forms, read_issue_file
-from bot.cli._output import JsonFlag, out, print_json, printable, progress
+from bot.cli._output import DeviceOption, JsonFlag, out, print_json, printable, progress
 from bot.comments import verdict as words
 from bot.comments.regression_test import file_text, what_was_checked
 from bot.errors import InputError, ReprobotError
@@ -44,9 +44,7 @@ def command(
         typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
     ] = None,
     wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
-    device: Annotated[
-        Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")
-    ] = "cpu",
+    device: DeviceOption = "cpu",
     timeout: Annotated[
         float | None, typer.Option(metavar="S", help="Seconds for one trial: 60, or the config's.")
     ] = None,

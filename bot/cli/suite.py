@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from bot.builds.libraries import find_profile
-from bot.cli._output import JsonFlag, err, out, print_json, printable, progress
+from bot.cli._output import DeviceOption, JsonFlag, err, out, print_json, printable, progress
 from bot.comments.verdict import stack_lines
 from bot.config.load import load_config
 from bot.config.profile import Profile
@@ -43,9 +43,7 @@ def command(
         typer.Option(help="Test your own build: an interpreter or virtual environment that has it."),
     ] = None,
     wheel: Annotated[Path | None, typer.Option(help="Test your own build, from its wheel.")] = None,
-    device: Annotated[
-        Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")
-    ] = "cpu",
+    device: DeviceOption = "cpu",
     area: Annotated[
         list[str] | None,
         typer.Option(metavar="A", help=f"An area. Repeat for more. By default, all but {REGRESSIONS}."),

@@ -44,8 +44,8 @@ class RunJob:
         """`on_first_verdict` is called once a verdict is stored that can be told while the run goes on."""
         self._context, self._lab, self._run = context, lab, run
         self._stopping, self._on_progress, self._on_first_verdict = stopping, on_progress, on_first_verdict
-        self._has_told = runs.record_of(run).final_verdict is not None
-        self._request = runs.request_of(run)
+        record = runs.record_of(run)
+        self._request, self._has_told = record.request, record.final_verdict is not None
         self._checked_at = 0.0
 
     def carry_out(self) -> None:
