@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Iterator
 from datetime import timedelta
+from types import ModuleType
 
 from docgen.markdown import Blocks, table
 from docgen.source import comments_in
@@ -68,6 +69,25 @@ _CONSTANTS = {
     "Characters in an answer over MCP": {"mcp.answers": "_LINE _OUTPUT _TEXT _TEST"},
 }
 
+# For constants that have no comment of their own.
+_NOTES = {
+    "config.yaml_text.MAX_CHARACTERS": "In one file.",
+    "config.yaml_text.MAX_DEPTH": "Of nested lists and mappings.",
+    "config.patterns.MAX_PATTERN_LENGTH": "Characters in one regular expression.",
+    "config.schema.MAX_PATTERNS": "In one config, the built-in ones included.",
+    "config.schema.MAX_KEYWORDS": "In one config, the built-in ones included.",
+    "config.schema.MAX_READING_CHARACTERS": "In a config's `reading`.",
+    "claims.statement.LONGEST_STATEMENT": "Characters after `/expect`.",
+    "repro.lab._MOST_REPAIRS": "That are tried on one script.",
+    "web.webhook._READ_SECONDS": "For a delivery's body to arrive.",
+    "jobs.context._LONGEST_PAUSE_SECONDS": "Between two tries of a job.",
+    "jobs.service.catch_up._REDELIVERY_WINDOW": "An older failed delivery is not asked for again.",
+    "store.retention._KEEP_FAILED_DAYS": "For a delivery that failed.",
+    "store.sign_ins.LINK_SECONDS": "For which a one-time link works.",
+    "store.sign_ins.SESSION_SECONDS": "From signing in.",
+    "web.viewer.RECHECK_SECONDS": "After which GitHub is asked for a role again.",
+}
+
 
 def limits() -> Blocks:
     yield "These are fixed. Those that you can change are [settings](settings.md) or [config keys](config.md)."
@@ -82,4 +102,9 @@ def _rows(constants: dict[str, str]) -> Iterator[list[str]]:
         for name in names.split():
             value, words = getattr(module, name), name.replace("_", " ").strip().capitalize()
             shown = f"{value.days} days" if isinstance(value, timedelta) else f"{value:,}"
-            yield [f"[{words}](../../bot/{path.replace('.', '/')}.py)", shown, comments_in(module)[name]]
+            yield [f"[{words}](../../bot/{path.replace('.', '/')}.py)", shown, _note(path, name, module)]
+
+
+def _note(path: str, name: str, module: ModuleType) -> str:
+    """The constant's own comment, or else what its name leaves out."""
+    return comments_in(module)[name] or _NOTES.get(f"{path}.{name}", "")

@@ -5,6 +5,8 @@ import inspect
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args, get_type_hints
@@ -56,7 +58,7 @@ def _objects(objects: list[Any], *modules: ModuleType) -> Blocks:
         rows = (row for row in flat_rows(one, *modules) if row[0] not in _NEVER_PRINTED)
         yield f"### {one['title']}"
         yield one.get("description", "")
-        yield table(["Key", "Type", "Meaning"], ([key, kind, meaning] for key, kind, _, meaning in rows))
+        yield table(["Key", "Type", "Note"], ([key, kind, note] for key, kind, _, note in rows))
 
 
 def http() -> Blocks:
@@ -69,10 +71,12 @@ def http() -> Blocks:
             metrics = bytes(health.prometheus_metrics(context).body).decode()
     described = api.description()
     yield "## Routes"
-    yield table(["Route", "Needs", "Takes", "Answers", "Meaning"], _routes(routes, described["paths"]))
+    yield from _route_tables([route for route in routes if route.methods], described["paths"])
     yield "## Inbox parameters"
     yield "`/`, `/export.csv` and `/api/issues` take these."
-    yield table(HEADS, flat_rows(inbox_query.InboxQuery.model_json_schema(), inbox_query))
+    yield table([*HEADS[:-1], "Note"], flat_rows(inbox_query.InboxQuery.model_json_schema(), inbox_query))
+    views = ([f"`{name}`", view.title] for name, view in inbox_query.VIEWS.items())
+    yield table(["`view`", "In the dashboard"], views)
     yield "## Bodies and answers"
     yield described["info"]["description"]
     yield "`Repro` is a [Verdict](json.md#verdict)."
@@ -89,9 +93,31 @@ def http() -> Blocks:
     yield table(["Metric", "Type", "Meaning"], sorted(rows))
 
 
+def _route_tables(routes: list[Any], described: Any) -> Blocks:
+    """One for the API. The other routes are listed by module, whose docstring says what they are for."""
+    heads = ["Route", "Needs", "Takes", "Answers", "Meaning"]
+    yield "### The API"
+    yield table(heads, _routes([route for route in routes if _is_of_the_api(route)], described))
+    yield "### The webhook, health and the dashboard"
+    yield "A session shows and allows only what [the person's role](../security.md#signing-in-and-roles) does."
+    others = (route for route in routes if not _is_of_the_api(route))
+    rows = []
+    for module, own in groupby(others, lambda route: inspect.getmodule(route.endpoint)):
+        about = (inspect.getdoc(module) or "").partition("\n\n")[0]
+        for needs, alike in groupby(_routes(list(own), described), itemgetter(1)):
+            names, *_, notes = zip(*alike, strict=True)
+            told = (f"{name}: {note}" for name, note in zip(names, notes, strict=True) if note)
+            rows.append(["<br>".join(names), needs, "<br>".join([about, *told])])
+    yield table(["Routes", "Needs", "Meaning"], rows)
+
+
+def _is_of_the_api(route: Any) -> bool:
+    return bool(route.endpoint.__module__.startswith(api.__name__))
+
+
 def _routes(routes: list[Any], described: Any) -> Iterator[list[str]]:
     for route in routes:
-        for method in sorted(route.methods or ()):
+        for method in sorted(route.methods):
             operation = described.get(route.path, {}).get(method.lower(), {})
             answers = (
                 f"{status} {_model_in(answer)}"
