@@ -46,7 +46,8 @@ class Settings(SettingsGroup):
     # As postgresql://user:password@host/name; by default SQLite under `home`.
     database_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None  # the one with which GitHub signs deliveries; `serve` needs it
-    api_token: SecretStr | None = None  # the bearer token for /api/ and /metrics, which sees everything
+    # The bearer token for /api/ and /metrics. It sees everything, and acts as an admin.
+    api_token: SecretStr | None = None
     github_url: str = "https://api.github.com"  # on Enterprise Server, https://HOST/api/v3
     github_timeout: PositiveInt = 15  # seconds for one request; GitHub gives up on one after 10
     app_id: int | None = None  # the GitHub App's

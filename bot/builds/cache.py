@@ -132,6 +132,7 @@ class Environments:
         *,
         extras: tuple[str, ...] = (),
         wheel: Path | None = None,
+        minor: int | None = None,
         on_progress: Progress = ignore,
         cancelled: IsCancelled = never,
     ) -> Iterator[Installed]:
@@ -144,6 +145,8 @@ class Environments:
         requirements = [str(wheel.resolve()) if wheel else build.requirement, *sorted({*packages.companions})]
         requirements += packages.gpu_requirements_for(build.package, build.version)
         identity = hashlib.sha256(" ".join([*requirements, *packages.overrides_for(build.version)]).encode())
+        if minor:
+            identity.update(f" for Python 3.{minor}".encode())
         if wheel:
             with wheel.open("rb") as file:
                 identity.update(hashlib.file_digest(file, "sha256").digest())
@@ -156,7 +159,7 @@ class Environments:
                     _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled)
                 )
                 lease = _Lease(self._uv, build, profile, folder, using, on_progress, cancelled)
-                lease.install_build(requirements)
+                lease.install_build(requirements, (minor,) if minor else build.pythons)
                 # Every environment had it then, so releases use its `pkg_resources` without saying so.
                 usual = ["setuptools"] if build.uploaded and build.uploaded.year < 2023 else []
                 pins_first = sorted([*extras, *usual], key=lambda extra: not is_pin(extra))
@@ -242,10 +245,12 @@ class _Lease:
     on_progress: Progress
     cancelled: IsCancelled
 
-    def install_build(self, requirements: list[str]) -> None:
+    def install_build(self, requirements: list[str], minors: tuple[int, ...]) -> None:
         if not _is_whole(self.folder):
             self.on_progress(f"Installing {self.build} (once)")
-            self._fill(self.folder, lambda installer: installer.install_build(self.folder, requirements))
+            self._fill(
+                self.folder, lambda installer: installer.install_build(self.folder, requirements, minors)
+            )
 
     def install_extra(self, extra: str) -> Path | None:
         """Returns its folder, unless the build has it already or it cannot be had."""

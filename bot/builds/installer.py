@@ -51,9 +51,10 @@ class Installer:
     cancelled: IsCancelled
     locks: tuple[int, ...]  # for uv to inherit
 
-    def install_build(self, folder: Path, requirements: Sequence[str]) -> None:
+    def install_build(self, folder: Path, requirements: Sequence[str], minors: Sequence[int]) -> None:
+        """Installs it for the best of these minor versions of Python 3."""
         build = self.build
-        self._make_environment(folder)
+        self._make_environment(folder, minors)
         # An add-on may depend on another distribution of the runtime, which would overwrite this one.
         rivals = set(self.packages.distributions) - {canonicalize_name(build.name)}
         overrides = [*(f"{name}; {_NEVER}" for name in rivals), *self.packages.overrides_for(build.version)]
@@ -116,11 +117,11 @@ class Installer:
             shutil.rmtree(stub)
         return None
 
-    def _make_environment(self, folder: Path) -> None:
+    def _make_environment(self, folder: Path, minors: Sequence[int]) -> None:
         build, pythons = self.build, {sys.version_info.minor: own_python()}
-        if pythons_to_try(build.pythons, pythons, build.uploaded)[0] not in pythons:
+        if pythons_to_try(minors, pythons, build.uploaded)[0] not in pythons:
             pythons = installed_pythons(self.uv)  # which starts each of them
-        for minor in pythons_to_try(build.pythons, pythons, build.uploaded):
+        for minor in pythons_to_try(minors, pythons, build.uploaded):
             try:
                 self.uv.run(
                     *("venv", "--no-project", "--python", pythons.get(minor, f"3.{minor}"), folder),
@@ -132,7 +133,7 @@ class Installer:
                 if error.disk_full:
                     raise
                 cause = error
-        wanted = " or ".join(f"3.{minor}" for minor in build.pythons)
+        wanted = " or ".join(f"3.{minor}" for minor in minors)
         raise BuildUnavailable("no-python", f"{build} needs Python {wanted}. {cause}")
 
     def _index_of(self, extra: str) -> NamedIndex | None:

@@ -98,7 +98,8 @@ def _download(name: str, settings: Settings, scratch: Path) -> Library:
         hint = suggestion(name, profile_paths(settings.runtimes))
         raise InputError(
             f"There is no runtime called {name!r}: no profile has that name, "
-            f"and the package index has no wheel of it for this machine.{hint}"
+            f"and the package index has no wheel of it for this machine."
+            f"{hint or ' Give the name that pip installs, which may not be the one that is imported.'}"
         ) from None
     except UvFailed as error:
         raise (Outage if error.is_our_fault else InputError)(f"{name} could not be read: {error}") from None

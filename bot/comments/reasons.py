@@ -9,7 +9,7 @@ RAN = frozenset(
     {
         *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform", "gpu-unused"),
         *("other-error", "earlier-error", "call-not-reached", "never-called", "leak-not-measured"),
-        *("no-anchor", "more-to-check", "too-few-trials"),
+        *("no-anchor", "more-to-check", "too-few-trials", "other-python"),
     }
 )
 _REASONS: dict[Reason, str] = {
@@ -17,6 +17,7 @@ _REASONS: dict[Reason, str] = {
     "no-anchor": "no run shows what the report describes, and none proves it absent",
     "more-to-check": "the report has another call or script, which could not be judged",
     "too-few-trials": "the fault did not show, but in too few trials to rule out chance",
+    "other-python": "the fault may need the reporter's Python, and the clean run had another",
     "no-script": "the report has no script",
     "needs-file": "the script needs a file that is not in the report",
     "needs-network": "the script needs the network, and the sandbox has none",

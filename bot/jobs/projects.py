@@ -15,7 +15,7 @@ from bot.errors import InputError
 from bot.reports.libraries import imported_in, packaged_name, speaks_of
 from bot.settings import Settings
 
-HOW_TO_NAME_IT = "Name it with --runtime, or with `runtime:` in the config."
+HOW_TO_NAME_IT = "Name it as you would to pip, with --runtime, or with `runtime:` in the config."
 _HELPERS = ("pandas", "matplotlib", "scipy", "numpy", "pytest")  # any library's scripts use them
 
 

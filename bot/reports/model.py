@@ -36,6 +36,7 @@ class Script:
     left_out: int = 0  # how many other scripts in the report were not taken
     origin: str | None = None  # the link that it was fetched from
     others: tuple["Script", ...] = ()  # the first few of those that were left out
+    python: int | None = None  # the minor version of Python 3 to run it with, on the builds that support it
 
 
 @dataclass(frozen=True)

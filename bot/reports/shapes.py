@@ -23,7 +23,7 @@ _OUTPUT = re.compile(
     | (?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): | double\ free | corrupted\ (?:size|double)
     | ==\d+== | \#\d++\ ++(?:0x|pc\ ) | @\ ++0x | \*\*\*\ (?:Check|SIG|Received|Begin|End|stack)
     | Process\ finished\ with | Assertion\ fail | Thread\ \d+\ .{0,80}received\ signal
-    | \S{1,300}+(?<=\d:)\ (?:fatal\ )?(?:error|warning): | Epoch\ \d+/\d | \d+/\d+\ [\[━]
+    | \S{1,300}+(?<=\d:)\ (?:fatal\ )?(?:error|warning|\w{0,80}Warning): | Epoch\ \d+/\d | \d+/\d+\ [\[━]
     | <[\w.]{1,80}+[: ]\ ?(?:shape=|id=|object\ at|') | at\ [\w.$]{1,200}+\(
     )""",
     re.VERBOSE,

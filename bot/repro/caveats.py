@@ -5,22 +5,20 @@ from pathlib import Path
 
 from bot.findings import Verdict
 from bot.reports.model import Report
-from bot.reports.versions import series
+from bot.repro.reporters_python import python_not_run
 
-_VERSION = re.compile(r"\d{1,4}\.\d{1,4}(\.\d{1,4})?")
 _FEATURES = {"AVX-512": ("avx512f", r"(?i)\bavx[-_]?512"), "AMX": ("amx_tile", r"\bAMX(_|\b)")}
 
 
 def caveats(report: Report, verdict: Verdict) -> list[str]:
     """Sentences of our own. Of the report's text, they repeat only version numbers."""
-    environment, notes = report.environment, []
+    notes = []
     judged = [run for run in verdict.runs if not run.reason]
     if verdict.newest_failure:
         is_of_a_gpu = report.claims and report.claims.needs == "gpu" and judged[-1].device == "cpu"
         return ["The report speaks of a GPU, and these runs had none."] if is_of_a_gpu else []
-    python = _VERSION.match(environment.python or "")
-    if python and series(python[0]) not in {run.python for run in judged}:
-        notes.append(f"The report is from Python {series(python[0])}, which was not run.")
+    if python := python_not_run(report, verdict):
+        notes.append(f"The report is from Python {python}, which was not run.")
     for name, (flag, pattern) in _FEATURES.items():
         if (
             re.search(pattern, f"{report.log}\n{report.prose}")

@@ -30,6 +30,7 @@ from bot.repro.options import ReproOptions
 from bot.repro.planning import allowed_packages, plan_builds
 from bot.repro.regression_test import make_test
 from bot.repro.repairs import Attempt, Repair, on_the_cpu, repairs_for
+from bot.repro.reporters_python import rests_on_another_python
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
@@ -308,6 +309,8 @@ class Investigation:
             found["records"] = pack(matrix.reading, matrix.in_order())
             if is_all_clear and not matrix.is_settled():
                 found |= {"verdict": "cannot-run", "reason": "too-few-trials"}
+        if is_all_clear and rests_on_another_python(self._report, verdict):
+            found |= {"verdict": "cannot-run", "reason": "other-python"}
         if verdict.verdict == "not-reproduced" and self._is_a_guess:
             found |= {"verdict": "cannot-run", "reason": "no-anchor"}
         verdict = verdict.model_copy(update=found)

@@ -22,6 +22,7 @@ from bot.repro import snippets
 from bot.repro.investigation import Investigation
 from bot.repro.more_scripts import covering_all
 from bot.repro.options import ReproOptions
+from bot.repro.reporters_python import with_reporters_python
 from bot.settings import ReproSettings, load_settings
 from bot.trials.gpu import gpu_present
 from bot.trials.pool import Pool
@@ -113,10 +114,11 @@ class Lab:
 
         def investigate(found: Script, publish: Callable[[Verdict], None]) -> Investigation:
             def start(one: Script, is_a_guess: bool) -> Investigation:
-                # Records are of use only for the very script that gave them.
+                # Records are of use only for the very script that gave them, run in the same way.
                 known = [
                     old
-                    if found is script and (old.script or script.source) == one.source
+                    if found is script
+                    and (old.script or script.source, *old.repairs) == (one.source, *one.repairs)
                     else old.model_copy(update={"records": None})
                     for old in earlier
                 ]
@@ -134,7 +136,15 @@ class Lab:
                     is_a_guess,
                 ).start()
 
-            return start(found, False) if is_native else _repaired(found, start, on_progress)
+            if is_native:
+                return start(found, False)
+            usual = _repaired(found, start, on_progress)
+            if theirs := with_reporters_python(found, worded, usual.first_verdict):
+                on_progress(f"Trying again, having {theirs.repairs[-1]}")
+                again = _repaired(theirs, start, on_progress)
+                if again.first_verdict.verdict != "cannot-run" or again.first_verdict.newest_failure:
+                    return again
+            return usual
 
         if report.statement:  # which is about this script
             script = replace(script, others=())

@@ -28,6 +28,7 @@ class Observers:
             *(Syntax(text).imports for _, text in report.script.files)
         )
         self._extras = allowed_extras(report.script, imports, profile, pool.settings)
+        self._minor = report.script.python
         self._variables = variables_set_by(report, profile.running.pinned)
         self.outage: Outage | None = None  # the last that kept a build from opening
 
@@ -37,8 +38,9 @@ class Observers:
             extras, variables = tuple(sorted({*extras, *variant.packages})), variables | variant.variables
         python, wheel = (options.python, options.wheel) if build.own else (None, None)
         untrusted = build.own and options.untrusted
+        minor = self._minor if self._minor in build.pythons else None
         return SessionSpec(
-            self._profile, build, extras, variables, python, wheel, options.device, untrusted, origin
+            self._profile, build, extras, variables, python, wheel, options.device, untrusted, origin, minor
         )
 
     def dependencies(self, build: Build, variant: Variant | None) -> dict[str, Dependency]:

@@ -53,6 +53,7 @@ class SessionSpec:
     device: Device = "cpu"
     untrusted: bool = False  # `python` may be a stranger's, as a wheel always may
     origin: int = 0  # tells separate imports of one build apart
+    minor: int | None = None  # of the Python 3 to install it for, in place of one of its time
 
 
 @dataclass(eq=False)
@@ -128,6 +129,7 @@ class Pool:
             spec.profile,
             extras=spec.extras,
             wheel=spec.wheel,
+            minor=spec.minor,
             on_progress=on_progress,
             cancelled=cancelled,
         ) as installed:

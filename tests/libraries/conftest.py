@@ -12,7 +12,7 @@ from tests.repro.toy_index import ToyIndex
 from tests.sweep.conftest import export, reprobot, settings  # noqa: F401
 
 ABACUS = """
-import warnings
+import sys, warnings
 import beads
 __all__ = ["Frame", "halve", "total", "widen", "table", "shift", "to", "weigh"]
 IS_MENDED = {mended}
@@ -39,6 +39,10 @@ def table(x):
 def to(x, device):
     if device != "cpu": raise AssertionError("This build has no CUDA")
     return x
+def carry_over(minor):
+    if not IS_MENDED and sys.version_info.minor == minor: raise TypeError("the rods are no longer callable")
+def jam(minor):
+    if not IS_MENDED or sys.version_info.minor == minor: raise TypeError("the rods are no longer callable")
 def shift(x): raise OverflowError("the shift ran off the last rod")
 """
 BEADS = {
@@ -77,12 +81,15 @@ def _own_index(index, settings):  # noqa: F811
 
 @pytest.fixture
 def judge(index):
-    def judge(body, *, title="A bug", on="1.0 2.0", version="abacus 1.0", filed=None, **options):
+    def judge(body, *, title="A bug", on="1.0 2.0", version="abacus 1.0", filed=None, python=None, **options):
         profile = find_profile("abacus-kit", load_settings(Settings))
         report = read_report(title, f"{body}\n\n### Versions\n\n{version}\n", profile)
         with Lab(index.cache) as lab:
             return lab.reproduce(
-                replace(report, filed=filed), profile, ReproOptions(tuple(on.split())), **options
+                replace(report, filed=filed),
+                profile,
+                ReproOptions(tuple(on.split()), python=python),
+                **options,
             )
 
     return judge
