@@ -131,7 +131,7 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
         *(check_symptoms(seen) if not doubted and _checks_count(reading, seen, trusted) else ()),
     ]
     told = "\n".join(str(symptom.error) for symptom in raised)
-    values = _value_symptoms(reading, seen, sightings, absent, trusted)
+    values = _value_symptoms(reading, seen, sightings, absent, trusted, is_alone=not raised)
     uses_the_runtime = seen.script.uses_the_runtime(one.lineno for one in seen.script.statements)
     for one in values if uses_the_runtime else ():  # without it, no release could change them
         is_the_error = len(one.text or "") > 12 and (one.text or "")[-12:] in told
@@ -267,8 +267,15 @@ def value_symptom(seen: Seen, item: Item, evidence: str) -> Symptom:
 
 
 def _value_symptoms(
-    reading: Reading, seen: Seen, sightings: Sightings, absent: list[QuotedError], trusted: bool
+    reading: Reading,
+    seen: Seen,
+    sightings: Sightings,
+    absent: list[QuotedError],
+    trusted: bool,
+    *,
+    is_alone: bool,
 ) -> Iterator[Symptom]:
+    """Unless `is_alone`, an error is a symptom too, and a wish may be for that statement."""
     script = seen.script
     follow = [error for block in reading.quotes.blocks for error in block.ends_badly]
     ended_otherwise = [one for one in absent if one.pasted and one.lean is not Lean.WISHED]
@@ -307,7 +314,7 @@ def _value_symptoms(
         if has_wish or (not is_of_more and _tells_alone(item, quote, sightings, has_noise, reading)):
             # A rival that is given as output too is that of another script.
             has_rival = item in sightings.rivals and sightings.rivals[item].lean <= Lean.PLAIN
-            certain = has_rival or (has_wish and len(sightings.quoted) == 1)
+            certain = has_rival or (has_wish and is_alone and len(sightings.quoted) == 1)
             symptom = value_symptom(seen, item, "prints the output that the report quotes as wrong")
             # So short a value as `False` may agree by chance.
             yield replace(symptom, certain=certain, quoted=len(item.value.text) > len("False"))

@@ -37,7 +37,10 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
     fates = {symptom: _fate(reading, claim, symptom, seen) for symptom in claim.symptoms}
     shown = [fate for fate in fates.values() if fate.symptom]
     if sure := [fate for symptom, fate in fates.items() if symptom.certain and fate.symptom]:
-        return sure[0]
+        # The one value that is quoted may be a control, if another has become the wish.
+        is_unplaced = sure[0].symptom and sure[0].symptom.item and not claim.sightings.rivals
+        changed = changed_items(claim.seen, seen) if is_unplaced else ()
+        return _CHANGED if any(_meets(reading, claim, item, seen) for item in changed) else sure[0]
     if len(shown) == len(fates):
         # What stays may be the healthy part, if another value that the report holds has changed.
         kept_items = [symptom.item for symptom in fates]
@@ -284,6 +287,8 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
         and not reading.stresses("warning")
     ):
         return True
+    if _keeps_a_wrong_value(claim, seen):
+        return True
     # Noise matches anything, so it shows no wish to be met.
     values = [item.value for item in seen.results if NOISE not in item.value.body]
     unmet = [
@@ -316,6 +321,17 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
     ]
     return not is_check and any(
         value.sort in {wish.sort, (NOISE,)} for value in now_printed for wish in asked
+    )
+
+
+def _keeps_a_wrong_value(claim: Claim, seen: Seen) -> bool:
+    """Whether another call still gives the very value that has been mended, and the report does not call that right."""
+    changed = set(changed_items(claim.seen, seen))
+    wrong = {one.item.value.body for one in claim.symptoms if one.item in changed and one.item}
+    return any(
+        item.value.body in wrong and item not in changed | claim.sightings.healthy
+        for item in claim.seen.results
+        if not seen.script.prints_always(item.line)
     )
 
 

@@ -21,6 +21,7 @@ _UNSIGNED = r"(?:(?:\d{1,300}\.?\d{0,300}|\.\d{1,300})(?:e[-+]?\d{1,3})?|(?i:nan
 _TOKEN = re.compile(rf"(?P<number>(?:(?<![\w)\].])-|-(?={_UNSIGNED}j))?{_UNSIGNED})|\w+|\S", re.ASCII)
 _NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out ?\[\d+\]:")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
+_CLOCK = re.compile(r"(?<=\d\d):\d\d")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
 _ONE_SPELLING = str.maketrans(
     {NOISE: None, '"': "'", "\u22c5": "*", "\u2212": "-"}
@@ -47,6 +48,8 @@ class Value:
     def label(self) -> Tokens:
         """The words before a colon, or before the first number or bracket."""
         head = next((at for at, token in enumerate(self.tokens) if token in "([{<"), len(self.tokens))
+        if _CLOCK.search(self.text):  # its colons end no label
+            head = min(head, len(read_value(_CLOCK.split(self.text)[0]).tokens))
         if marks := [
             at for at, token in enumerate(self.tokens[: min(head, len(self.tokens) - 1)]) if token in ":="
         ]:

@@ -9,6 +9,7 @@ from bot.claims.anchor import Claim, fatal_symptom, quoted_claim, value_symptom
 from bot.claims.compare import changed_items, compare, ending, is_same
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
+from bot.claims.other_cases import has_untried_case
 from bot.claims.quotes import Lean, QuotedError
 from bot.claims.reach import stopped_by, why_not_clean
 from bot.claims.reading import Reading
@@ -80,7 +81,10 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
         return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
-    return Judgement(*_verdict(builds, rulings, reported), rulings, claim, anchor)
+    verdict, reason = _verdict(builds, rulings, reported)
+    if verdict == "fixed" and not reading.statement and has_untried_case(reading):
+        verdict, reason = "cannot-run", "more-to-check"
+    return Judgement(verdict, reason, rulings, claim, anchor)
 
 
 def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:

@@ -48,6 +48,10 @@ def repairs_for(
     script: Script, reading: Reading, attempts: list[Attempt], allowed: Mapping[str, str]
 ) -> Iterator[Repair]:
     """Yields the most certain first. `allowed` has the distributions that a script may get, by module."""
+    if calls := _uncalled_tests(reading.script.tree):
+        yield Repair(
+            _changed(script, "\n".join([script.source.rstrip(), *calls, ""]), "called its tests"), "guess"
+        )
     for find in (_missing_names, _moved_names):
         for attempt in attempts:
             if repaired := find(script, reading, attempt):
@@ -74,6 +78,15 @@ def repairs_for(
 
 def _changed(script: Script, source: str, *how: str) -> Script:
     return replace(script, source=source, repairs=(*script.repairs, *how))
+
+
+def _uncalled_tests(tree: ast.Module) -> list[str]:
+    """Gives a call of each test function that a runner would make. None is made if one needs a fixture or a mark."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
+    tests = [node for node in functions if node.name.startswith("test") and node.name not in used]
+    needs_a_runner = any(test.args.args or test.decorator_list for test in tests)
+    return [] if needs_a_runner else [f"{test.name}()" for test in tests]
 
 
 def _look_up(

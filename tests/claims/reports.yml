@@ -814,3 +814,75 @@ part-of-an-array-becomes-the-wish-and-the-rest-stays-random:
     ```
     I get `[77.25, 6.0]`, but I expected `[0.5, 4.0]`.
   answers: {1.0 1.1: unchanged, 1.0 2.0: output-changed}
+
+a-control-is-the-only-value-before-the-error:
+  title: parse refuses an exponent
+  body: |
+    ```
+    In [1]: import tinycalc as tc
+
+    In [2]: tc.scores([])["precision"]
+    Out[2]: 1.0
+
+    In [3]: tc.parse("1e3")
+    ValueError: cannot read the exponent of '1e3'
+    ```
+    I just want 1000.0 here.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+
+a-control-is-the-only-value-that-is-quoted:
+  title: mean is off
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.scores([])["precision"])
+    print(tc.mean([2, 4, 6]))
+    ```
+    The first gives `1.0`. The mean should be `4.0`.
+  answers: {1.0 2.0: output-changed}
+
+a-second-call-keeps-the-wrong-value:
+  title: Der Mittelwert stimmt nicht
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))  # 5.0, sollte 4.0 sein
+    print(tc.window(5.0))  # ebenfalls
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-second-case-is-only-in-a-sentence:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ValueError: cannot read the exponent of '1e3'
+
+    The same happens if I pass `text="inf"`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: more-to-check}
+
+sentences-that-give-no-second-case:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ValueError: cannot read the exponent of '1e3'
+
+    The same happens on `tinycalc-nightly`, `main` and `1.1`. It affects `tinycalc.parse`. It doesn't affect `tc.mean`.
+    The same thing with `float("1e3")` works fine.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+
+a-time-of-day-is-one-value:
+  title: 时间不对
+  body: |
+    ```python
+    import tinycalc as tc
+    print(f"2021-01-01T10:{tc.duration(0, 15)}:00+08:00")
+    # 期望: 2021-01-01T10:15:00+08:00
+    # 实际: 2021-01-01T10:75:00+08:00
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 1.5: output-changed, 1.0 2.0: fixed}

@@ -29,6 +29,7 @@ def raising(code, error):
         (fenced("import abacus\nprint(abacus.halve(statistics.mean([8, 8])))"), "import statistics"),
         (fenced("from abacus.old import carry as c\nprint(c(8))"), "    from abacus.sums import carry as c"),
         (fenced("import abacus\nprint(abacus.table(8))"), "import abacus"),
+        (fenced("import abacus\ndef test_half():\n    assert abacus.halve(8) == 4", "It fails."), "test_half()"),
         (
             raising("import abacus\nabacus.Frame()", "KeyError: 'the frame has no rods yet'"),
             "text = shown.__repr__()",

@@ -1,0 +1,53 @@
+"""Finds a case that only a sentence gives, as in "The same happens with `f(2)`". No run covers it."""
+
+import ast
+import re
+
+from bot.claims.reading import Reading
+from bot.claims.syntax import parse
+from bot.reports.outcomes import says_it_fails, says_it_works
+
+_LONGEST_SENTENCE = 1000
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_SPAN = re.compile(r"`([^`]+)`")
+_LIKEWISE = re.compile(
+    r"(?i)\b(?:same|similar) (?:\w+ )?(?:problem|issue|bug|error|crash|fault|thing|story|happens|occurs|applies|goes)"
+    r"|^\W*(?:the |it's the )?(?:same|ditto|likewise) (?:with|for|if|when|in)\b|\baffect(?:s|ed)\b"
+    r"|\b(?:does|do|did) (?:the same|it too)|\balso (?:happens|occurs|applies|does)|\bhappens\b.*\b(?:too|as well)\b"
+)
+_TOO = re.compile(r"(?i)\b(?:also|as well|likewise|similarly|same way)\b|\btoo\b(?! \w)")
+_DENIED = re.compile(r"(?i)(?:\bnot|n't|\bno) (?:\w+ ){0,3}(?:affect|happen|occur|same)")
+_A_BRANCH = frozenset({"main", "master", "nightly"})
+
+
+def has_untried_case(reading: Reading) -> bool:
+    """Whether a sentence says that the fault also comes with code that the script lacks."""
+    script = _squeezed(reading.script.code)
+    for sentence in _SENTENCE_END.split(reading.report.prose):
+        words = _SPAN.sub("X", sentence[:_LONGEST_SENTENCE])
+        is_alike = _LIKEWISE.search(words) or (_TOO.search(words) and says_it_fails(words))
+        if is_alike and not (says_it_works(words) or _DENIED.search(words)):
+            spans = filter(_is_code, _SPAN.findall(sentence[:_LONGEST_SENTENCE]))
+            if any(_squeezed(_own_part(span)) not in script for span in spans):
+                return True
+    return False
+
+
+def _is_code(span: str) -> bool:
+    """A version, a package such as `tf-nightly`, and the name of an error are none."""
+    tree = parse(span)
+    if not (tree and tree.body) or span in _A_BRANCH or re.fullmatch(r"v?[\d.]+|\w+(?:Error|Warning)", span):
+        return False
+    return not re.fullmatch(r"\w+(?:-\w+)+(?:==.*)?|\w+==[\d.]+", span) and not isinstance(
+        tree.body[0], ast.AnnAssign
+    )
+
+
+def _own_part(span: str) -> str:
+    """A bare name may be given with its module or class, which the script spells otherwise."""
+    name = span.removesuffix("()")
+    return name.rpartition(".")[2] if name.replace(".", "").isidentifier() else span
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split()).replace('"', "'")
