@@ -363,12 +363,10 @@ def _unquoted_symptoms(
 
 def _disagreements(reading: Reading, seen: Seen) -> Iterator[tuple[Item, Item]]:
     """Two results in a row that differ plainly, one labelled as a reference and the other as its subject."""
-    judging = reading.profile.judging
+    references, subjects = reading.profile.references, reading.profile.judging.all_subjects
     for pair in pairwise(item for item in seen.results if item.value.elements):
-        reference, subject = sorted(
-            pair, key=lambda item: item.value.words.isdisjoint(judging.all_references)
-        )
-        rest = reference.value.words - judging.all_references, subject.value.words - judging.all_subjects
+        reference, subject = sorted(pair, key=lambda item: item.value.words.isdisjoint(references))
+        rest = reference.value.words - references, subject.value.words - subjects
         is_pair = rest[0] == rest[1] and rest[0] < reference.value.words and rest[1] < subject.value.words
         # With random inputs, each side may have drawn its own. A long array is printed only in part.
         is_whole = not any(NOISE in item.value.tokens or "..." in item.value.text for item in pair)

@@ -1,5 +1,6 @@
 """Compares one build with the anchor, statement by statement, and with the wish."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
 from bot.claims.stated import rule_on_statement
 from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, number_gap
+from bot.reports.shapes import is_sentence
 
 _CHANGED = Ruling(reason="output-changed")
 
@@ -242,7 +244,7 @@ def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | No
             and is_same(other, seen.by_place.get(other.place))
         )
         tolerance = SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
-        is_reference = not was.words.isdisjoint(reading.profile.judging.all_references)
+        is_reference = not was.words.isdisjoint(reading.profile.references)
         apart = distance(was, other.value)
         has_met = apart > SAME_VALUE and distance(new, other.value) <= min(tolerance, apart / 10)
         if (
@@ -298,6 +300,18 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
         if not any(gap(quote.value, value, loosely=True) < 1 or holds(value, quote.value) for value in values)
     ]
     doubtful = [one.item.value for one in kept if one.item and one.item not in claim.sightings.healthy]
+    # One wish may be for several calls. A control mostly comes before the fault, so a later value is in doubt.
+    first_mended = min(
+        (one.item.line for one in claim.symptoms if one.item and one not in kept), default=math.inf
+    )
+    later = [
+        one.item.value
+        for one in kept
+        if one.item and one.item.value in doubtful and one.item.line > first_mended
+    ]
+    wishes = [quote for quote in claim.sightings.unseen if quote.lean is Lean.WISHED and not quote.beside]
+    if any(quote.value.sort == value.sort for quote in wishes for value in later):
+        return True
     if any(
         quote.value.sort == value.sort
         for quote in unmet
@@ -319,9 +333,16 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
     now_printed = [
         item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
     ]
-    return not is_check and any(
-        value.sort in {wish.sort, (NOISE,)} for value in now_printed for wish in asked
-    )
+    return not is_check and any(_could_be_for(quote, value) for value in now_printed for quote in unmet)
+
+
+def _could_be_for(wish: Quote, value: Value) -> bool:
+    """Whether a wish that is not met may be for this value, which an error or a crash had kept from being printed."""
+    is_wished = wish.lean is Lean.WISHED
+    if is_wished and wish.pasted and not is_sentence(wish.value.text):
+        return True
+    is_a_value = (is_wished and wish.value.array) or (wish.lean <= Lean.PLAIN and not wish.bare)
+    return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}
 
 
 def _keeps_a_wrong_value(claim: Claim, seen: Seen) -> bool:

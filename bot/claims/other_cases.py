@@ -5,7 +5,9 @@ import re
 
 from bot.claims.reading import Reading
 from bot.claims.syntax import parse
+from bot.reports.layout import Row
 from bot.reports.outcomes import says_it_fails, says_it_works
+from bot.reports.script.inline import OUTCOME, calls_in_sentences
 
 _LONGEST_SENTENCE = 1000
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
@@ -21,16 +23,28 @@ _A_BRANCH = frozenset({"main", "master", "nightly"})
 
 
 def has_untried_case(reading: Reading) -> bool:
-    """Whether a sentence says that the fault also comes with code that the script lacks."""
+    """Whether a sentence tells of a fault in code that the script lacks."""
     script = _squeezed(reading.script.code)
     for sentence in _SENTENCE_END.split(reading.report.prose):
-        words = _SPAN.sub("X", sentence[:_LONGEST_SENTENCE])
-        is_alike = _LIKEWISE.search(words) or (_TOO.search(words) and says_it_fails(words))
-        if is_alike and not (says_it_works(words) or _DENIED.search(words)):
-            spans = filter(_is_code, _SPAN.findall(sentence[:_LONGEST_SENTENCE]))
-            if any(_squeezed(_own_part(span)) not in script for span in spans):
-                return True
+        sentence = sentence[:_LONGEST_SENTENCE]
+        words = _SPAN.sub("X", sentence)
+        if says_it_works(words) or _DENIED.search(words):
+            continue
+        if _LIKEWISE.search(words) or (_TOO.search(words) and says_it_fails(words)):
+            cases = list(filter(_is_code, _SPAN.findall(sentence)))
+        else:
+            told = (row.text for row in calls_in_sentences([Row(0, sentence)]))
+            cases = [
+                call for call in told if reading.script.would_do_work(call) and _is_subject(call, sentence)
+            ]
+        if any(_squeezed(_own_part(case)) not in script for case in cases):
+            return True
     return False
+
+
+def _is_subject(call: str, sentence: str) -> bool:
+    """In "`f(1)` gives `Sum(2)`", the second is a result."""
+    return bool(OUTCOME.match(sentence.partition(f"`{call}`")[2]))
 
 
 def _is_code(span: str) -> bool:

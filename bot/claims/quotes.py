@@ -41,8 +41,8 @@ _WISH = (
 )
 _OUTPUT = r"prints?|printed|gives?|returns?|returned|outputs?|logs?|results?|raises|throws"
 _TURNS = (
-    rf"(?P<wished>{_WISH})|(?P<got>actual|got|(?:i|we) get|observed|wrong|incorrect)|(?P<output>{_OUTPUT})"
-    r"|(?P<other>instead of|rather than)|(?P<plain>but|however|whereas|while|instead)"
+    rf"(?P<wished>{_WISH})|(?P<got>actual|(?:what|actually) happen\w+|got|(?:i|we) get|observed|wrong|incorrect)"
+    rf"|(?P<output>{_OUTPUT})|(?P<other>instead of|rather than)|(?P<plain>but|however|whereas|while|instead)"
 )
 _IS_WISHED = re.compile(r"`* ?(?:(?:is|was|would be) (?:the )?|\()(?:expected|correct|right)\b(?!:)")
 _RELEASE = r"(?<![\d.])(\d{1,4}\.\d{1,3})(?!\d)"
@@ -117,7 +117,9 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
             is_typed = text.lstrip().startswith((">>>", "In ["))
             lean = Lean.PLAIN if not is_typed else lean if lean is Lean.WISHED else Lean.OUTPUT
         elif line.part == "title" or text in told:  # and not a form's short answer, such as a version
-            lean = reader.take_words(text, lean if lean is Lean.WISHED and line.heading else Lean.PLAIN)
+            # Under "Actual", sentences tell of inputs too. A lone value is the result.
+            follows_heading = line.heading and (lean is Lean.WISHED or re.fullmatch(r"`[^`]+`\.?", text))
+            lean = reader.take_words(text, lean if follows_heading else Lean.PLAIN)
             lean = Lean.PLAIN if line.part == "title" else lean  # which introduces no block
         previous = line
     reader.take_block(lines, lean)
@@ -133,7 +135,7 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
 class _Reader:
     def __init__(self, script: Script, profile: Profile, words: str) -> None:
         self._script, self._profile, self.found = script, profile, Quotes()
-        references = "|".join(map(re.escape, sorted(profile.judging.all_references - {profile.module})))
+        references = "|".join(map(re.escape, sorted(profile.references)))
         self._turn = re.compile(
             rf"(?i)\b(?:(?P<reference>(?:{references})(?:'s \w+| (?:\w+ )?(?:{_OUTPUT})))|{_TURNS})\b"
         )
@@ -182,7 +184,8 @@ class _Reader:
         self.found.warnings += [one.partition("`")[0] for one in warnings_in([text], self._profile)]
         text = _LIST_MARK.sub("", text)
         whole = read_value(text.rstrip("*").partition(" #")[0] if beside else text.rstrip("*"))
-        if whole.array or len(whole.tokens) > (not beside):  # a line of output with no fence around it
+        is_a_version = whole.array and re.search(r"\d\.\d+\.\d", text)  # as in "numpy 1.19.5"
+        if not is_a_version and (whole.array or len(whole.tokens) > (not beside)):  # output with no fence
             self._mention(
                 Quote(whole, self._lean_of_label(whole, opening), bare=not whole.array, beside=beside)
             )
@@ -209,7 +212,7 @@ class _Reader:
         return lean
 
     def _lean_of_label(self, value: Value, otherwise: Lean) -> Lean:
-        is_reference = not value.words.isdisjoint(self._profile.judging.all_references)
+        is_reference = not value.words.isdisjoint(self._profile.references)
         said = Lean.WISHED if is_reference else self.lean_of(" ".join(value.label))
         return said if said in {Lean.WISHED, Lean.GOT} else otherwise
 

@@ -153,10 +153,13 @@ class Script(Syntax):
     @cached_property
     def has_commented_work(self) -> bool:
         """Whether a comment is a statement that would call the runtime, and that the script does not have."""
-        trees = (
-            parse(text) for _, text in self.comments if "(" in text and not self.spells(read_value(text))
-        )
-        statements = (node for tree in trees if tree for node in tree.body if not _is_a_value(node))
+        texts = (text for _, text in self.comments if "(" in text and not self.spells(read_value(text)))
+        return any(map(self.would_do_work, texts))
+
+    def would_do_work(self, code: str) -> bool:
+        """Whether other code uses the runtime or this script's variables."""
+        tree = parse(code)
+        statements = (node for node in (tree.body if tree else ()) if not _is_a_value(node))
         return any(_names(node, ast.Load) & (self._runtime_names | self._variables) for node in statements)
 
     @cached_property

@@ -61,7 +61,7 @@ def _raises(reading: Reading, seen: Seen, name: str) -> Ruling:
 
 def _prints(reading: Reading, seen: Seen, text: str) -> Ruling:
     """What the script only repeats from its own text, or prints as a reference, is no result."""
-    wish, script, references = read_value(text), reading.script, reading.profile.judging.all_references
+    wish, script, references = read_value(text), reading.script, reading.profile.references
     shown = [
         item
         for item in seen.items

@@ -39,6 +39,11 @@ class Profile(Section):
     triage: dict[str, Any] = Field(default={})
     """Config for repositories of this runtime: laid over the defaults, and under the repository's own."""
 
+    @property
+    def references(self) -> frozenset[str]:
+        """The labels of results that are taken as right. The library is not its own reference."""
+        return self.judging.all_references - {self.module}
+
     def adjusted(self, reading: Reading, packages: Sequence[str]) -> "Profile":
         """Lays a repository's own `reading` and `packages` over it."""
         if not packages and dict(reading) == _NOTHING_TO_ADJUST:

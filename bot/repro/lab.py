@@ -142,7 +142,7 @@ class Lab:
             if theirs := with_reporters_python(found, worded, usual.first_verdict):
                 on_progress(f"Trying again, having {theirs.repairs[-1]}")
                 again = _repaired(theirs, start, on_progress)
-                if again.first_verdict.verdict != "cannot-run" or again.first_verdict.newest_failure:
+                if not again.first_verdict.spoiled_by:
                     return again
             return usual
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bot.comments.verdict import evidence_of
 from bot.findings import Verdict
 from bot.reports.model import Script
+from bot.reports.suggestions import FATAL
 from bot.repro.investigation import Investigation
 from bot.words import counted
 
@@ -51,10 +52,11 @@ def covering_all(
 
 
 def _is_clear(other: Verdict, first: Verdict) -> bool:
-    """A script that just runs is clear of a crash or an error. It may well print a second wrong value."""
+    """A script that just runs is clear of a crash. If it prints, it may well show a second fault."""
     if other.verdict in {"fixed", "not-reproduced"} or (other.runs and other.runs[-1].passed):
         return True
     just_runs = (
         other.reason in {"nothing-to-check", "unchanged", "no-anchor"} and other.runs[-1].outcome == "ok"
     )
-    return just_runs and first.claim not in {"wrong-result", "missing-error"}
+    is_silent = other.reason == "nothing-to-check" and first.claim not in {"wrong-result", "missing-error"}
+    return just_runs and (is_silent or first.claim is None or first.claim in FATAL)

@@ -860,7 +860,7 @@ a-second-case-is-only-in-a-sentence:
     ```
     ValueError: cannot read the exponent of '1e3'
 
-    The same happens if I pass `text="inf"`.
+    The same happens if I pass `text="1E3"`.
   answers: {1.0 1.1: reproduced, 1.0 2.0: more-to-check}
 
 sentences-that-give-no-second-case:
@@ -872,7 +872,7 @@ sentences-that-give-no-second-case:
     ```
     ValueError: cannot read the exponent of '1e3'
 
-    The same happens on `tinycalc-nightly`, `main` and `1.1`. It affects `tinycalc.parse`. It doesn't affect `tc.mean`.
+    The same happens on `tinycalc-nightly`, `main` and `1.1.0`. It affects `tinycalc.parse`. It doesn't affect `tc.mean`.
     The same thing with `float("1e3")` works fine.
   answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
 
@@ -886,3 +886,73 @@ a-time-of-day-is-one-value:
     # 实际: 2021-01-01T10:75:00+08:00
     ```
   answers: {1.0 1.1: reproduced, 1.0 1.5: output-changed, 1.0 2.0: fixed}
+
+one-wish-is-for-two-calls:
+  title: The device is lost
+  body: |
+    ```
+    In [1]: import tinycalc as tc
+
+    In [2]: tc.power(3, 2)
+    Out[2]: -2
+
+    In [3]: tc.window(80)
+    Out[3]: 80
+    ```
+    I expect 9 from both.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-goes-and-other-words-come-in-place-of-the-wish:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"), "metres")
+    ```
+    I get a `ValueError`.
+
+    ### Expected output
+    ```
+    1 km, or 1000.0 m
+    ```
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-goes-and-the-wish-is-in-another-language:
+  title: parse refuse un exposant
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ValueError: cannot read the exponent of '1e3'
+
+    Je m'attendais à `100.0`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-sentence-tells-what-another-call-gives:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ValueError: cannot read the exponent of '1e3'
+
+    Worse, `tc.window(-3)` returns a negative size.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: more-to-check}
+
+a-lone-value-under-its-heading-is-also-an-input:
+  title: The first bound is lost
+  body: |
+    ### Actual result
+
+    `(0, 9)`
+
+    ### Steps
+
+    ```python
+    import tinycalc as tc
+    limits = (0, 9)
+    print(tc.bounds([2, 4]))
+    ```
+  answers: {1.0 1.1: reproduced}

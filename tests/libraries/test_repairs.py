@@ -29,7 +29,10 @@ def raising(code, error):
         (fenced("import abacus\nprint(abacus.halve(statistics.mean([8, 8])))"), "import statistics"),
         (fenced("from abacus.old import carry as c\nprint(c(8))"), "    from abacus.sums import carry as c"),
         (fenced("import abacus\nprint(abacus.table(8))"), "import abacus"),
-        (fenced("import abacus\ndef test_half():\n    assert abacus.halve(8) == 4", "It fails."), "test_half()"),
+        (
+            fenced("import abacus\ndef test_half():\n    assert abacus.halve(8) == 4", "It fails."),
+            "test_half()",
+        ),
         (
             raising("import abacus\nabacus.Frame()", "KeyError: 'the frame has no rods yet'"),
             "text = shown.__repr__()",
@@ -53,6 +56,13 @@ def test_the_repaired_script_proves_the_fix_and_is_shown(judge, body, added):
     assert added in verdict.script.splitlines()
     comment = render_verdict(verdict)
     assert added in comment and verdict.repairs[-1] in comment
+
+
+def test_a_second_script_that_prints_stands_in_the_way_of_a_fix(judge):
+    second = fenced("import abacus\nprint(abacus.to(8, 'cpu'))", "and this one raises:")
+    first = raising("import abacus\nprint(abacus.Frame())", "KeyError: 'the frame has no rods yet'")
+    assert judge(first).verdict == "fixed"
+    assert judge(f"This seems to work but moves nothing:\n\n{second}\n\n{first}").reason == "more-to-check"
 
 
 def test_a_name_that_the_library_lacks_stays_an_error(judge):

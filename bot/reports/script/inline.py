@@ -10,7 +10,7 @@ from bot.reports.script.syntax import parse
 
 _SPAN = re.compile(r"`([^`]{8,}+)`")
 _APART = re.compile(r" {4}|\t|`[^`]{8,}+`\s*+$")
-_OUTCOME = re.compile(
+OUTCOME = re.compile(
     r"(?i) (?:gives?|returns?|prints|yields|produces|raises|throws|fails|crashes|segfaults|hangs|should|results in"
     r"|evaluates|is wrong|does ?n[o']t)\b"
 )
@@ -32,13 +32,13 @@ def set_apart(block: Block) -> Iterator[list[Row]]:
 
 def calls_in_sentences(rows: list[Row]) -> list[Row]:
     """Calls of which a sentence tells the outcome, as in "`f(1)` gives 2", and its assignments."""
-    told = [row for row in rows if len(row.text) < _LONGEST_LINE and _OUTCOME.search(row.text)]
+    told = [row for row in rows if len(row.text) < _LONGEST_LINE and OUTCOME.search(row.text)]
     return [row for row in spans(told) if _is_whole_call(row.text)]
 
 
 def calls_in_title(title: str) -> list[Row]:
     """There a call often has no backticks."""
-    subject = _OUTCOME.split(title[:_LONGEST_LINE])[0].rpartition("]: ")[2].strip()
+    subject = OUTCOME.split(title[:_LONGEST_LINE])[0].rpartition("]: ")[2].strip()
     is_call = subject != title.strip() and _is_whole_call(subject)
     return [Row(0, subject)] if is_call else calls_in_sentences([Row(0, title)])
 

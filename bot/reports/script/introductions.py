@@ -77,7 +77,8 @@ def _purpose(words: str) -> Purpose:
         return Purpose.CONTRAST
     if says_it_fails(words):
         return Purpose.FAULT
-    return Purpose.CONTRAST if says_it_works(words) or _WISHED.search(words) else Purpose.UNSAID
+    point = words.rpartition(" but ")[2]  # as in "it seems to work, but nothing is written"
+    return Purpose.CONTRAST if says_it_works(point) or _WISHED.search(words) else Purpose.UNSAID
 
 
 def announces_value(words: str) -> bool:
