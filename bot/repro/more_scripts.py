@@ -52,11 +52,11 @@ def covering_all(
 
 
 def _is_clear(other: Verdict, first: Verdict) -> bool:
-    """A script that just runs is clear of a crash. If it prints, it may well show a second fault."""
-    if other.verdict in {"fixed", "not-reproduced"} or (other.runs and other.runs[-1].passed):
-        return True
-    just_runs = (
-        other.reason in {"nothing-to-check", "unchanged", "no-anchor"} and other.runs[-1].outcome == "ok"
-    )
-    is_silent = other.reason == "nothing-to-check" and first.claim not in {"wrong-result", "missing-error"}
-    return just_runs and (is_silent or first.claim is None or first.claim in FATAL)
+    """A script that just runs is clear of a crash. Beside any other fault, what it prints may be a second one."""
+    if other.verdict == "fixed" or not other.runs:
+        return bool(other.runs)
+    newest, is_fatal = other.runs[-1], first.claim is None or first.claim in FATAL
+    just_runs = other.reason in {"nothing-to-check", "unchanged", "no-anchor"} and newest.outcome == "ok"
+    if newest.passed or (just_runs and first.claim not in {"wrong-result", "missing-error"}):
+        return is_fatal or other.newest_failure is not None or not newest.output.strip()
+    return False
