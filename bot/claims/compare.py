@@ -20,6 +20,7 @@ from bot.claims.reach import stopped_by, why_not_past
 from bot.claims.reading import Reading
 from bot.claims.record import Raised
 from bot.claims.ruling import HEAP_FLAT, Ruling
+from bot.claims.script import Script
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
 from bot.claims.stated import rule_on_statement
@@ -333,13 +334,17 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
     now_printed = [
         item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
     ]
-    return not is_check and any(_could_be_for(quote, value) for value in now_printed for quote in unmet)
+    return not is_check and any(
+        _could_be_for(quote, value, seen.script) for value in now_printed for quote in unmet
+    )
 
 
-def _could_be_for(wish: Quote, value: Value) -> bool:
+def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
     """Whether a wish that is not met may be for this value, which an error or a crash had kept from being printed."""
     is_wished = wish.lean is Lean.WISHED
-    if is_wished and wish.pasted and not is_sentence(wish.value.text):
+    text = wish.value.text.strip()
+    is_a_name = not wish.pasted and text.removesuffix("()").replace(".", "").isidentifier()
+    if is_wished and not (wish.bare or is_a_name or is_sentence(text) or script.spells(wish.value)):
         return True
     is_a_value = (is_wished and wish.value.array) or (wish.lean <= Lean.PLAIN and not wish.bare)
     return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}

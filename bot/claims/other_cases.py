@@ -19,6 +19,7 @@ _LIKEWISE = re.compile(
 )
 _TOO = re.compile(r"(?i)\b(?:also|as well|likewise|similarly|same way)\b|\btoo\b(?! \w)")
 _DENIED = re.compile(r"(?i)(?:\bnot|n't|\bno) (?:\w+ ){0,3}(?:affect|happen|occur|same)")
+_NEXT_WORDS = re.compile(r"^(?: (?!but )[\w']+){0,4}")
 _A_BRANCH = frozenset({"main", "master", "nightly"})
 
 
@@ -44,7 +45,7 @@ def has_untried_case(reading: Reading) -> bool:
 
 def _is_subject(call: str, sentence: str) -> bool:
     """In "`f(1)` gives `Sum(2)`", the second is a result."""
-    return bool(OUTCOME.match(sentence.partition(f"`{call}`")[2]))
+    return bool(OUTCOME.search(_NEXT_WORDS.findall(sentence.partition(f"`{call}`")[2])[0]))
 
 
 def _is_code(span: str) -> bool:

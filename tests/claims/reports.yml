@@ -938,7 +938,7 @@ a-sentence-tells-what-another-call-gives:
     ```
     ValueError: cannot read the exponent of '1e3'
 
-    Worse, `tc.window(-3)` returns a negative size.
+    Worse, `tc.window(-3)` silently returns a negative size.
   answers: {1.0 1.1: reproduced, 1.0 2.0: more-to-check}
 
 a-lone-value-under-its-heading-is-also-an-input:
@@ -956,3 +956,15 @@ a-lone-value-under-its-heading-is-also-an-input:
     print(tc.bounds([2, 4]))
     ```
   answers: {1.0 1.1: reproduced}
+
+an-error-goes-and-the-wished-expression-does-not-come:
+  title: parse refuses an exponent
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.parse("1e3"))
+    ```
+    ValueError: cannot read the exponent of '1e3'
+
+    I'd expect `1 * 10**3`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
