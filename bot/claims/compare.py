@@ -39,6 +39,10 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
         return Ruling(reason=stopped_by(reading, seen))
     fates = {symptom: _fate(reading, claim, symptom, seen) for symptom in claim.symptoms}
     shown = [fate for fate in fates.values() if fate.symptom]
+    # The fault may have been that the output ended too soon.
+    is_of_values = all(symptom.item for symptom in fates) and not claim.sightings.rivals
+    if shown and is_of_values and any(item.place not in claim.seen.by_place for item in seen.results):
+        return _CHANGED
     if sure := [fate for symptom, fate in fates.items() if symptom.certain and fate.symptom]:
         # The one value that is quoted may be a control, if another has become the wish.
         is_unplaced = sure[0].symptom and sure[0].symptom.item and not claim.sightings.rivals

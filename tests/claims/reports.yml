@@ -968,3 +968,17 @@ an-error-goes-and-the-wished-expression-does-not-come:
 
     I'd expect `1 * 10**3`.
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+the-output-ends-too-soon:
+  title: The last turns are missing
+  body: |
+    ```python
+    import tinycalc as tc
+    for turn in range(-4, tc.power(3, 2) - 9 + 1, 2) or [-4]:
+        print("turn", turn)
+    ```
+    ```
+    turn -4
+    ```
+    That is all of the output. There should be two more lines.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
