@@ -1,6 +1,6 @@
 """Compares one build with the anchor, statement by statement, and with the wish."""
 
-import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -28,6 +28,9 @@ from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, n
 from bot.reports.shapes import is_sentence
 
 _CHANGED = Ruling(reason="output-changed")
+_OF_SEVERAL = re.compile(
+    r"(?i)\b(?:(?:both|all|neither|each)(?: \w+){0,3} (?:should|must|wrong)|(?:from|for|in) both)\b"
+)
 
 
 def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
@@ -294,29 +297,20 @@ def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Se
         and not reading.stresses("warning")
     ):
         return True
-    if _keeps_a_wrong_value(claim, seen):
+    if _keeps_a_wrong_value(claim, seen) or _keeps_a_second_case(reading, claim, kept):
         return True
     # Noise matches anything, so it shows no wish to be met.
     values = [item.value for item in seen.results if NOISE not in item.value.body]
     unmet = [
         quote
         for quote in claim.sightings.unseen
-        if quote.lean is not Lean.GOT and (quote.value.array or quote.lean is Lean.WISHED)
+        if quote.lean is not Lean.GOT
+        if quote.value.array
+        or quote.lean is Lean.WISHED
+        or (quote.value.elements and not (quote.bare or quote.pasted))
         if not any(gap(quote.value, value, loosely=True) < 1 or holds(value, quote.value) for value in values)
     ]
     doubtful = [one.item.value for one in kept if one.item and one.item not in claim.sightings.healthy]
-    # One wish may be for several calls. A control mostly comes before the fault, so a later value is in doubt.
-    first_mended = min(
-        (one.item.line for one in claim.symptoms if one.item and one not in kept), default=math.inf
-    )
-    later = [
-        one.item.value
-        for one in kept
-        if one.item and one.item.value in doubtful and one.item.line > first_mended
-    ]
-    wishes = [quote for quote in claim.sightings.unseen if quote.lean is Lean.WISHED and not quote.beside]
-    if any(quote.value.sort == value.sort for quote in wishes for value in later):
-        return True
     if any(
         quote.value.sort == value.sort
         for quote in unmet
@@ -352,6 +346,15 @@ def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
         return True
     is_a_value = (is_wished and wish.value.array) or (wish.lean <= Lean.PLAIN and not wish.bare)
     return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}
+
+
+def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom]) -> bool:
+    """Whether a quoted value that stays may be no control. A control mostly comes before the fault."""
+    stayed = [one.item for one in kept if one.item and one.item not in claim.sightings.healthy]
+    mended = [one.item.place for one in claim.symptoms if one.item and one not in kept]
+    if not (stayed and mended):
+        return False
+    return max(item.place for item in stayed) > min(mended) or bool(_OF_SEVERAL.search(reading.report.prose))
 
 
 def _keeps_a_wrong_value(claim: Claim, seen: Seen) -> bool:

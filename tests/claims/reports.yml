@@ -982,3 +982,48 @@ the-output-ends-too-soon:
     ```
     That is all of the output. There should be two more lines.
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-later-case-of-a-loop-stays-wrong:
+  title: Two cases are mishandled
+  body: |
+    ```python
+    import tinycalc as tc
+    for name, call in {"power": lambda: tc.power(3, 2), "window": lambda: [tc.window(80)]}.items():
+        print(name, call())
+    ```
+    ```
+    power -2
+    window [80]
+    ```
+    I was hoping for `9`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+the-first-of-two-cases-stays-wrong:
+  title: Two cases are mishandled
+  body: |
+    ```python
+    import tinycalc as tc
+    print([tc.window(80)])
+    print(tc.power(3, 2))
+    ```
+    ```
+    [80]
+    -2
+    ```
+    Both should give `9`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+one-of-two-wishes-in-words-and-numbers-is-unmet:
+  title: Falsche Einheiten
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.window(1000), "kB")
+    print(tc.power(3, 2))
+    ```
+    ```
+    1000 kB
+    -2
+    ```
+    Ich hatte auf `1 MB` und `9` gehofft.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
