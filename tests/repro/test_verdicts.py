@@ -134,7 +134,7 @@ def test_a_failed_control_is_an_error_and_never_a_verdict_on_the_report(judge):
             "needs-package",
         ),
         ("import sys\ntoy.reshape(int(sys.argv[1]))", "exception", "script-error"),
-        ("def test_it():\n    toy.reshape(-1)", "ok", "never-called"),
+        ("def test_it(session):\n    toy.reshape(-1)", "ok", "never-called"),
         ("toy.reshape(size)", "exception", "script-error"),
         ("toy.reshape(", "exception", "script-error"),
         ("import sys; sys.exit(139)", "exception", "script-error"),
