@@ -349,12 +349,14 @@ def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
 
 
 def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom]) -> bool:
-    """Whether a quoted value that stays may be no control. A control mostly comes before the fault."""
+    """Whether a wish may also be for a quoted value that stays. A control mostly comes before the fault."""
     stayed = [one.item for one in kept if one.item and one.item not in claim.sightings.healthy]
     mended = [one.item.place for one in claim.symptoms if one.item and one not in kept]
     if not (stayed and mended):
         return False
-    return max(item.place for item in stayed) > min(mended) or bool(_OF_SEVERAL.search(reading.report.prose))
+    wishes = (quote for quote in claim.sightings.unseen if quote.lean is Lean.WISHED and not quote.beside)
+    later = {item.value.sort for item in stayed if item.place > min(mended)}
+    return any(wish.value.sort in later for wish in wishes) or bool(_OF_SEVERAL.search(reading.report.prose))
 
 
 def _keeps_a_wrong_value(claim: Claim, seen: Seen) -> bool:

@@ -988,14 +988,14 @@ a-later-case-of-a-loop-stays-wrong:
   body: |
     ```python
     import tinycalc as tc
-    for name, call in {"power": lambda: tc.power(3, 2), "window": lambda: [tc.window(80)]}.items():
+    for name, call in {"power": lambda: tc.power(3, 2), "window": lambda: tc.window(80)}.items():
         print(name, call())
     ```
     ```
     power -2
-    window [80]
+    window 80
     ```
-    I was hoping for `9`.
+    I expect `9`.
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
 
 the-first-of-two-cases-stays-wrong:
