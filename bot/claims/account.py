@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from bot.claims.compare import changed_items
+from bot.claims.changes import changed_items
 from bot.claims.offers import likely_statements
 from bot.claims.quotes import Lean
 from bot.claims.reading import Reading

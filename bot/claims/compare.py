@@ -1,7 +1,5 @@
 """Compares one build with the anchor, statement by statement, and with the wish."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.claims import errors
@@ -14,23 +12,20 @@ from bot.claims.anchor import (
     quoted_claim,
     warning_symptoms,
 )
+from bot.claims.changes import changed_items, is_same, new_items
 from bot.claims.leaks import is_flat
 from bot.claims.quotes import Lean, Quote
 from bot.claims.reach import stopped_by, why_not_past
 from bot.claims.reading import Reading
 from bot.claims.record import Raised
 from bot.claims.ruling import HEAP_FLAT, Ruling
-from bot.claims.script import Script
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
 from bot.claims.stated import rule_on_statement
-from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, number_gap
-from bot.reports.shapes import is_sentence
+from bot.claims.values import LAST_DIGITS, NOISE, distance, gap
+from bot.claims.wishes import leaves_a_wish, met_wish, wishes_for
 
 _CHANGED = Ruling(reason="output-changed")
-_OF_SEVERAL = re.compile(
-    r"(?i)\b(?:(?:both|all|neither|each)(?: \w+){0,3} (?:should|must|wrong)|(?:from|for|in) both)\b"
-)
 
 
 def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
@@ -50,12 +45,12 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
         # The one value that is quoted may be a control, if another has become the wish.
         is_unplaced = sure[0].symptom and sure[0].symptom.item and not claim.sightings.rivals
         changed = changed_items(claim.seen, seen) if is_unplaced else ()
-        return _CHANGED if any(_meets(reading, claim, item, seen) for item in changed) else sure[0]
+        return _CHANGED if any(met_wish(reading, claim, item, seen) for item in changed) else sure[0]
     if len(shown) == len(fates):
         # What stays may be the healthy part, if another value that the report holds has changed.
         kept_items = [symptom.item for symptom in fates]
         has_moved = any(
-            _meets(reading, claim, item, seen)
+            met_wish(reading, claim, item, seen)
             or (item not in kept_items and _is_in_report(item, claim, reading))
             for item in changed_items(claim.seen, seen)
         )
@@ -67,25 +62,9 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
         return _another_fault(reading, claim, seen) or doubt
     kept = [symptom for symptom, fate in fates.items() if fate.symptom]
     mended = [fate for fate in deciding if fate.is_clear]
-    if not mended or _leaves_a_wish(reading, claim, kept, seen):
+    if not mended or leaves_a_wish(reading, claim, kept, seen):
         return _CHANGED
     return _another_fault(reading, claim, seen) or mended[0]
-
-
-def changed_items(before: Seen, after: Seen) -> Iterator[Item]:
-    return (item for item in before.items if not is_same(item, after.by_place.get(item.place)))
-
-
-def is_same(old: Item, new: Item | None) -> bool:
-    """Noise in the old one stands for anything. A set has no order."""
-    was, now = old.value, new.value if new else Value("", ())
-    if was.body == (NOISE,) or (
-        ":" not in was.body and (was.label, was.sorted_body) == (now.label, now.sorted_body)
-    ):
-        return True
-    return len(was.tokens) == len(now.tokens) and all(
-        a in (b, NOISE) for a, b in zip(was.tokens, now.tokens, strict=True)
-    )
 
 
 def _is_in_report(item: Item, claim: Claim, reading: Reading) -> bool:
@@ -146,12 +125,6 @@ def ending(refusal: Raised | None) -> str:
     return "raises a clean exception" + " inside a `try`" * refusal.caught
 
 
-def new_items(before: Seen, after: Seen) -> Iterator[Item]:
-    """Those that the script prints, and that hold more than its own words."""
-    printed = (item for item in after.items if item.how == "printed" and item.place not in before.by_place)
-    return (item for item in printed if item.value.elements and not after.script.spells(item.value))
-
-
 def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Raised, seen: Seen) -> Ruling:
     profile, script = reading.profile, seen.script
     earlier = [one for one in _new_errors(claim, seen) if not one.caught and one.lines < error.lines]
@@ -199,175 +172,16 @@ def _fate_of_value(reading: Reading, claim: Claim, symptom: Symptom, old: Item, 
     still = Ruling(replace(symptom, records=seen.records, item=new, text=new.value.text))
     if is_same(old, new):
         return still
-    if mended := _meets(reading, claim, old, seen):
+    if mended := met_wish(reading, claim, old, seen):
         return _doubt(reading, claim, seen) or (_CHANGED if _new_errors(claim, seen) else mended)
     if quote and quote.pasted and NOISE not in new.value.tokens:
         was, now = gap(quote.value, old.value), gap(quote.value, new.value)
-        wishes = [one.value for one in _wishes(reading, claim, old) if one.value.array and one.pasted]
+        wishes = [one.value for one in wishes_for(reading, claim, old) if one.value.array and one.pasted]
         # The last digits are not the point if this machine never gave them, or if the wish is far off.
         is_rough = was > SAME_VALUE or (wishes and all(distance(one, new.value) > 0.01 for one in wishes))
         if now == 0 or (is_rough and now <= LAST_DIGITS):
             return still
     return _doubt(reading, claim, seen) or _CHANGED
-
-
-def _meets(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | None:
-    """Whether a value has become the wished one, or the one that it stood beside."""
-    if (item := seen.by_place.get(old.place)) is None or old.how == "compared":
-        return None
-    was, new = old.value, item.value
-    pairs = list(zip(was.tokens, new.tokens, strict=True)) if len(was.tokens) == len(new.tokens) else []
-    moved = [(a, b) for a, b in pairs if a not in (b, NOISE)]
-    if any(b == NOISE for _, b in moved) or (not pairs and NOISE in new.tokens):
-        return None
-    wishes, asked = _wishes(reading, claim, old), "prints the output that the report asks for"
-    is_random = new.array and NOISE in new.array[0]  # it would match any wish
-    for wish in () if is_random else sorted(wishes, key=lambda one: len(one.value.text)):
-        if gap(wish.value, new, loosely=True) < gap(wish.value, was, loosely=True) / 2 or (
-            gap(wish.value, new) == 0 < gap(wish.value, was)
-        ):
-            return Ruling(evidence=asked, wish=wish.value.text)
-    pieces = [wish.value for wish in wishes if holds(new, wish.value)]
-    if moved and all(
-        any(number_gap(b, one) <= SAME_VALUE for piece in pieces for one in piece.body) for _, b in moved
-    ):
-        return Ruling(evidence=asked, wish=", ".join(dict.fromkeys(piece.text for piece in pieces)))
-    if any(
-        wish.lean is Lean.WISHED and wish.value.sort == was.sort and wish in claim.sightings.unseen
-        for wish in wishes
-    ):
-        return None
-    if moved == [("False", "True")] or (moved == [("True", "False")] and old in claim.sightings.quoted):
-        return (
-            Ruling(evidence=f"prints `{moved[0][1]}` in place of `{moved[0][0]}`")
-            if len(was.elements) == 1
-            else None
-        )
-    values = [one for one in claim.seen.results if bool(one.value.array) == bool(was.array)]
-    at = values.index(old) if old in values else -2
-    for other in values[max(at - 1, 0) : at + 2]:
-        is_steady = (
-            other is not old
-            and NOISE not in other.value.tokens
-            and is_same(other, seen.by_place.get(other.place))
-        )
-        tolerance = SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
-        is_reference = not was.words.isdisjoint(reading.profile.references)
-        apart = distance(was, other.value)
-        has_met = apart > SAME_VALUE and distance(new, other.value) <= min(tolerance, apart / 10)
-        if (
-            not was.array
-        ):  # such as `1/200` or `NaT`, where the report shows the healthy call beside the faulty one
-            has_met = (
-                was.body != new.body == other.value.body and {old, other} <= claim.sightings.quoted.keys()
-            )
-        if is_steady and has_met and not is_reference:
-            return Ruling(
-                evidence="prints equal values for the results that disagreed", wish=other.value.text
-            )
-    return None
-
-
-def _wishes(reading: Reading, claim: Claim, item: Item) -> list[Quote]:
-    """One number among many in a report's sentences is met by chance, unless something singles it out."""
-    if item in claim.sightings.rivals and claim.sightings.rivals[item].lean is not Lean.GOT:
-        placed = [claim.sightings.rivals[item]]
-    else:
-        placed = []
-    asked = [quote for quote in reading.quotes.values if quote.lean is Lean.WISHED]
-    others = [quote for quote in claim.sightings.unseen if quote.lean in {Lean.PLAIN, Lean.OUTPUT}]
-    if any(not quote.bare and quote.value.sort == item.value.sort for quote in others):
-        others = [quote for quote in others if not quote.bare]
-    alike = {quote.value.body for quote in others if quote.value.sort == item.value.sort}
-    is_chancy = len(item.value.body) == 1 and (
-        len(alike) > len(claim.symptoms)
-        or any(quote.value.sort == item.value.sort for quote in (*placed, *asked))
-    )
-    whole = [
-        quote for quote in others if len(quote.value.body) > 1 or len(item.value.body) == 1 or not quote.bare
-    ]
-    return [*placed, *asked, *([] if is_chancy else whole)] if claim.symptoms else [*placed, *asked]
-
-
-def _leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: Seen) -> bool:
-    """Whether the report asks for more than this build gives, or what it keeps may be a second fault."""
-    if any(symptom.error for symptom in kept) or (
-        all(symptom.kind == "warning" for symptom in claim.symptoms if symptom not in kept)
-        and any(symptom.item for symptom in kept)
-        and not reading.stresses("warning")
-    ):
-        return True
-    if _keeps_a_wrong_value(claim, seen) or _keeps_a_second_case(reading, claim, kept):
-        return True
-    # Noise matches anything, so it shows no wish to be met.
-    values = [item.value for item in seen.results if NOISE not in item.value.body]
-    unmet = [
-        quote
-        for quote in claim.sightings.unseen
-        if quote.lean is not Lean.GOT
-        if quote.value.array
-        or quote.lean is Lean.WISHED
-        or (quote.value.elements and not (quote.bare or quote.pasted))
-        if not any(gap(quote.value, value, loosely=True) < 1 or holds(value, quote.value) for value in values)
-    ]
-    doubtful = [one.item.value for one in kept if one.item and one.item not in claim.sightings.healthy]
-    if any(
-        quote.value.sort == value.sort
-        for quote in unmet
-        for value in doubtful
-        if not seen.script.spells(value)
-    ):
-        return True
-    asked = [quote.value for quote in unmet if quote.lean is Lean.WISHED and quote.value.array]
-    for symptom in claim.symptoms:
-        new = symptom.item and seen.by_place.get(symptom.item.place)
-        if symptom.item and new and symptom not in kept and len(new.value.elements) > 1:
-            stayed = any(
-                a == b for a, b in zip(symptom.item.value.elements, new.value.elements, strict=False)
-            )
-            is_whole = any(gap(quote.value, new.value, loosely=True) < 1 for quote in reading.quotes.values)
-            if stayed and not is_whole and any(len(value.elements) == 1 for value in asked):
-                return True
-    is_check = any(symptom.error and seen.script.is_check(symptom.error) for symptom in claim.symptoms)
-    now_printed = [
-        item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
-    ]
-    return not is_check and any(
-        _could_be_for(quote, value, seen.script) for value in now_printed for quote in unmet
-    )
-
-
-def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
-    """Whether a wish that is not met may be for this value, which an error or a crash had kept from being printed."""
-    is_wished = wish.lean is Lean.WISHED
-    text = wish.value.text.strip()
-    is_a_name = not wish.pasted and text.removesuffix("()").replace(".", "").isidentifier()
-    if is_wished and not (wish.bare or is_a_name or is_sentence(text) or script.spells(wish.value)):
-        return True
-    is_a_value = (is_wished and wish.value.array) or (wish.lean <= Lean.PLAIN and not wish.bare)
-    return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}
-
-
-def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom]) -> bool:
-    """Whether a wish may also be for a quoted value that stays. A control mostly comes before the fault."""
-    stayed = [one.item for one in kept if one.item and one.item not in claim.sightings.healthy]
-    mended = [one.item.place for one in claim.symptoms if one.item and one not in kept]
-    if not (stayed and mended):
-        return False
-    wishes = (quote for quote in claim.sightings.unseen if quote.lean is Lean.WISHED and not quote.beside)
-    later = {item.value.sort for item in stayed if item.place > min(mended)}
-    return any(wish.value.sort in later for wish in wishes) or bool(_OF_SEVERAL.search(reading.report.prose))
-
-
-def _keeps_a_wrong_value(claim: Claim, seen: Seen) -> bool:
-    """Whether another call still gives the very value that has been mended, and the report does not call that right."""
-    changed = set(changed_items(claim.seen, seen))
-    wrong = {one.item.value.body for one in claim.symptoms if one.item in changed and one.item}
-    return any(
-        item.value.body in wrong and item not in changed | claim.sightings.healthy
-        for item in claim.seen.results
-        if not seen.script.prints_always(item.line)
-    )
 
 
 def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from bot.claims.compare import changed_items
+from bot.claims.changes import changed_items
 from bot.claims.errors import obstacle, warnings_in
 from bot.claims.quotes import Lean
 from bot.claims.reading import Reading

@@ -6,11 +6,10 @@ import re
 from bot.claims.reading import Reading
 from bot.claims.syntax import parse
 from bot.reports.layout import Row
-from bot.reports.outcomes import says_it_fails, says_it_works
+from bot.reports.outcomes import says_it_fails, says_it_works, sentences
 from bot.reports.script.inline import OUTCOME, calls_in_sentences
 
 _LONGEST_SENTENCE = 1000
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _SPAN = re.compile(r"`([^`]+)`")
 _LIKEWISE = re.compile(
     r"(?i)\b(?:same|similar) (?:\w+ )?(?:problem|issue|bug|error|crash|fault|thing|story|happens|occurs|applies|goes)"
@@ -26,7 +25,7 @@ _A_BRANCH = frozenset({"main", "master", "nightly"})
 def has_untried_case(reading: Reading) -> bool:
     """Whether a sentence tells of a fault in code that the script lacks."""
     script = _squeezed(reading.script.code)
-    for sentence in _SENTENCE_END.split(reading.report.prose):
+    for sentence in sentences(reading.report.prose):
         sentence = sentence[:_LONGEST_SENTENCE]
         words = _SPAN.sub("X", sentence)
         if says_it_works(words) or _DENIED.search(words):

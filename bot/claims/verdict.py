@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from packaging.version import InvalidVersion, Version
 
 from bot.claims.anchor import Claim, fatal_symptom, quoted_claim, value_symptom
-from bot.claims.compare import changed_items, compare, ending, is_same
+from bot.claims.changes import changed_items, is_same
+from bot.claims.compare import compare, ending
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
 from bot.claims.other_cases import has_untried_case

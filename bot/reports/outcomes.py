@@ -17,6 +17,10 @@ _WORKS = re.compile(
 )
 
 
+def sentences(prose: str) -> list[str]:
+    return re.split(r"[.!?]\s|\n", prose)
+
+
 def says_it_fails(words: str) -> bool:
     return bool(_FAULT.search(_NO_FAULT.sub(" ", words)))
 

@@ -12,7 +12,7 @@ from typing import Any
 from bot.builds.index import Build
 from bot.callbacks import IsCancelled
 from bot.claims.anchor import Claim, Symptom
-from bot.claims.compare import changed_items
+from bot.claims.changes import changed_items
 from bot.claims.errors import gist
 from bot.claims.leaks import main_loop
 from bot.claims.reading import Reading

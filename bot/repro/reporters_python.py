@@ -6,18 +6,17 @@ from dataclasses import replace
 from bot.builds.pythons import MINORS
 from bot.findings import Verdict
 from bot.reports.model import Report, Script
-from bot.reports.outcomes import says_it_fails, says_it_works
+from bot.reports.outcomes import says_it_fails, says_it_works, sentences
 from bot.reports.versions import numbers, series
 
 _NAMED = re.compile(r"(?i)\bpy(?:thon)? ?v?(?:[<>]=? ?)?3\.\d")
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
 
 
 def _blames_a_python(report: Report) -> bool:
     """Whether the title names one, or a sentence says that the script fails or works on one."""
-    sentences = filter(_NAMED.search, _SENTENCE_END.split(report.prose))
+    naming = filter(_NAMED.search, sentences(report.prose))
     return bool(_NAMED.search(report.title)) or any(
-        says_it_fails(one) or says_it_works(one) for one in sentences
+        says_it_fails(one) or says_it_works(one) for one in naming
     )
 
 
