@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 # A developer's own credentials and database must never reach a test. The runtime cache is meant to be shared.
 for name in list(os.environ):
-    if name.startswith("REPROBOT_") and name not in {"REPROBOT_CACHE", "REPROBOT_INDEX_URL"}:
+    if name.startswith("REPROBOT_") and not name.startswith(("REPROBOT_CACHE", "REPROBOT_INDEX_URL")):
         del os.environ[name]
 
 
