@@ -46,7 +46,7 @@ def main() -> int:
             events.clear()
             pool = Pool(cache, settings)
             pool.find(profile, "cpu", "latest")
-            pool.series(profile, "cpu")
+            pool.index(profile, "cpu").series()
             print(
                 f"{title}: {events['request']} requests (at most {most}), {events['subprocess.Popen']} processes"
             )

@@ -20,6 +20,9 @@ class SandboxUnavailable(ReprobotError):
 class Cancelled(ReprobotError):
     """The caller no longer wants the result."""
 
+    def __init__(self, message: str = "The run was cancelled.") -> None:
+        super().__init__(message)
+
 
 class BuildUnavailable(ReprobotError):
     """One build could not be found or installed. Others may still work."""

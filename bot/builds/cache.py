@@ -1,8 +1,8 @@
 """Installed builds, in a cache that processes share.
 
-Whoever uses an environment holds a shared lock on it, and eviction needs that lock exclusively. The kernel
-drops a dead process's locks. A folder counts as installed once its record is written, which is last.
-Each extra package has a folder inside its build's, and is evicted with it.
+Whoever uses an environment holds a shared lock on it, and eviction needs that lock exclusively. A folder
+counts as installed once its record is written, which is last. Each extra package has a folder inside its
+build's, and is evicted with it.
 """
 
 import errno
@@ -28,11 +28,12 @@ from bot.builds.bytecode import bytecode_size
 from bot.builds.contents import bytes_in, distributions_in, is_unchanged, note_contents
 from bot.builds.index import Build
 from bot.builds.installer import Installer, is_pin
+from bot.builds.locks import locked
 from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, Cancelled, InputError, Outage
+from bot.errors import BuildUnavailable, InputError, Outage
 
 log = logging.getLogger(__name__)
 
@@ -88,20 +89,6 @@ def wheel_build(wheel: Path) -> Build:
     return Build(name, str(version), tuple(pythons), own=True)
 
 
-@contextmanager
-def _locked(path: Path, mode: int, cancelled: IsCancelled = never) -> Iterator[int]:
-    with path.open("a") as file:
-        while True:
-            try:
-                fcntl.flock(file, mode | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if cancelled():
-                    raise Cancelled("The run was cancelled.") from None
-                time.sleep(0.1)
-        yield file.fileno()
-
-
 class Environments:
     """Safe to share between threads, since every lock is a file's."""
 
@@ -155,9 +142,7 @@ class Environments:
             with self._explaining_failure(build):
                 self._locks.mkdir(parents=True, exist_ok=True)
                 held.callback(self._remove_leftovers)
-                using = held.enter_context(
-                    _locked(self._locks / f"{folder.name}.use", fcntl.LOCK_SH, cancelled)
-                )
+                using = held.enter_context(locked(self._locks / f"{folder.name}.use", cancelled, shared=True))
                 lease = _Lease(self._uv, build, profile, folder, using, on_progress, cancelled)
                 lease.install_build(requirements, (minor,) if minor else build.pythons)
                 # Every environment had it then, so releases use its `pkg_resources` without saying so.
@@ -280,7 +265,7 @@ class _Lease:
 
     def _fill(self, folder: Path, install: Callable[[Installer], None]) -> None:
         locks = self.uv.cache / "locks"
-        with _locked(locks / f"{self.folder.name}.install", fcntl.LOCK_EX, self.cancelled) as installing:
+        with locked(locks / f"{self.folder.name}.install", self.cancelled) as installing:
             if _is_whole(folder):
                 return
             if (folder / _RECORD).exists():

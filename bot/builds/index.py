@@ -70,7 +70,8 @@ class Index:
     """The builds of one runtime for one device. `refresh` sets aside what is remembered of the index."""
 
     def __init__(self, uv: Uv, packages: Packages, device: Device, *, refresh: bool = False) -> None:
-        self._uv, self._packages, self._device, self._refresh = uv, packages, device, refresh
+        self._uv, self._packages, self._device = uv, packages, device
+        self._listings = Listings(uv.cache, uv.settings, refresh=refresh)
         self._indexes = named_indexes(packages, uv.settings)
 
     def find(self, word: str, installed: Iterable[Build] = ()) -> Build:
@@ -86,10 +87,10 @@ class Index:
             same_kind = build.package in packages and build.index in {None, self._index_name(nightly)}
             if same_kind and version and _is_version(build, version):
                 return build
-        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
-        found = self._choose(listings, version, nightly)
-        if found is None and listings.remembered:  # it may have come out since
-            found = self._choose(Listings(self._uv.cache, self._uv.settings, refresh=True), version, nightly)
+        found = self._choose(version, nightly)
+        if found is None and self._listings.remembered:  # it may have come out since
+            self._listings = Listings(self._uv.cache, self._uv.settings, refresh=True)
+            found = self._choose(version, nightly)
         if found is None:
             names = " or ".join(packages) or "this runtime"
             raise BuildUnavailable(
@@ -100,9 +101,8 @@ class Index:
 
     def series(self) -> list[Build]:
         """Lists the steps of a bisection, oldest first: the first release of each series, or every release."""
-        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
         steps: dict[object, Build] = {}
-        for build in sorted(self._current(listings, nightly=False), key=_order):
+        for build in sorted(self._current(nightly=False), key=_order):
             version = Version(build.version)
             if not version.is_prerelease and version >= Version(self._packages.oldest):
                 steps.setdefault(version if self._packages.bisect_patches else version.release[:2], build)
@@ -110,39 +110,37 @@ class Index:
 
     def nightlies(self) -> list[Build]:
         """Lists those that the index still has, oldest first."""
-        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
-        by_version = {build.version: build for build in reversed(self._current(listings, nightly=True))}
+        by_version = {build.version: build for build in reversed(self._current(nightly=True))}
         return sorted(by_version.values(), key=_order)
 
     def candidate(self) -> Build | None:
         """The release candidate that is newer than every release, if there is one."""
-        listings = Listings(self._uv.cache, self._uv.settings, refresh=self._refresh)
-        builds = (build for build in self._current(listings, nightly=False) if not build.nightly)
+        builds = (build for build in self._current(nightly=False) if not build.nightly)
         newest = max(builds, key=_order, default=None)
         return newest if newest and _order(newest).is_prerelease else None
 
-    def _choose(self, listings: Listings, version: Version | None, nightly: bool) -> Build | None:
+    def _choose(self, version: Version | None, nightly: bool) -> Build | None:
         if version is None:
-            builds = self._current(listings, nightly)
+            builds = self._current(nightly)
             released = [build for build in builds if nightly or not Version(build.version).is_prerelease]
             return max(released or builds, key=_order, default=None)
-        for build, _ in self._published(listings, nightly):
+        for build, _ in self._published(nightly):
             if _is_version(build, version):
                 return build
         if version.micro or not re.fullmatch(r"[\d.]+", str(version)):
             return None
         series = [
             build
-            for build in self._current(listings, nightly=False)
+            for build in self._current(nightly=False)
             if (_order(build).major, _order(build).minor) == (version.major, version.minor)
         ]
         return min(series, key=lambda build: (_order(build).is_prerelease, _order(build)), default=None)
 
-    def _current(self, listings: Listings, nightly: bool) -> list[Build]:
+    def _current(self, nightly: bool) -> list[Build]:
         """Lists what has not been withdrawn. A name that releases share holds a nightly only as a `.dev` version."""
         return [
             build
-            for build, release in self._published(listings, nightly)
+            for build, release in self._published(nightly)
             if not release.yanked and (build.nightly or not nightly or build.package not in self._releases)
         ]
 
@@ -150,17 +148,17 @@ class Index:
     def _releases(self) -> tuple[str, ...]:
         return candidates(self._packages, self._device, nightly=False)
 
-    def _published(self, listings: Listings, nightly: bool) -> Iterable[tuple[Build, Release]]:
+    def _published(self, nightly: bool) -> Iterable[tuple[Build, Release]]:
         """Yields builds in the order of preference, and asks for a package only once those before it are used up."""
         index_name = self._index_name(nightly)
         index = self._indexes[index_name] if index_name else None
         for package in candidates(self._packages, self._device, nightly):
             name = canonicalize_name(Requirement(package).name)
             try:
-                releases = listings.of(name, index.url if index else None)
+                releases = self._listings.of(name, index.url if index else None)
             except Outage as error:
                 # Releases alone make a verdict.
-                if nightly and index and is_out_of_reach(index, name, self._packages, listings):
+                if nightly and index and is_out_of_reach(index, name, self._packages, self._listings):
                     raise BuildUnavailable("no-such-version", str(error)) from None
                 cure = f" To use another, set REPROBOT_INDEXES={index_name}=URL." if index_name else ""
                 raise Outage(f"{error}{cure}") from None

@@ -159,7 +159,7 @@ class Uv:
                     except subprocess.TimeoutExpired:
                         unsent = None
                     if cancelled():
-                        raise Cancelled("The run was cancelled.")
+                        raise Cancelled
                     if time.monotonic() > deadline:
                         raise UvFailed("uv did not finish within an hour.")
             finally:

@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from contextlib import suppress
 
 from bot.builds.index import Build
 from bot.claims.verdict import release_order
+from bot.errors import BuildUnavailable
 from bot.findings import Change, Run
 
 
@@ -44,12 +46,16 @@ def _between(releases: list[Build], older: Run | None, newer: Run) -> list[Build
 def bisect(
     releases: list[Build], runs: Callable[[], list[Run]], run_build: Callable[[Build], bool]
 ) -> tuple[Change | None, Change | None]:
-    """Where the failure began, and where it ended. `run_build` adds to `runs`, or says that time is up."""
+    """Finds where the failure began, and where it ended, among `releases` or nightlies, oldest first.
+
+    `run_build` adds to `runs`, or says that time is up. A build that it cannot run is passed over.
+    """
+    tried: set[str] = set()
     while True:
         before, first, last, after = _boundaries(runs())
         if first is None or last is None:
             return None, None
-        tried = {run.version for run in runs()}
+        tried |= {run.version for run in runs()}
         # Where the script cannot be used as it is, older releases will not take it either.
         too_old = [
             run
@@ -62,9 +68,15 @@ def bisect(
             _between(releases, floor, first) * first.failed,
         ]
         untried = next(filter(None, ([b for b in gap if b.version not in tried] for gap in gaps)), None)
-        if not untried or not run_build(untried[len(untried) // 2]):
-            introduced = _change(releases, before, first) if before else None
-            return introduced, _change(releases, last, after) if after else None
+        if not untried:
+            break
+        middle = untried[len(untried) // 2]
+        tried.add(middle.version)
+        with suppress(BuildUnavailable):
+            if not run_build(middle):
+                break
+    introduced = _change(releases, before, first) if before else None
+    return introduced, _change(releases, last, after) if after else None
 
 
 def _change(releases: list[Build], before: Run, after: Run) -> Change:

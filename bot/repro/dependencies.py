@@ -1,6 +1,5 @@
 """Runs a build with other versions of its dependencies, to tell whose fault it is."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from packaging.version import InvalidVersion, Version
@@ -11,15 +10,14 @@ from bot.claims.verdict import Tried
 from bot.config.judging import Fallback
 from bot.errors import BuildUnavailable
 from bot.repro.matrix import Matrix
-from bot.repro.observers import Observers
 
 _MOST_PACKAGES = 30
 Versions = dict[str, str]  # by distribution
 
 
 class Dependencies:
-    def __init__(self, observers: Observers, matrix: Matrix, in_time: Callable[[], bool]) -> None:
-        self._observers, self._matrix, self._in_time = observers, matrix, in_time
+    def __init__(self, matrix: Matrix) -> None:
+        self._observers, self._matrix = matrix.observers, matrix
         self.notes: list[str] = []
         self.blamed: str | None = None
 
@@ -115,7 +113,7 @@ class Dependencies:
 
     def _deciding(self, build: Build, versions: Versions, *, fails: bool) -> tuple[Versions, Tried] | None:
         """Halves the versions for as long as the build `fails` with them, or else is clear with them."""
-        if not self._in_time():
+        if not self._observers.oversight.in_time():
             return None
         try:
             tried, ruling = self._matrix.try_out(build, self._variant(build, versions))

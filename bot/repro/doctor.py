@@ -109,7 +109,7 @@ def _cache(pool: Pool) -> Check:
 
 def _releases(pool: Pool, profile: Profile) -> Iterator[Check]:
     try:
-        releases, pythons = pool.series(profile, "cpu"), installed_pythons(pool.uv)
+        releases, pythons = pool.index(profile, "cpu").series(), installed_pythons(pool.uv)
     except (BuildUnavailable, UvFailed) as error:
         yield Check("releases", "failed", f"{error} Check the network, or REPROBOT_INDEX_URL.")
         return

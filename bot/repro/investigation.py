@@ -1,6 +1,6 @@
 """One report, from its first trial to its last finding."""
 
-import time
+from bisect import insort
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +8,6 @@ from functools import partial
 from typing import Self
 
 from bot.builds.index import Build
-from bot.callbacks import IsCancelled, Progress
 from bot.claims.account import pack
 from bot.claims.anchor import Symptom
 from bot.claims.compare import compare
@@ -20,13 +19,14 @@ from bot.findings import CONFIRMING, Change, RegressionTest, Verdict
 from bot.reports.model import Report
 from bot.repro.bisect import bisect
 from bot.repro.caveats import caveats
+from bot.repro.commits import comparison
 from bot.repro.dependencies import Dependencies
 from bot.repro.earlier import earlier_builds
 from bot.repro.matrix import Matrix
 from bot.repro.minimize.shrinker import can_be_edited, minimize
-from bot.repro.nightlies import Narrower
 from bot.repro.observers import Observers
 from bot.repro.options import ReproOptions
+from bot.repro.oversight import Oversight
 from bot.repro.planning import allowed_packages, plan_builds
 from bot.repro.regression_test import make_test
 from bot.repro.repairs import Attempt, Repair, on_the_cpu, repairs_for
@@ -34,8 +34,6 @@ from bot.repro.reporters_python import rests_on_another_python
 from bot.repro.switches import find_switch
 from bot.trials.gpu import describe_hardware
 from bot.trials.pool import Pool
-
-_SECONDS_TO_LOOK_UP = 40
 
 
 class Investigation:
@@ -46,33 +44,23 @@ class Investigation:
         profile: Profile,
         options: ReproOptions,
         earlier: Sequence[Verdict],
-        on_progress: Progress,
+        oversight: Oversight,
         on_verdict: Callable[[Verdict], None],
-        cancelled: IsCancelled,
-        deadline: float,
         is_a_guess: bool = False,
     ) -> None:
         """The script `is_a_guess` if we have filled in names that its reporter left out."""
         assert report.script
         self._pool, self._report, self._profile, self._options = pool, report, profile, options
-        self._on_progress, self._on_verdict, self._cancelled = on_progress, on_verdict, cancelled
-        self._earlier, self._deadline = earlier, deadline
-        self._observers = Observers(pool, report, profile, options)
+        self._earlier, self._on_verdict = earlier, on_verdict
+        self._oversight, self._in_time = oversight, oversight.in_time
+        self._observers = Observers(pool, report, profile, options, oversight)
         self._plan = plan_builds(pool, report, profile, options)
         fallback, reported = profile.judging.fallback, report.environment.version
         if fallback and reported and release_order(reported) >= release_order(fallback.since):
             fallback = None
-        self._matrix = Matrix(
-            self._observers,
-            self._plan.reported,
-            fallback,
-            options.device,
-            self._in_time,
-            on_progress,
-            cancelled,
-        )
+        self._matrix = Matrix(self._observers, self._plan.reported, fallback)
         self._script, self._is_a_guess = report.script, is_a_guess
-        self._dependencies = Dependencies(self._observers, self._matrix, self._in_time)
+        self._dependencies = Dependencies(self._matrix)
         steps = {
             "trying it on the CPU": (options.device == "gpu", self._try_the_cpu),
             "trying switches": (options.switches and bool(profile.judging.switches), self._find_switch),
@@ -104,9 +92,7 @@ class Investigation:
         )
 
         def output_of(build: Build, source: str) -> str:
-            with suppress(BuildUnavailable), self._observers.open(build, None, self._cancelled) as observer:
-                return observer.session.trial(source, _SECONDS_TO_LOOK_UP).output
-            return ""
+            return answer.output if (answer := self._observers.ask(build, source)) else ""
 
         attempts = [
             Attempt(
@@ -133,7 +119,7 @@ class Investigation:
             if name not in self._steps_to_take():
                 continue
             if self._in_time():
-                self._on_progress(name[0].upper() + name[1:])
+                self._oversight.say(name[0].upper() + name[1:])
                 try:
                     self._steps_left[name]()
                 except Outage as outage:
@@ -154,9 +140,6 @@ class Investigation:
             for name in self._steps_left
             if name == "bisecting" and self._matrix.judgement.reason == "output-changed"
         ]
-
-    def _in_time(self) -> bool:
-        return time.monotonic() < self._deadline
 
     def _run_builds(self) -> None:
         matrix, asked = self._matrix, self._plan.builds
@@ -195,7 +178,10 @@ class Investigation:
     def _install(self, build: Build) -> None:
         """Its own turn will say what went wrong."""
         spec = self._observers.spec(build)
-        with suppress(BuildUnavailable, Cancelled), self._pool.install(spec, cancelled=self._cancelled):
+        with (
+            suppress(BuildUnavailable, Cancelled),
+            self._pool.install(spec, cancelled=self._oversight.cancelled),
+        ):
             pass
 
     def _observe(self, build: Build, later: list[str]) -> None:
@@ -204,7 +190,7 @@ class Investigation:
 
         self._matrix.observe(build, on_failure=publish)
         run = self._matrix.run_of(build)
-        self._on_progress(f"{label(run)}: {describe(run)}")
+        self._oversight.say(f"{label(run)}: {describe(run)}")
         if later:
             publish()
 
@@ -219,8 +205,10 @@ class Investigation:
         if claim is None or self._matrix.is_flaky():
             return
         report = replace(self._report, script=replace(self._script, source=on_the_cpu(self._script.source)))
-        observers = Observers(self._pool, report, self._profile, replace(self._options, device="cpu"))
-        with observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+        observers = Observers(
+            self._pool, report, self._profile, replace(self._options, device="cpu"), self._oversight
+        )
+        with observers.open(build, self._matrix.variants.get(build)) as observer:
             ruling = compare(observers.reading, claim, observer.observe(self._in_time))
         if ruling.symptom:
             self._only_on_gpu = False
@@ -231,16 +219,15 @@ class Investigation:
 
     def _find_switch(self) -> None:
         (build, symptom), claim = self._failing(), self._matrix.judgement.claim
-        if (
-            claim and not self._matrix.is_flaky()
-        ):  # a failure that comes and goes would seem cured by anything
-            with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+        # A failure that comes and goes would seem cured by anything.
+        if claim and not self._matrix.is_flaky():
+            with self._matrix.open(build) as observer:
                 fresh = all(record.fresh for record in symptom.records)
                 self._switch = find_switch(observer, claim, fresh=fresh, in_time=self._in_time)
 
     def _minimize(self) -> None:
         build, symptom = self._failing()
-        with self._observers.open(build, self._matrix.variants.get(build), self._cancelled) as observer:
+        with self._matrix.open(build) as observer:
             self._minimized = minimize(observer, self._matrix.tried[build], symptom, self._in_time)
         if self._minimized is None and can_be_edited(symptom):
             self._notes.append("No shorter script gave the same failure in a fresh process.")
@@ -253,28 +240,49 @@ class Investigation:
             self._observe(build, [])
             return True
 
-        releases = self._pool.series(self._profile, self._options.device)
-        self._changes = bisect(releases, self._matrix.runs, run_build)
+        index = self._pool.index(self._profile, self._options.device)
+        self._changes = bisect(index.series(), self._matrix.runs, run_build)
         self._matrix.settle()  # the newest failure may now be another
-        options, profile = self._options, self._profile
-        nightlies = self._pool.index(profile, options.device).nightlies() if options.bisect_nightlies else []
-        narrower = Narrower(
-            self._observers,
-            self._matrix,
-            profile,
-            self._in_time,
-            self._on_progress,
-            self._cancelled,
-            self._notes.append,
+        # One lucky trial would send the search the wrong way.
+        nightlies = (
+            index.nightlies() if self._options.bisect_nightlies and not self._matrix.is_flaky() else []
         )
-        introduced, fixed = (change and narrower.narrow(change, nightlies) for change in self._changes)
-        self._changes = introduced, fixed
+        began, ended = (change and self._narrowed(change, nightlies) for change in self._changes)
+        self._changes = began, ended
+
+    def _narrowed(self, change: Change, nightlies: list[Build]) -> Change:
+        """Bisects the nightlies within a change, and links its commits.
+
+        Their runs stay out of the verdict: they place a change, and say nothing of what users have.
+        """
+        matrix = self._matrix
+        builds = {matrix.tried[build].run.version: build for build in reversed(matrix.builds())}
+        ends = builds[change.before], builds[change.after]
+        if change.before == change.after or any(build.own for build in ends):
+            return change
+        runs, (first, last) = (
+            [matrix.run_of(build) for build in ends],
+            (release_order(one.version) for one in ends),
+        )
+        within = [build for build in nightlies if first < release_order(build.version) < last]
+        builds |= {build.version: build for build in within}
+        turns = iter(range(self._profile.running.history.most_nightlies, 0, -1))
+
+        def run_nightly(build: Build) -> bool:
+            if not (next(turns, 0) and self._in_time()):
+                return False
+            insort(runs, matrix.run_aside(build), key=lambda run: release_order(run.version))
+            return True
+
+        found = next(filter(None, bisect([ends[0], *within, ends[1]], lambda: runs, run_nightly)), change)
+        before, after = builds[found.before], builds[found.after]
+        narrowed = None if (before, after) == ends else (found.before, found.after)
+        commits = comparison(self._observers, before, after, self._notes.append)
+        return change.model_copy(update={"narrowed": narrowed, "commits": commits})
 
     def _make_test(self) -> None:
         switch = self._profile.judging.switches.get(self._switch or "")
-        self._test = make_test(
-            self._observers, self._matrix, self._failing()[0], self._minimized, switch, self._cancelled
-        )
+        self._test = make_test(self._matrix, self._failing()[0], self._minimized, switch)
         if self._test is None:
             self._notes.append("No regression test was found that tells this fault from its absence.")
 

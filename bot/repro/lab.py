@@ -22,6 +22,7 @@ from bot.repro import snippets
 from bot.repro.investigation import Investigation
 from bot.repro.more_scripts import covering_all
 from bot.repro.options import ReproOptions
+from bot.repro.oversight import Oversight
 from bot.repro.reporters_python import with_reporters_python
 from bot.settings import ReproSettings, load_settings
 from bot.trials.gpu import gpu_present
@@ -107,7 +108,7 @@ class Lab:
         if is_native:
             script = snippets.launcher(script, profile, options.timeout, self.pool.caps)
             options = replace(options, minimize=False, switches=False, regression_test=False)
-        deadline = time.monotonic() + options.budget
+        oversight = Oversight(on_progress, stopped, time.monotonic() + options.budget)
 
         def shown(verdict: Verdict) -> Verdict:
             return snippets.without_launcher(verdict, snippet) if is_native else verdict
@@ -124,16 +125,7 @@ class Lab:
                 ]
                 its_report = replace(worded, script=one)
                 return Investigation(
-                    self.pool,
-                    its_report,
-                    profile,
-                    options,
-                    known,
-                    on_progress,
-                    publish,
-                    stopped,
-                    deadline,
-                    is_a_guess,
+                    self.pool, its_report, profile, options, known, oversight, publish, is_a_guess
                 ).start()
 
             if is_native:
@@ -148,7 +140,9 @@ class Lab:
 
         if report.statement:  # which is about this script
             script = replace(script, others=())
-        verdict = shown(covering_all(script, investigate, lambda one: on_verdict(shown(one)), deadline))
+        verdict = shown(
+            covering_all(script, investigate, lambda one: on_verdict(shown(one)), oversight.in_time)
+        )
         on_verdict(verdict)
         return verdict
 
@@ -181,7 +175,9 @@ class Lab:
             return (uploaded := self.pool.find(profile, "cpu", version).uploaded) and uploaded - lag
         # A release is branched weeks before it is published, but not before the series ahead of it came out.
         own = number.release if profile.running.packages.bisect_patches else number.release[:2]
-        earlier = [one for one in self.pool.series(profile, "cpu") if Version(one.version).release < own]
+        earlier = [
+            one for one in self.pool.index(profile, "cpu").series() if Version(one.version).release < own
+        ]
         return earlier[-1].uploaded if earlier else None
 
     def close(self) -> None:

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 from bot.builds.index import Build
-from bot.callbacks import IsCancelled, Progress
+from bot.callbacks import ignore
 from bot.claims.account import account
 from bot.claims.anchor import Symptom
 from bot.claims.certainty import MOST_TRIALS, next_trial
@@ -19,8 +19,9 @@ from bot.claims.seen import Seen
 from bot.claims.verdict import Judgement, Tried, judge, release_order
 from bot.config.judging import Fallback, Variant
 from bot.errors import BuildUnavailable, Cancelled
-from bot.findings import Device, Run, Verdict
+from bot.findings import Run, Verdict
 from bot.repro.observers import Observers
+from bot.repro.observing import Observer
 
 # glibc then checks the end of each block as it is freed, and spoils what was freed.
 CHECKING_ALLOCATOR = Variant(
@@ -29,18 +30,9 @@ CHECKING_ALLOCATOR = Variant(
 
 
 class Matrix:
-    def __init__(
-        self,
-        observers: Observers,
-        reported: Build | None,
-        fallback: Fallback | None,
-        device: Device,
-        in_time: Callable[[], bool],
-        on_progress: Progress,
-        cancelled: IsCancelled,
-    ) -> None:
-        self._observers, self._reported, self._fallback, self._device = observers, reported, fallback, device
-        self._in_time, self._on_progress, self._cancelled = in_time, on_progress, cancelled
+    def __init__(self, observers: Observers, reported: Build | None, fallback: Fallback | None) -> None:
+        self.observers, self._reported, self._fallback = observers, reported, fallback
+        self._in_time, self._say = observers.oversight.in_time, observers.oversight.say
         self.reading = observers.reading
         self.tried: dict[Build, Tried] = {}
         self.variants: dict[Build, Variant] = {}
@@ -88,14 +80,23 @@ class Matrix:
     def is_settled(self) -> bool:
         return next_trial(self.reading, self.in_order(), self.judgement) is None
 
+    def open(self, build: Build, origin: int = 0) -> AbstractContextManager[Observer]:
+        """Opens a build in the way that it was judged."""
+        return self.observers.open(build, self.variants.get(build), origin=origin)
+
+    def run_aside(self, build: Build) -> Run:
+        """Judges a build among the others, and keeps it out of the verdict. Raises `BuildUnavailable`."""
+        builds = [*self.in_order(), self._observed(build, None, ignore)]
+        return account(self.reading, builds, judge(self.reading, builds)).runs[-1]
+
     def start_fresh_process(self, build: Build) -> None:
         """Beside the forks, on the build whose result will most likely have to be confirmed."""
 
         def stopped() -> bool:
-            return self._not_needed.is_set() or self._cancelled()
+            return self._not_needed.is_set() or self.observers.oversight.cancelled()
 
         def record() -> Record:
-            with self._observers.open(build, None, stopped) as observer:
+            with self.observers.open(build, cancelled=stopped) as observer:
                 return observer.record(fresh=True, cancelled=stopped)
 
         self._ahead[build] = self._threads.submit(record)
@@ -123,7 +124,7 @@ class Matrix:
             build=f"{build.name} {build.version}",
             own=build.own,
             nightly=build.version == "nightly" or ".dev" in build.version,
-            device=self._device,
+            device=self.observers.options.device,
             outcome="error",
             hits=0,
             attempts=0,
@@ -161,11 +162,9 @@ class Matrix:
             if build not in self._ahead and self.judgement.verdict == "reproduced":
                 self._not_needed.set()
             try:
-                fresh, variant = wanted.origin is None, self.variants.get(build)
+                fresh = wanted.origin is None
                 if not (record := fresh and self._take_ahead(build)):
-                    with self._observers.open(
-                        build, variant, self._cancelled, origin=wanted.origin or 0
-                    ) as observer:
+                    with self.open(build, wanted.origin or 0) as observer:
                         record = observer.like(tried.seen.tried[-1], fresh=fresh)
                 self.keep(build, replace(tried, seen=Seen([*tried.seen.tried, record], self.reading.script)))
             except BuildUnavailable as error:
@@ -180,13 +179,13 @@ class Matrix:
         build, runs = self.builds()[-1], self.runs()
         corrupt = self.reading.words.corrupt_heap or any(run.memory_corruption for run in runs)
         if corrupt and runs[-1].outcome == "ok" and runs[-1].passed and not runs[-1].swallowed:
-            self._on_progress(f"Running it on {runs[-1].build} under a checking allocator")
+            self._say(f"Running it on {runs[-1].build} under a checking allocator")
             with suppress(BuildUnavailable):
                 self._try_variant(build, CHECKING_ALLOCATOR)
 
     def try_out(self, build: Build, variant: Variant) -> tuple[Tried, Ruling]:
         """Runs a build in another way, and says what that would be worth. Raises `BuildUnavailable`."""
-        plain, tried = self.tried[build], self._observed(build, variant, lambda _: None)
+        plain, tried = self.tried[build], self._observed(build, variant, ignore)
         self.keep(build, tried)
         ruling = self.ruling_on(build)
         self.keep(build, plain)
@@ -203,8 +202,8 @@ class Matrix:
         )
 
     def _observed(self, build: Build, variant: Variant | None, on_first: Callable[[Tried], None]) -> Tried:
-        with self._observers.open(build, variant, self._cancelled, self._on_progress) as observer:
-            self._on_progress(f"Running the script on {observer.session.installed.build}")
+        with self.observers.open(build, variant, is_quiet=False) as observer:
+            self._say(f"Running the script on {observer.session.installed.build}")
             run = observer.run.model_copy(update={"variant": _note(variant)})
             tried = Tried(run, None, self._is_reported(build, run))
             # A failed check comes every time, whereas a stray pointer may by luck hit nothing.

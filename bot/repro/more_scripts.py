@@ -1,6 +1,5 @@
 """An all-clear covers the whole report, so its other scripts are run until one shows a fault."""
 
-import time
 from collections.abc import Callable
 
 from bot.comments.verdict import evidence_of
@@ -17,7 +16,7 @@ def covering_all(
     script: Script,
     investigate: Callable[[Script, Publish], Investigation],
     publish: Publish,
-    deadline: float,
+    in_time: Callable[[], bool],
 ) -> Verdict:
     def publish_first(verdict: Verdict) -> None:
         if not script.left_out or verdict.verdict in {"reproduced", "cannot-run"}:
@@ -27,7 +26,7 @@ def covering_all(
     first = investigation.first_verdict
     cleared = 0
     for other in script.others if first.verdict != "reproduced" and not first.outage else ():
-        if time.monotonic() > deadline:
+        if not in_time():
             break
         second = investigate(other, lambda _: None)
         verdict = second.first_verdict

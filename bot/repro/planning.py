@@ -72,7 +72,7 @@ def plan_builds(pool: Pool, report: Report, profile: Profile, options: ReproOpti
     is_anchored = plan.reported and not report.environment.nightly
     if report.filed and not (options.versions or own or is_anchored or plan.unreachable):
         with suppress(BuildUnavailable):
-            if then := _of_the_day(pool.series(profile, options.device), report.filed, found):
+            if then := _of_the_day(pool.index(profile, options.device).series(), report.filed, found):
                 found[Version(then.version)] = then
     plan.builds = [*(found[version] for version in sorted(found)), *own]
     return plan

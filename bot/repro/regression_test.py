@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.builds.index import Build
-from bot.callbacks import IsCancelled
 from bot.claims.anchor import Claim, Symptom
 from bot.claims.changes import changed_items
 from bot.claims.errors import gist
@@ -25,7 +24,6 @@ from bot.comments.verdict import label
 from bot.config.judging import Switch, Variant
 from bot.findings import RegressionTest
 from bot.repro.matrix import Matrix
-from bot.repro.observers import Observers
 from bot.repro.observing import Observer
 from bot.trials.trial import Trial
 
@@ -63,18 +61,13 @@ class _Side:
 
 
 def make_test(
-    observers: Observers,
-    matrix: Matrix,
-    failing: Build,
-    minimized: str | None,
-    switch: Switch | None,
-    cancelled: IsCancelled,
+    matrix: Matrix, failing: Build, minimized: str | None, switch: Switch | None
 ) -> RegressionTest | None:
     """None unless it fails on the bad build, and passes on a good one where any is known."""
     with ExitStack() as opened:
 
         def side(build: Build) -> _Side:
-            observer = opened.enter_context(observers.open(build, matrix.variants.get(build), cancelled))
+            observer = opened.enter_context(matrix.open(build))
             return _Side(label(matrix.run_of(build)), observer, matrix.tried[build].seen, Variant())
 
         bad, good = side(failing), None

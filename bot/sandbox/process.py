@@ -282,7 +282,7 @@ def run_command(
     with Sandbox(command, view, caps, pass_fds) as sandbox:
         while not sandbox.wait(POLL_SECONDS):
             if cancelled():
-                raise Cancelled("The run was cancelled.")
+                raise Cancelled
             if sandbox.cpu.clock() > timeout:
                 sandbox.kill("time")
     return Completed(sandbox.exit_code, sandbox.take_output(), sandbox.limit)

@@ -105,14 +105,10 @@ class Pool:
 
     def find(self, profile: Profile, device: Device, word: str, *, refresh: bool = False) -> Build:
         """A version number, "latest" or "nightly". An installed version needs no index."""
-        index = Index(self.uv, profile.running.packages, device, refresh=refresh)
-        return index.find(word, self.environments.installed())
+        return self.index(profile, device, refresh=refresh).find(word, self.environments.installed())
 
-    def index(self, profile: Profile, device: Device) -> Index:
-        return Index(self.uv, profile.running.packages, device)
-
-    def series(self, profile: Profile, device: Device) -> list[Build]:
-        return self.index(profile, device).series()
+    def index(self, profile: Profile, device: Device, *, refresh: bool = False) -> Index:
+        return Index(self.uv, profile.running.packages, device, refresh=refresh)
 
     @contextmanager
     def install(

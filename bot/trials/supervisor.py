@@ -83,7 +83,7 @@ class Supervisor:
         while not answer.endswith(b"\n") and len(answer) < _LONGEST_ANSWER:
             if cancelled():
                 self.close()
-                raise Cancelled("The run was cancelled.")
+                raise Cancelled
             if select_readable([self.channel.fileno()], POLL_SECONDS):
                 if not (chunk := self._read()):
                     break

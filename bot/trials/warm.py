@@ -74,7 +74,7 @@ class WarmProcess:
         """Raises `BuildUnavailable` if the import or the control failed."""
         while not wait([self._ready], POLL_SECONDS).done:
             if cancelled():
-                raise Cancelled("The run was cancelled.")
+                raise Cancelled
         self._ready.result()
 
     def supervisor(self, cancelled: IsCancelled, *, fresh: bool) -> Supervisor:

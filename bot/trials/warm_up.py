@@ -3,22 +3,21 @@
 It is also the control of the scripts that need it: where it fails, they would fail for the machine's fault.
 """
 
-import fcntl
 import hashlib
 import re
 import shutil
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
 from bot.builds.cache import Installed
+from bot.builds.locks import locked
 from bot.callbacks import IsCancelled
 from bot.config.profile import Profile
-from bot.errors import BuildUnavailable, Cancelled
+from bot.errors import BuildUnavailable
 from bot.sandbox.bubblewrap import View
 from bot.sandbox.caps import Caps
-from bot.sandbox.process import POLL_SECONDS, run_command
+from bot.sandbox.process import run_command
 from bot.trials.supervisor import SETUP_SECONDS
 
 MOUNT = "/reprobot/warm_up"
@@ -43,8 +42,7 @@ class WarmUp:
         if not any(pattern.search(source) for pattern in self._recipe.when):
             return None
         if not (self.folder / _FILES).exists():
-            with self.folder.with_suffix(".lock").open("a") as lock:
-                _acquire(lock.fileno(), cancelled)
+            with locked(self.folder.with_suffix(".lock"), cancelled):
                 if not self._fault and not (self.folder / _FILES).exists():
                     self._make(view, caps, cancelled)
         if self._fault:
@@ -68,12 +66,3 @@ class WarmUp:
             unfinished.mkdir()
             zipfile.ZipFile(archive).extractall(unfinished)
             unfinished.rename(self.folder / _FILES)
-
-
-def _acquire(lock: int, cancelled: IsCancelled) -> None:
-    while not cancelled():
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(POLL_SECONDS)
-    raise Cancelled("The run was cancelled.")
