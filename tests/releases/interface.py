@@ -35,7 +35,7 @@ PUBLIC = {
     "bot.triage.labelling": "want",
     "bot.repro.lab": "Cancelled Lab ReproOptions SandboxUnavailable",
     "bot.comments.verdict": "render_verdict",
-    "bot.findings": "Finding Frame Leak Run Change Verdict TestResult SuiteRun",
+    "bot.findings": "Finding Frame Leak Run Change Difference RegressionTest Verdict TestResult SuiteRun",
 }
 
 
