@@ -28,8 +28,8 @@ from bot.builds.bytecode import bytecode_size
 from bot.builds.contents import bytes_in, distributions_in, is_unchanged, note_contents
 from bot.builds.index import Build
 from bot.builds.installer import Installer, is_pin
-from bot.builds.locks import locked
 from bot.builds.pythons import MINORS, Interpreter, inspect_python, site_packages
+from bot.builds.shared_files import locked, write_whole
 from bot.builds.uv import Uv, UvFailed
 from bot.callbacks import IsCancelled, Progress, ignore, never
 from bot.config.profile import Profile
@@ -285,11 +285,8 @@ class _Lease:
 
 
 def _write_record(folder: Path, build: Build) -> None:
-    unfinished = folder / f"{_RECORD}.new"
     note_contents(site_packages(folder), folder / _CONTENTS)
-    record = _Record(build=build, bytes=bytes_in(folder))
-    unfinished.write_text(record.model_dump_json())
-    unfinished.rename(folder / _RECORD)
+    write_whole(folder / _RECORD, _Record(build=build, bytes=bytes_in(folder)).model_dump_json().encode())
 
 
 def _read_record(folder: Path) -> _Record | None:

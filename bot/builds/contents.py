@@ -3,7 +3,6 @@
 import json
 import os
 import time
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
+
+from bot.builds.shared_files import write_whole
 
 # A report asks many times, and looking at every file of a large build takes a fifth of a second.
 _MANY_FILES, _TRUSTED_SECONDS = 2000, 60
@@ -89,6 +90,4 @@ def _checksum(path: Path) -> int:
 
 
 def _remember(memory: Path, times: dict[str, int], checksums: dict[str, int]) -> None:
-    unfinished = memory.with_name(f"{memory.name}.{uuid.uuid4().hex}")  # other processes may be reading it
-    unfinished.write_text(json.dumps({name: (at, checksums[name]) for name, at in times.items()}))
-    unfinished.rename(memory)
+    write_whole(memory, json.dumps({name: (at, checksums[name]) for name, at in times.items()}).encode())

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 
 from bot.builds.index import Index
 from bot.builds.pythons import own_python, site_packages
+from bot.builds.shared_files import write_whole
 from bot.builds.uv import Uv, UvFailed
 from bot.config.layers import suggestion
 from bot.config.library import Library
@@ -77,9 +78,8 @@ def _published(name: str, settings: Settings) -> Library:
                 except (Outage, InputError):
                     if known is None:
                         raise
-                Path(scratch, "new").write_text(known.model_dump_json())
-                Path(scratch, "new").rename(path)
-                return known
+            write_whole(path, known.model_dump_json().encode())
+            return known
         except OSError as error:
             raise Outage(f"Cannot write to the cache, {settings.cache}: {error.strerror}.") from None
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import platform
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,6 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bot.builds.index_pages import ListedFile, fetch_page
 from bot.builds.pythons import MINORS
+from bot.builds.shared_files import write_whole
 from bot.builds.sources import general_indexes, page_of
 from bot.errors import Outage
 from bot.settings import ReproSettings
@@ -76,9 +76,7 @@ class Listings:
         releases = None if files is None else _releases(distribution, files)
         with suppress(OSError):  # a full disk costs only the next request
             self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                Path(scratch, "new").write_bytes(_RELEASES.dump_json(releases))
-                Path(scratch, "new").rename(path)
+            write_whole(path, _RELEASES.dump_json(releases))
         return releases
 
     def _in_folder(self, distribution: str) -> list[Release]:

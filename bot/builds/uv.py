@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -129,7 +130,6 @@ class Uv:
     def run(
         self,
         *arguments: str | Path,
-        stdin: str = "",
         variables: Mapping[str, str] = {},
         with_log: bool = False,
         cancelled: IsCancelled = never,
@@ -142,7 +142,7 @@ class Uv:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         with subprocess.Popen(
             [find_uv_bin(), *arguments],
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=variables,
@@ -150,14 +150,11 @@ class Uv:
             text=True,
             pass_fds=pass_fds,
         ) as process:
-            unsent: str | None = stdin
             try:
                 while True:
-                    try:
-                        output, complaint = process.communicate(unsent, timeout=0.2)
+                    with suppress(subprocess.TimeoutExpired):
+                        output, complaint = process.communicate(timeout=0.2)
                         break
-                    except subprocess.TimeoutExpired:
-                        unsent = None
                     if cancelled():
                         raise Cancelled
                     if time.monotonic() > deadline:

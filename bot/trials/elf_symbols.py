@@ -5,7 +5,6 @@ import hashlib
 import mmap
 import re
 import struct
-import tempfile
 from array import array
 from bisect import bisect_right
 from collections import Counter
@@ -18,6 +17,8 @@ from typing import Any
 from elftools.common.exceptions import ELFError
 from elftools.common.utils import struct_parse
 from elftools.elf.elffile import ELFFile
+
+from bot.builds.shared_files import write_whole
 
 _SYMBOL = struct.Struct("<IBBHQQ")  # name, kind and binding, visibility, section, address, size
 _FUNCTION, _FILE, _LOCAL = 2, 4, 0
@@ -75,10 +76,8 @@ class Library:
             functions = self._sorted_functions(table["sh_offset"], table["sh_size"])
             span = (constants["sh_offset"], constants["sh_size"]) if constants is not None else (0, 0)
             index_folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=index_folder, delete=False) as new:
-                new.write(struct.pack("Q", len(functions)) + functions.tobytes())
-                new.write(self._find_paths(source_roots, *span))
-            Path(new.name).rename(index)
+            paths = self._find_paths(source_roots, *span)
+            write_whole(index, struct.pack("Q", len(functions)) + functions.tobytes() + paths)
         stored = memoryview(_map(index))
         end = 8 + 8 * struct.unpack_from("Q", stored)[0]
         words = stored[8:end].cast("Q")

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 from bot.builds.cache import Installed
-from bot.builds.locks import locked
+from bot.builds.shared_files import locked
 from bot.callbacks import IsCancelled
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable

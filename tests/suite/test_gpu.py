@@ -246,16 +246,11 @@ def test_tensorflows_gpu_releases_resolve_with_cuda(lab, tmp_path, version):
     packages = load_profile("tensorflow").running.packages
     added = packages.gpu_requirements_for(packages.gpu[0], version)
     (tmp_path / "overrides.txt").write_text("\n".join([*packages.overrides_for(version), *added]))
+    (tmp_path / "wanted.txt").write_text("\n".join([f"{packages.gpu[0]}=={version}", *added]))
     resolved = lab.pool.uv.run(
-        *("pip", "compile", "-", "--python-version=3.11", "--python-platform=x86_64-manylinux_2_28"),
-        *(
-            "--no-header",
-            "--no-annotate",
-            "--overrides",
-            tmp_path / "overrides.txt",
-            *("--only-binary", ":all:"),
-        ),
-        stdin="\n".join([f"{packages.gpu[0]}=={version}", *added]),
+        *("pip", "compile", tmp_path / "wanted.txt", "--overrides", tmp_path / "overrides.txt"),
+        *("--python-version=3.11", "--python-platform=x86_64-manylinux_2_28"),
+        *("--no-header", "--no-annotate", "--only-binary", ":all:"),
     )
     names = {Requirement(line).name[:-5] for line in resolved.split()}
     assert {

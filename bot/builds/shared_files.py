@@ -1,7 +1,8 @@
-"""Locks a file of the cache, for as long as a block lasts. The kernel drops a dead process's locks."""
+"""Locks and writes files of the cache, which processes share."""
 
 import fcntl
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from bot.errors import Cancelled
 
 @contextmanager
 def locked(path: Path, cancelled: IsCancelled, *, shared: bool = False) -> Iterator[int]:
-    """Yields the lock's descriptor, for a child to inherit."""
+    """Yields the lock's descriptor, for a child to inherit. The kernel drops a dead process's locks."""
     with path.open("a") as file:
         while True:
             try:
@@ -23,3 +24,13 @@ def locked(path: Path, cancelled: IsCancelled, *, shared: bool = False) -> Itera
                     raise Cancelled from None
                 time.sleep(0.1)
         yield file.fileno()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replaces a file in one step, since other processes may be reading it."""
+    unfinished = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        unfinished.write_bytes(content)
+        unfinished.rename(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
