@@ -243,10 +243,8 @@ class Investigation:
         index = self._pool.index(self._profile, self._options.device)
         self._changes = bisect(index.series(), self._matrix.runs, run_build)
         self._matrix.settle()  # the newest failure may now be another
-        # One lucky trial would send the search the wrong way.
-        nightlies = (
-            index.nightlies() if self._options.bisect_nightlies and not self._matrix.is_flaky() else []
-        )
+        is_steady = not self._matrix.is_flaky()  # or one lucky trial would send the search the wrong way
+        nightlies = index.nightlies() if self._options.bisect_nightlies and is_steady else []
         began, ended = (change and self._narrowed(change, nightlies) for change in self._changes)
         self._changes = began, ended
 
@@ -260,10 +258,8 @@ class Investigation:
         ends = builds[change.before], builds[change.after]
         if change.before == change.after or any(build.own for build in ends):
             return change
-        runs, (first, last) = (
-            [matrix.run_of(build) for build in ends],
-            (release_order(one.version) for one in ends),
-        )
+        runs = [matrix.run_of(build) for build in ends]
+        first, last = (release_order(build.version) for build in ends)
         within = [build for build in nightlies if first < release_order(build.version) < last]
         builds |= {build.version: build for build in within}
         turns = iter(range(self._profile.running.history.most_nightlies, 0, -1))

@@ -22,6 +22,17 @@ def test_a_range_is_narrowed_to_two_nightlies_whose_commits_are_linked(project, 
     assert [run["version"] for run in fine["runs"]] == ["1.3.0", "1.4.0"]
 
 
+def test_a_fix_is_narrowed_to_two_nightlies(project, reprobot, tmp_path):
+    project.publish("1.5.0", REFUSES)
+    for day, source in enumerate([CRASHES, REFUSES, REFUSES, REFUSES], 11):
+        project.publish(f"1.5.0.dev202001{day}", source)
+    (tmp_path / "crash.py").write_text("import toy\ntoy.reshape(-1)\n")
+    words = ["--runtime", "toy", "--versions", "1.4.0,1.5.0", "--nightlies", "--json"]
+    verdict = json.loads(reprobot("repro", tmp_path / "crash.py", *words).out)
+    assert verdict["fixed"]["narrowed"] == ["1.5.0.dev20200111", "1.5.0.dev20200112"]
+    assert verdict["introduced"] is None
+
+
 def test_git_bisect_finds_the_commit_and_skips_one_that_cannot_be_judged(project, tmp_path):
     checkout, environment = tmp_path / "checkout", tmp_path / "venv"
     (checkout / "toy").mkdir(parents=True)
