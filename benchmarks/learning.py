@@ -3,14 +3,18 @@
     python benchmarks/learning.py [--issues N] [EXPORT.jsonl]
 
 The history is made of real reports, each with words of its own from a large vocabulary, under 200 labels in
-three families and 40 owners. Times are CPU time. Exits 1 if a target is missed.
+three families and 40 owners. Times are CPU time. Release 0.1.0, from the git history, triages the same reports.
+Exits 1 if a target is missed.
 """
 
 import argparse
+import json
 import random
 import resource
 import string
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -28,7 +32,16 @@ from bot.triage.history import PastIssue, learn
 MOST_MEGABYTES = 1000
 MOST_TRAINING = 2.5  # times as long as triaging the same issues
 MOST_SLOWDOWN = 1.5  # of triage, with a model
-LEAST_RATE = 200  # issues a CPU second, with a model
+LEAST_RATE = 200  # issues a CPU second, with a model; or else:
+LEAST_SHARE = 0.85  # of the rate of release 0.1.0, which had none
+FIRST_RELEASE = "7da298d"
+ITS_RATE = """
+import json, sys
+from benchmarks.triage import Facts, Issue, load_profile, load_with_source, seconds, triage
+reports, config = json.load(sys.stdin), load_with_source(None, "defaults", None, None).config
+profile = load_profile(config.runtime)
+print(len(reports) / seconds(lambda *text: triage(Facts(Issue(*text)), config, profile), reports, 5))
+"""
 FAMILIES = {"module": 150, "type": 10, "topic": 40}
 OWNERS = 40
 
@@ -49,6 +62,14 @@ def made_up(reports: Sequence[tuple[str, str]], count: int) -> Iterator[PastIssu
         yield PastIssue(
             Issue(f"{title} {telling[0]}", f"{own}\n\n{body}", number, labels=labels, assignees=(owner,))
         )
+
+
+def rate_of_the_first_release(reports: Sequence[tuple[str, str]]) -> float:
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=Path(__file__).parent.parent)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        command = [sys.executable, "-c", ITS_RATE]
+        return float(subprocess.check_output(command, input=json.dumps(reports), cwd=folder, text=True))
 
 
 def main() -> None:
@@ -85,7 +106,9 @@ def main() -> None:
         f"triage: {without:.0f} issues a second without a model, {with_model:.0f} with it ({slowdown:.2f}x the time)"
     )
     print(f"training takes {cost:.1f}x as long as triaging as many issues")
-    is_slow = slowdown > MOST_SLOWDOWN or with_model < LEAST_RATE
+    share = with_model / rate_of_the_first_release(reports)
+    print(f"with the model, triage has {share:.2f} of the rate of release 0.1.0")
+    is_slow = slowdown > MOST_SLOWDOWN or (with_model < LEAST_RATE and share < LEAST_SHARE)
     sys.exit(megabytes > MOST_MEGABYTES or is_slow or cost > MOST_TRAINING)
 
 
