@@ -14,8 +14,8 @@ from bot.claims.record import Raised
 from bot.claims.syntax import Syntax, bare, dotted, parse
 from bot.claims.values import Value, read_value
 from bot.config.profile import Profile
+from bot.reports.script.syntax import DEFINITIONS
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # Methods that only fetch or keep a result.
 _ACCESSOR = re.compile(r"numpy|item|tolist|as_list|append|format|join|close|detach|cpu|write|items|flush")
 _CODE_WORD = re.compile(
@@ -39,10 +39,9 @@ class Script(Syntax):
     def __init__(self, source: str, profile: Profile, title: str = "") -> None:
         super().__init__(source)
         self._profile, self._title = profile, title
-        modules = (profile.module, *profile.judging.modules, _LAUNCHER)
-        self._runtime_names = {name for module in modules for name in self.names_for(module)}
-        libraries = {name for module in self.imports - set(modules) for name in self.names_for(module)}
-        self._idle_names = libraries | set(dir(builtins)) | {"exit", "quit"}
+        modules = {profile.module, *profile.judging.modules, _LAUNCHER}
+        self._runtime_names = self.names_for(modules)
+        self._idle_names = self.names_for(self.imports - modules) | set(dir(builtins)) | {"exit", "quit"}
 
     def edited(self, source: str) -> "Script":
         return Script(source, self._profile, self._title)
@@ -146,7 +145,7 @@ class Script(Syntax):
     def has_uncalled_work(self) -> bool:
         """Whether a function that holds a named call is never used, as in a test file with no runner."""
         used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(self.tree)}
-        unused = [node for node in self.tree.body if isinstance(node, _DEFINITIONS) and node.name not in used]
+        unused = [node for node in self.tree.body if isinstance(node, DEFINITIONS) and node.name not in used]
         inside = {call for node in unused for call in ast.walk(node)}
         return "main" not in used and bool(self.named_calls) and inside.issuperset(self.named_calls)
 
@@ -241,9 +240,9 @@ class Script(Syntax):
         for line in error.lines:
             around = self.statements_around(line)
             if around and not isinstance(
-                around[-1], _DEFINITIONS
+                around[-1], DEFINITIONS
             ):  # compiled code has only its definition's line
-                bounds = (*_DEFINITIONS, ast.Try) if error.caught and line == error.lines[0] else _DEFINITIONS
+                bounds = (*DEFINITIONS, ast.Try) if error.caught and line == error.lines[0] else DEFINITIONS
                 scope = next((node for node in reversed(around) if isinstance(node, bounds)), around[0])
                 end = line if hasattr(around[-1], "body") else around[-1].end_lineno or line
                 cut += [step for step in self._steps(getattr(scope, "body", [])) if step.lineno > end]
@@ -297,7 +296,7 @@ class Script(Syntax):
         for node in reversed(self.statements):
             if node.lineno < statements[0].lineno and _names(node, ast.Store) & needed:
                 inside = [one for one in ast.walk(node) if isinstance(one, ast.stmt)]
-                found += inside if isinstance(node, _DEFINITIONS) else [node]
+                found += inside if isinstance(node, DEFINITIONS) else [node]
                 needed |= _names(node, ast.Load)
         return found
 
@@ -314,7 +313,7 @@ class Script(Syntax):
     def _steps(self, body: list[ast.stmt]) -> Iterator[ast.stmt]:
         """The statements that do work when a block runs as meant: none in a definition, handler or `else`."""
         for statement in body:
-            if not isinstance(statement, _DEFINITIONS):
+            if not isinstance(statement, DEFINITIONS):
                 if any(next(self._work_in(part), None) for part in _head(statement)):
                     yield statement
                 yield from self._steps(getattr(statement, "body", []))
@@ -331,7 +330,7 @@ def _names(statement: ast.stmt, use: type[ast.expr_context]) -> set[str]:
     nodes = [node for part in _head(statement) for node in ast.walk(part)]
     found = [node for node in nodes if isinstance(getattr(node, "ctx", None), use)]
     names = {one.id for node in found for one in ast.walk(node) if isinstance(one, ast.Name)}
-    return names | ({statement.name} if isinstance(statement, _DEFINITIONS) and use is ast.Store else set())
+    return names | ({statement.name} if isinstance(statement, DEFINITIONS) and use is ast.Store else set())
 
 
 def _is_a_value(statement: ast.stmt) -> bool:

@@ -4,15 +4,10 @@ import ast
 import re
 from functools import cached_property
 
+from bot.reports.script.syntax import IMPORTS, imported_by
 from bot.reports.script.syntax import parse as parse
 
 _SETS_VARIABLES = re.compile(r"\b(environ|putenv|unsetenv)\b")
-
-
-def _imported(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name.partition(".")[0] for alias in node.names]
-    return [node.module.partition(".")[0]] if isinstance(node, ast.ImportFrom) and node.module else []
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -37,27 +32,27 @@ class Syntax:
 
     @cached_property
     def imports(self) -> set[str]:
-        return {name for node in ast.walk(self.tree) for name in _imported(node)}
+        return {module for module, _, _ in self._imported if module}
+
+    @cached_property
+    def _imported(self) -> list[tuple[str, str, int]]:
+        """Each import's module, the name that it binds, and its line."""
+        nodes = (node for node in self.statements if isinstance(node, IMPORTS))
+        return [
+            (source.partition(".")[0], name, node.lineno) for node in nodes for name, source in imported_by(node)
+        ]
 
     @cached_property
     def has_loop(self) -> bool:
-        return any(isinstance(node, ast.For | ast.While) for node in ast.walk(self.tree))
+        return any(isinstance(node, ast.For | ast.While) for node in self.statements)
 
-    def names_for(self, module: str) -> set[str]:
-        """The names that importing a module, or parts of it, has bound."""
-        return {
-            alias.asname or alias.name.partition(".")[0]
-            for node in ast.walk(self.tree)
-            if isinstance(node, ast.Import | ast.ImportFrom)
-            for alias in node.names
-            if module
-            in (_imported(node) if isinstance(node, ast.ImportFrom) else [alias.name.partition(".")[0]])
-        }
+    def names_for(self, modules: set[str]) -> set[str]:
+        """The names that importing these modules, or parts of them, has bound."""
+        return {name for module, name, _ in self._imported if module in modules}
 
     def sets_variables_before(self, module: str, harmless: tuple[str, ...] = ()) -> bool:
         """A fork has done the import already, so such a script would find its settings ignored."""
-        imports = (node for node in ast.walk(self.tree) if module in _imported(node))
-        first = min((getattr(node, "lineno", 0) for node in imports), default=len(self._lines))
+        first = min((line for one, _, line in self._imported if one == module), default=len(self._lines))
         lines = (line.partition("#")[0] for line in self._lines[:first])
         return any(
             _SETS_VARIABLES.search(line) and not any(name in line for name in harmless) for line in lines

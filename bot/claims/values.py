@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from bot.reports.shapes import open_brackets
+
 NOISE = "\0"  # stands for a token that differs between trials of one build
 REFORMATTED = 1e-18  # the gap between two spellings of one value
 LAST_DIGITS = 1e-5  # what another CPU or library changes in a 32-bit float
@@ -120,7 +122,7 @@ def values_in(lines: Sequence[str]) -> Iterator[tuple[int, Value]]:
         for at, line in enumerate(lines)
         if line.strip() and not _LOG_LINE.search(line[:300])
     ]
-    depths = [sum(map(line.count, "([{")) - sum(map(line.count, ")]}")) for _, line in kept]
+    depths = [open_brackets(line) for _, line in kept]
     at = 0
     while at < len(kept):
         end, depth = at + 1, depths[at]

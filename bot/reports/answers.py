@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.config.reading import Role
 from bot.reports.forms import slug
 from bot.reports.labels import MAX_LABEL_CHARACTERS, Labels, without_asides
-from bot.reports.layout import LONG_ANSWERS, Block, Row, Section
+from bot.reports.layout import LONG_ANSWERS, Block, Row, Section, text_of
 from bot.reports.shapes import ARRAY_TYPE
 
 NO_RESPONSE = "_No response_"
@@ -43,7 +43,7 @@ def section_text(section: Section) -> str:
     blocks = section.blocks
     rendered = section.question.rendered if section.question else len(blocks) == 1 and blocks[0].fenced
     rows = [row for block in blocks for row in block.rows] if rendered else section.rows
-    text = "\n".join(row.text for row in rows).strip()
+    text = text_of(rows).strip()
     boxes = [CHECKBOX.match(row.text) for row in rows if row.text.strip()]
     if boxes and all(boxes):
         return ", ".join(box[2].strip() for box in boxes if box and box[1].strip())

@@ -39,7 +39,7 @@ def build_notes(report: Report, profile: Profile) -> tuple[str, ...]:
     if python_untested(environment, build):
         python = series(environment.python or "")
         notes.append(f"{release} supports Python {python_range(build)}; this report has Python {python}.")
-    words = f"{report.title}\n{report.prose}".lower()
+    words = report.title_and_prose.lower()
     if environment.os not in build.no_cuda_on and any(word in words for word in _ABOUT_A_GPU):
         if major_differs(environment.cuda, build.cuda):
             notes.append(

@@ -19,9 +19,7 @@ class Question:
     prefilled: frozenset[str] = frozenset()  # lines that the form itself wrote into the answer
 
 
-@dataclass(frozen=True)
-class Form:
-    questions: dict[str, Question]  # by the slug of the label
+Form = dict[str, Question]  # by the slug of the label
 
 
 def slug(label: str) -> str:
@@ -33,7 +31,7 @@ def parse_form(text: str, name: str) -> Form:
     elements = data.get("body") if isinstance(data, dict) else None
     if not isinstance(elements, list):
         raise InputError(f"{name} is not an issue form: it has no `body` list.")
-    questions: dict[str, Question] = {}
+    questions: Form = {}
     for position, element in enumerate(elements, 1):
         if not isinstance(element, dict) or not isinstance(element.get("type"), str):
             raise InputError(f"{name}: element {position} of `body` has no `type`.")
@@ -50,7 +48,7 @@ def parse_form(text: str, name: str) -> Form:
             rendered=bool(attributes.get("render")),
             prefilled=frozenset(line.strip() for line in prefilled if _is_instruction(line)),
         )
-    return Form(questions)
+    return questions
 
 
 def _is_instruction(line: str) -> bool:
@@ -62,9 +60,9 @@ def matching_form(texts: Iterable[str], headings: set[str]) -> Form | None:
     """The form that wrote a body with these headings. At least half of its questions must be among them."""
     best, best_score = None, (0, 0)
     for form in filter(None, map(_usable_form, texts)):
-        found = len(headings & form.questions.keys())
-        score = (found, -len(form.questions))
-        if found and 2 * found >= len(form.questions) and score > best_score:
+        found = len(headings & form.keys())
+        score = (found, -len(form))
+        if found and 2 * found >= len(form) and score > best_score:
             best, best_score = form, score
     return best
 

@@ -32,9 +32,8 @@ _DENIED_AFTER = re.compile(
 _WARNED_OF = re.compile(
     rb"\b(?:may|might|could|avoid|prevent) (?:cause |lead to |result in )?(?:an? )?$", re.IGNORECASE
 )
-_CHATTER = re.compile(
-    r"(?:: [IW] |\b[IW]\d{4} [\d:. ]{1,40})[\w./-]{1,200}:\d+\] "
-)  # glog's info and warnings
+# glog's info and warnings
+_CHATTER = re.compile(r"(?:: [IW] |\b[IW]\d{4} [\d:. ]{1,40})[\w./-]{1,200}:\d+\] ")
 _CHATTER_WITHIN = 300
 _EMPHASIS = re.compile(rb"[*`\"]+")
 

@@ -44,6 +44,11 @@ def names_of(profile: Profile) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.lower() for name in names))
 
 
+def any_name_of(profile: Profile) -> str:
+    """A pattern for those names."""
+    return f"(?:{'|'.join(map(re.escape, names_of(profile)))})"
+
+
 class Labels:
     def __init__(self, profile: Profile) -> None:
         self._names = names_of(profile)

@@ -5,7 +5,7 @@ says that the next heading is code. Here a heading that is known ends any fence.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -49,6 +49,10 @@ class Section:
     question: Question | None = None
     rows: list[Row] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+
+
+def text_of(rows: Iterable[Row]) -> str:
+    return "\n".join(row.text for row in rows)
 
 
 def split_lines(text: str) -> list[str]:
@@ -132,7 +136,7 @@ class _Splitter:
         return _WRAPPER.sub("", "".join(kept) + ("" if self._in_comment else text[at:]))
 
     def _is_question(self, label: str) -> bool:
-        known = slug(label) in self._form.questions if self._form else self._labels.is_listed(label)
+        known = slug(label) in self._form if self._form else self._labels.is_listed(label)
         return known and slug(label) not in self._seen
 
     def _heading(self, text: str) -> str | None:
@@ -147,7 +151,7 @@ class _Splitter:
         if len(label) > MAX_LABEL_CHARACTERS or not self._starts_section(label, role, level, rest):
             return None
         self._end_section()
-        question = self._form.questions[slug(label)] if self._form else None
+        question = self._form[slug(label)] if self._form else None
         self._sections.append(Section(label, role, question, blocks=[Block(role, len(self._sections))]))
         self._seen.add(slug(label))
         self._fence, self._fences_in_a_row = "", 0

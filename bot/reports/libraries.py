@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from bot.config.profile import Profile
-from bot.reports.labels import names_of
+from bot.reports.labels import any_name_of
 
 _IMPORT = re.compile(
     r"(?m)(?:^|[`;\"']|>>>|\]:)[ \t]*+"
@@ -25,9 +25,8 @@ def imported_in(text: str) -> set[str]:
 
 def speaks_of(text: str, profile: Profile, *, as_in_use: bool = False) -> bool:
     """Says whether it names the runtime. `as_in_use` asks for a call or a version, and not a passing mention."""
-    names = "|".join(map(re.escape, names_of(profile)))
     ending = r"(?:\.\w|[ :=(v`*-]{1,4}(?:version|\d))" if as_in_use else "(?![a-z])"
-    return bool(re.search(rf"(?<![a-z])(?:{names}){ending}", text.lower()))
+    return bool(re.search(rf"(?<![a-z]){any_name_of(profile)}{ending}", text.lower()))
 
 
 def packaged_name(read: Callable[[str], str | None]) -> str | None:

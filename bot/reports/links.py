@@ -88,14 +88,6 @@ def script_links(lines: Iterable[Line], in_script_field: bool, profile: Profile)
                 yield url
 
 
-def first_few(urls: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(urls))[:MAX_LINKS]
-
-
-def to_fetch(urls: Iterable[str]) -> tuple[str, ...]:
-    return tuple(filter(locate, urls))[:MAX_FETCHED]
-
-
 def fault_of(fetchable: Sequence[str], fetched: Sequence[Linked]) -> str | None:
     """Why no link gave a script, or None while one is yet to be fetched."""
     if len(fetched) < len(fetchable):

@@ -66,11 +66,8 @@ def _unlabelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         if len(asked) == len(printed):
             yield from zip(asked, printed, strict=True)
         if heading := _HEADING.match(line):
-            asked, names = (
-                [],
-                [name for name in re.split("/|, | and ", heading[1].lower()) if name != "python"],
-            )
-        if printed or not names:
+            names = [name for name in re.split("/|, | and ", heading[1].lower()) if name != "python"]
+        if heading or printed or not names:
             asked, printed = [], []
         asked += names
 

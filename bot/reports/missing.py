@@ -34,15 +34,12 @@ def _says_something(log: str) -> bool:
 
 
 def missing_info(report: Report, profile: Profile) -> Diagnosis | None:
-    words = f"{report.title}\n{report.prose}"
+    words = report.title_and_prose
     has_code = report.script is not None or bool(report.script_links)
     if has_code or _says_something(report.log) or report.has_other_evidence or _QUOTES_A_FAULT.search(words):
         return _missing_script(report)
     if report.kind == "bug" and len(report.prose) < _A_REAL_ANALYSIS:
-        wanted = [
-            _A_SCRIPT,
-            "what it prints, with the full error if there is one",
-        ]
+        wanted = [_A_SCRIPT, "what it prints, with the full error if there is one"]
     elif (
         report.kind == "build/install"
         and len(report.prose) < _A_BARE_COMPLAINT

@@ -98,12 +98,19 @@ class Report:
     has_other_evidence: bool = False  # code that is not the script, a command, an attachment or a link
     claims: Suggestions | None = None  # they depend on the config, so `with_suggestions` adds them
     links_to_fetch: tuple[str, ...] = ()  # script links on GitHub, if the text has no whole script
-    link_fault: str | None = (
-        None  # why its links give no script; None if it has none, or one is yet to be tried
-    )
+    link_fault: str | None = None  # why its links give no script, once all have been tried
     filed: datetime | None = None
     statement: str | None = None  # a person's, of when the fault is gone; it beats all that was read
     listed_versions: tuple[tuple[str, str], ...] = ()  # other packages, by canonical name, as typed
+
+    @property
+    def title_and_prose(self) -> str:
+        return f"{self.title}\n{self.prose}"
+
+    @property
+    def fence_lines(self) -> set[int]:
+        """The numbers of the body's lines that hold a fence, which `lines` leaves out."""
+        return {number for number, text in enumerate(self.body.splitlines(), 1) if "```" in text}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.config.profile import Profile
 from bot.reports.model import Report
 from bot.reports.passages import Passage
-from bot.reports.script.syntax import parse
+from bot.reports.script.syntax import imported_by, parse
 
 MAX_PATHS = 20
 
@@ -62,12 +62,8 @@ def _package(path: str) -> str:
 def _used_paths(source: str, module: str) -> tuple[str, ...]:
     """The module's names that a script uses, the last first, as paths: `sklearn/svm/SVC`."""
     nodes = list(ast.walk(tree)) if (tree := parse(source)) else []
-    imported = {module: module}
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            imported |= {one.asname or one.name: f"{node.module}.{one.name}" for one in node.names}
-        elif isinstance(node, ast.Import):
-            imported |= {one.asname: one.name for one in node.names if one.asname}
+    aliases = {name: dotted for node in nodes for name, dotted in imported_by(node) if name != dotted}
+    imported = {module: module} | aliases
     inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     used = []
     for node in nodes:

@@ -59,9 +59,8 @@ class _Case:
             if self._environment.version is None:
                 return False
             release = numbers(series(self._environment.version))
-            if release < numbers(problem.since or "0") or (
-                problem.until and release > numbers(problem.until)
-            ):
+            is_too_new = problem.until and release > numbers(problem.until)
+            if is_too_new or release < numbers(problem.since or "0"):
                 return False
         return all(map(self._holds, problem.when))
 

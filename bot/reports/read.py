@@ -50,14 +50,15 @@ def read_report(
 ) -> Report:
     """`forms` are the YAML texts of the repository's issue forms, and `replies` the reporter's comments,
     oldest first. `linked` is what was fetched from `links_to_fetch`. No text makes this raise."""
-    finder, next_line, title = Finder(profile, plain_spaces(title)), 1, plain_spaces(title)
+    title = plain_spaces(title)
+    finder, next_line = Finder(profile, title), 1
     texts: list[_Text] = []
     for text in [body[:MAX_BODY_CHARACTERS], *own_words(replies)]:
         texts.append(_read_text(text, next_line, finder, profile, () if texts else forms))
         next_line += len(split_lines(text))
     script, is_whole = finder.choose()
-    script_links = links.first_few(link for text in texts for link in text.links)
-    to_fetch = () if is_whole else links.to_fetch(script_links)
+    script_links = tuple(dict.fromkeys(link for text in texts for link in text.links))[: links.MAX_LINKS]
+    to_fetch = () if is_whole else tuple(filter(links.locate, script_links))[: links.MAX_FETCHED]
     fetched: list[Line] = []
     if wanted := [link for link in linked if link.url in to_fetch]:
         script, fetched = _with_linked(wanted, next_line, finder)

@@ -89,6 +89,11 @@ def announces_output(line: str) -> bool:
     return bool(_OUTPUT_LABEL.match(line))
 
 
+def open_brackets(line: str) -> int:
+    """How many more it opens than it closes."""
+    return sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+
+
 def is_shell(line: str) -> bool:
     return bool(_SHELL.match(line))
 

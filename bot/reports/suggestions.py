@@ -10,6 +10,7 @@ from bot.config.schema import Config
 from bot.config.values import Claim
 from bot.reports.keywords import Sighting, Text, statements
 from bot.reports.model import ChecklistHit, Line, Need, Report, Suggestions
+from bot.reports.outcomes import sentences
 
 FATAL: frozenset[Claim] = frozenset({"crash", "leak", "hang", "out-of-memory"})
 
@@ -77,17 +78,14 @@ def _needs(report: Report, said: Mapping[str, list[Sighting]], profile: Profile)
     if report.script is None:
         return None, False
     code_and_log = [line[:_LONGEST_LINE] for line in f"{report.script.source}\n{report.log}".splitlines()]
-    sentences = re.split(r"(?<=[.!?])\s+|\n", f"{report.title}\n{report.prose}")
 
     def shows(patterns: tuple[re.Pattern[str], ...]) -> bool:
         return any(pattern.search(line) for pattern in patterns for line in code_and_log)
 
     if any(sighting.line.number == 0 for sighting in said["platform"]):
         return "platform", True
-    named = [
-        bool(_GPU.search(_NOT_ABOUT_THE_GPU.sub("", sentence[:_LONGEST_LINE]))) for sentence in sentences
-    ]
-    if any(named) or shows(profile.running.gpu_evidence):
+    told = (_NOT_ABOUT_THE_GPU.sub("", one[:_LONGEST_LINE]) for one in sentences(report.title_and_prose))
+    if any(map(_GPU.search, told)) or shows(profile.running.gpu_evidence):
         return "gpu", True
     if said["debug-build"]:
         return "debug-build", False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.config.profile import Profile
 from bot.reports.forms import slug
-from bot.reports.labels import names_of
+from bot.reports.labels import any_name_of, names_of
 from bot.reports.outcomes import says_it_fails, says_it_works
 from bot.reports.passages import Passage
 
@@ -110,10 +110,8 @@ def release_in_prose(words: str, profile: Profile) -> Release:
     if found:
         return _newest(found)
     tried = (clause for clause in clauses if not _NOT_TRIED.search(clause))
-    names = "|".join(map(re.escape, names_of(profile)))
-    return Release(
-        None, any(_SAID_NIGHTLY.search(c) or re.search(rf"(?:{names})[-_ ]nightly", c) for c in tried)
-    )
+    its_nightly = re.compile(rf"{any_name_of(profile)}[-_ ]nightly")
+    return Release(None, any(_SAID_NIGHTLY.search(clause) or its_nightly.search(clause) for clause in tried))
 
 
 def _newest(releases: list[Release]) -> Release:
@@ -196,7 +194,6 @@ def versions_in_prose(words: str) -> Iterator[tuple[str, str]]:
 
 def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release]:
     """Versions right after the runtime's name. In a log, only as pip or the runtime itself prints one."""
-    names = "|".join(re.escape(name) for name in names_of(profile))
     suffixes = "|".join(map(re.escape, ("nightly", *profile.reading.package_suffixes)))
     joint = (
         rf"(?:[-_](?:{suffixes}))?(?:\[[\w-]{{1,20}}\])?"
@@ -204,7 +201,7 @@ def releases_named(text: str, profile: Profile, *, in_log: bool) -> list[Release
         if in_log
         else rf"(?:[-_ ](?:{suffixes}))?(?: version| release)?(?: is)?[ :=(`*'-]{{0,4}}(?:v\.? ?)?"
     )
-    found = re.findall(rf"(?<![\w.-])(?:{names}){joint}\d[\w.+-]{{0,60}}", text)
+    found = re.findall(rf"(?<![\w.-]){any_name_of(profile)}{joint}\d[\w.+-]{{0,60}}", text)
     return [release for mention in found[:20] if (release := read_release(mention, profile)).version]
 
 

@@ -10,7 +10,7 @@ from bot.reports.model import Script
 from bot.reports.script.imports import add_imports
 from bot.reports.script.introductions import Purpose
 from bot.reports.script.snippets import Snippet, with_companions
-from bot.reports.script.syntax import Names, names_in, parse
+from bot.reports.script.syntax import names_in, parse
 
 MAX_FILES = 20  # written beside a script
 MAX_OTHERS = 4  # further scripts of one report that are run
@@ -60,7 +60,7 @@ class Choice:
         if len(parts) > 1:
             repairs.append(f"joined {len(parts)} code blocks")
             tree = parse(source)
-            names = names_in(tree) if tree else Names()
+            names = names_in(tree)
         if tree:
             source, added = add_imports(source, tree, names, self._usual)
             repairs += [f"added {statement}" for statement in added]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.config.profile import Profile
 from bot.reports import shapes
-from bot.reports.layout import Block, Row
+from bot.reports.layout import Block, Row, text_of
 from bot.reports.model import Script
 from bot.reports.script import inline, introductions, languages, pasting
 from bot.reports.script.choose import Choice
@@ -54,7 +54,7 @@ class Finder:
         """Takes in one text."""
         pieces = [piece for block in blocks for piece in _pieces(block)]
         for before, block in zip([None, *pieces], pieces, strict=False):
-            text = "\n".join(row.text for row in block.rows)
+            text = text_of(block.rows)
             if "install" in text and block.role != "log":
                 commands = (row.text.lstrip("!% `") for row in block.rows)
                 self._packages += [
@@ -113,8 +113,7 @@ class Finder:
         code.tree = parse(code.source)
         if code.tree is None and (repaired := repair(rows)).tree:
             code = repaired
-        names = names_in(code.tree) if code.tree else Names()
-        snippet = Snippet(Block("script", 0), code, names, set(), uses_runtime=True)
+        snippet = Snippet(Block("script", 0), code, names_in(code.tree), set(), uses_runtime=True)
         return Choice([snippet], {}, self._usual).script(code.packages)
 
     def _mentioned(self) -> Snippet | None:
@@ -149,8 +148,7 @@ class Finder:
         rows = languages.native_rows(block.rows)
         self.found.code_lines.update(row.number for row in rows)
         if rows and language != "other" and (block.role == "script" or languages.has_main(text)):
-            source = "\n".join(row.text for row in rows) + "\n"
-            self._programs.append((languages.has_main(text), len(rows), Script(source, language)))
+            self._programs.append((languages.has_main(text), len(rows), Script(f"{text_of(rows)}\n", language)))
 
     def _snippets_in(self, block: Block, text: str, offered: bool) -> list[Snippet]:
         offered = offered or block.role == "script" or block.language in languages.PYTHON_TAGS
@@ -198,9 +196,7 @@ class Finder:
     def _is_script(snippet: Snippet, offered: bool) -> bool:
         code, names = snippet.code, snippet.names
         if code.tree is None:
-            if not names.modules and _PYTEST_FAILURE.search(
-                "\n".join(row.text for row in snippet.block.rows)
-            ):
+            if not names.modules and _PYTEST_FAILURE.search(text_of(snippet.block.rows)):
                 return False
             return code.statements > code.dropped and (
                 snippet.uses_runtime or (offered and bool(names.modules))

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 
-from bot.reports.script.syntax import Names
+from bot.reports.script.syntax import IMPORTS, Names, first_line
 
 _STANDARD = (
     "argparse collections contextlib copy ctypes dataclasses functools gc glob io itertools json logging "
@@ -38,7 +38,7 @@ def add_imports(
     if not wanted:
         return source, []
     opening_end = _end_of_opening(tree)
-    starts = {statement.lineno: _first_line(statement) for statement in reversed(tree.body)}
+    starts = {statement.lineno: first_line(statement) for statement in reversed(tree.body)}
     lines = source.split("\n")
     places = sorted((min(opening_end, starts[names.first_use[name]] - 1), usual[name]) for name in wanted)
     for place, statement in reversed(places):
@@ -46,14 +46,10 @@ def add_imports(
     return "\n".join(lines), [statement for _, statement in places]
 
 
-def _first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
-
-
 def _end_of_opening(tree: ast.Module) -> int:
     for statement in tree.body:
-        if not (isinstance(statement, ast.Import | ast.ImportFrom) or _is_setting(statement)):
-            return _first_line(statement) - 1 if statement.col_offset == 0 else 0
+        if not (isinstance(statement, IMPORTS) or _is_setting(statement)):
+            return first_line(statement) - 1 if statement.col_offset == 0 else 0
     return tree.body[-1].end_lineno or 0
 
 

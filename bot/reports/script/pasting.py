@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from bot.reports import shapes
-from bot.reports.layout import Row
+from bot.reports.layout import Row, text_of
 
 Undo = Callable[[list[Row]], list[Row] | None]
 
@@ -49,7 +49,7 @@ def _without_backticks(rows: list[Row]) -> list[Row] | None:
 
 def _unescaped(rows: list[Row]) -> list[Row] | None:
     """Only when no character that HTML escapes is there as itself: else a string may hold the entity."""
-    text = "\n".join(row.text for row in rows)
+    text = text_of(rows)
     if not _ENTITY.search(text) or "<" in text or ">" in text or ("&quot;" in text and '"' in text):
         return None
     return [Row(row.number, _ENTITY.sub(lambda match: html.unescape(match[0]), row.text)) for row in rows]
@@ -91,6 +91,6 @@ def typed_at_prompts(rows: list[Row]) -> tuple[list[list[Row]], list[Row]] | Non
                 re.compile(f" {{{len(row.text) - len(text)}}}(?=\\S)") if "In" in row.text[:8] else _GOES_ON
             )
         if is_open:
-            depth += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+            depth += shapes.open_brackets(text)
         (typed[-1] if is_open else printed).append(Row(row.number, text))
     return typed, printed

@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from bot.reports import shapes
-from bot.reports.layout import Row
+from bot.reports.layout import Row, text_of
 from bot.reports.script import pasting, shell
 from bot.reports.script.statements import Statement
 from bot.reports.script.syntax import parse
@@ -18,9 +18,8 @@ from bot.reports.script.syntax import parse
 _TRACEBACK = re.compile(r"Traceback \(most recent|^\s*+File \"")
 _EXCEPTION = re.compile(r"[\w.]++(?::|$)")
 _IMPORT = re.compile(r"(?:import|from) ")
-_ALONE = re.compile(
-    r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$"
-)  # valid Python, but nobody's meaning
+# Valid Python, but nobody's meaning.
+_ALONE = re.compile(r"(?:[A-Z][a-z]++|EOF|python3?|py|shell|bash|output)\s*+$")
 _BARE_VALUE = re.compile(rf"\(?({shapes.ARRAY_TYPE})\(")
 _BARE_CONTAINER = re.compile(r" ?[(\[{](?=.*,)(?:(?!\w[(\[]|\.[^\W\d]| for )[^=])*+(?<=[)\]}])$")
 _DEFINES = re.compile(r"from |def |class |\w++ ?=")
@@ -45,7 +44,7 @@ class Repaired:
 
     @property
     def source(self) -> str:
-        return "\n".join(row.text for row in self.rows) + "\n"
+        return text_of(self.rows) + "\n"
 
 
 def repair(rows: list[Row]) -> Repaired:
@@ -108,7 +107,7 @@ def _is_stray(node: ast.stmt, rows: list[Row], printed: set[int]) -> bool:
 
 def _with_command_opened(rows: list[Row], result: Repaired) -> list[Row]:
     """Puts the code of `python -c` in the command's place, unless there is a script besides."""
-    text = "\n".join(row.text for row in rows)
+    text = text_of(rows)
     if not (command := shell.python_command(text)):
         return rows
     code, start, end = command

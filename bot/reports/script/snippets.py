@@ -9,7 +9,7 @@ from functools import cached_property
 from bot.reports.layout import Block
 from bot.reports.script.introductions import Purpose
 from bot.reports.script.repair import Repaired
-from bot.reports.script.syntax import Names, names_in, parse
+from bot.reports.script.syntax import IMPORTS, Names, first_line, names_in, parse
 
 _VERSION = re.compile(r"__version__|show_versions\(|\.version\b")
 _CALL = re.compile(r"(?<!\w)(?!(?:print|format|platform|show_versions)\()\w++\(")
@@ -47,7 +47,7 @@ class Snippet:
     def prints_versions(self) -> bool:
         """It does nothing else."""
         body = self.code.tree.body if self.code.tree else []
-        if not (body and all(isinstance(node, ast.Import | ast.ImportFrom | ast.Expr) for node in body)):
+        if not (body and all(isinstance(node, (*IMPORTS, ast.Expr)) for node in body)):
             return False
         return bool(_VERSION.search(self.code.source)) and not _CALL.search(self.code.source)
 
@@ -158,15 +158,15 @@ def _set_up_of(contrast: Snippet, wanted: Iterable[str]) -> Snippet:
     """Only its imports and the statements that make the wanted names, so that the control itself is not run."""
     assert contrast.code.tree
     body, wanted = contrast.code.tree.body, set(wanted)
-    imports: list[ast.stmt] = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports: list[ast.stmt] = [node for node in body if isinstance(node, IMPORTS)]
     variables = contrast.names.bound - names_in(ast.Module(imports, [])).bound
     kept: set[int] = set()
     for statement in reversed(body):
         names = names_in(ast.Module([statement], []))
         changes_one = (receiver := _receiver(statement)) in wanted and receiver in variables
-        if names.bound & wanted or changes_one or isinstance(statement, ast.Import | ast.ImportFrom):
+        if names.bound & wanted or changes_one or isinstance(statement, IMPORTS):
             wanted |= names.missing
-            start = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+            start = first_line(statement)
             kept.update(range(start - 1, statement.end_lineno or start))
     code = replace(contrast.code, rows=[row for at, row in enumerate(contrast.code.rows) if at in kept])
     tree = parse(code.source)

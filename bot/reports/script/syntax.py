@@ -3,8 +3,13 @@
 import ast
 import builtins
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+_NOTED = (*DEFINITIONS, *IMPORTS, ast.Call, ast.Global, ast.arg, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
 _FILE = "<report>"
 _BUILT_IN = frozenset([*dir(builtins), "__file__", "exit", "quit"])
 
@@ -18,14 +23,27 @@ def parse(source: str) -> ast.Module | None:
             return None
 
 
+def imported_by(node: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each name that an import binds, with the dotted name of what it then stands for."""
+    if isinstance(node, ast.ImportFrom):
+        yield from ((one.asname or one.name, f"{node.module or ''}.{one.name}") for one in node.names)
+    elif isinstance(node, ast.Import):
+        for one in node.names:
+            package = one.name.partition(".")[0]
+            yield (one.asname, one.name) if one.asname else (package, package)
+
+
+def first_line(statement: ast.stmt) -> int:
+    """That of its first decorator, if it has one."""
+    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+
+
 @dataclass
 class Names:
     """What a piece of Python defines for the code after it, and what it needs from the code before it."""
 
     bound: set[str] = field(default_factory=set)  # outside its functions and classes
-    first_use: dict[str, int] = field(
-        default_factory=dict
-    )  # of unbound names: the top-level statement's line
+    first_use: dict[str, int] = field(default_factory=dict)  # the top-level statement's line, if unbound
     dotted_or_called: set[str] = field(default_factory=set)
     called: set[str] = field(default_factory=set)
     modules: set[str] = field(default_factory=set)
@@ -37,13 +55,13 @@ class Names:
         return self.first_use.keys() - _BUILT_IN
 
 
-def names_in(tree: ast.Module) -> Names:
+def names_in(tree: ast.Module | None) -> Names:
     names = Names()
     used_when_called: dict[str, int] = {}
-    for statement in tree.body:
+    for statement in tree.body if tree else ():
         seen = _Walk(statement, names)
         names.calls |= seen.calls
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(statement, DEFINITIONS):
             for name in seen.used - seen.bound:
                 used_when_called.setdefault(name, statement.lineno)
             names.bound |= {statement.name, *seen.globals}
@@ -78,7 +96,7 @@ class _Walk:
                     names.dotted_or_called.add(node.value.id)
                 waiting.append(node.value)
             elif not isinstance(node, ast.Constant):
-                if isinstance(node, _OF_INTEREST):
+                if isinstance(node, _NOTED):
                     self._note(node, names)
                 waiting += ast.iter_child_nodes(node)
 
@@ -88,19 +106,11 @@ class _Walk:
             if isinstance(node.func, ast.Name):
                 names.dotted_or_called.add(node.func.id)
                 names.called.add(node.func.id)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            self.bound.update((alias.asname or alias.name).partition(".")[0] for alias in node.names)
-            modules = (
-                [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
-            )
-            names.modules.update(module.partition(".")[0] for module in modules)
+        elif isinstance(node, IMPORTS):
+            for bound, source in imported_by(node):
+                self.bound.add(bound)
+                names.modules.add(source.partition(".")[0])
         elif isinstance(node, ast.Global):
             self.globals.update(node.names)
         elif name := node.arg if isinstance(node, ast.arg) else getattr(node, "name", None):
             self.bound.add(name)
-
-
-_OF_INTEREST = (
-    *(ast.Call, ast.Import, ast.ImportFrom, ast.Global, ast.arg, ast.FunctionDef, ast.AsyncFunctionDef),
-    *(ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar),
-)
