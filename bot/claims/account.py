@@ -5,6 +5,7 @@ import hashlib
 import lzma
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from pydantic import TypeAdapter
 
@@ -35,13 +36,8 @@ def account(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> 
     if claim and judgement.verdict == "fixed" and (newest := builds[-1].seen):  # what stayed was healthy
         changed = list(changed_items(claim.seen, newest))
         symptoms = [one for one in symptoms if one.item is None or one.item in changed]
-    blocks = [block for block in reading.quotes.blocks if block.quotes[0].lean is not Lean.WISHED]
-    pasted = [
-        quote.value.text
-        for block in blocks
-        if any(q.value.array for q in block.quotes)
-        for quote in block.quotes
-    ]
+    blocks = [block for block in reading.quotes.outputs if any(quote.value.array for quote in block.quotes)]
+    pasted = [quote.value.text for block in blocks for quote in block.quotes]
     is_compared = any(one.item for one in symptoms) or (
         not claim and judgement.reason in {"output-changed", "no-anchor"}
     )
@@ -68,17 +64,16 @@ def _text(parts: Sequence[str | None], longest: int = _LONGEST_TEXT) -> str | No
     return "\n".join(dict.fromkeys(filter(None, parts)))[:longest] or None
 
 
-def _wishes(judgement: Judgement) -> list[str | None]:
+def _wishes(judgement: Judgement) -> list[str]:
     claim, met = judgement.claim, [ruling.wish for ruling in judgement.rulings if ruling.wish]
     if claim is None or not (claim.symptoms[0].item or claim.symptoms[0].kind == "missing-error"):
-        return [*met[-1:]]
+        return met[-1:]
     items = [symptom.item for symptom in claim.symptoms if symptom.item]
     placed = [claim.sightings.rivals[item].value.text for item in items if item in claim.sightings.rivals]
     asked = [quote.value for quote in claim.sightings.unseen if quote.lean is Lean.WISHED]
     alike = [value.text for value in asked if any(value.sort == item.value.sort for item in items)]
-    return [
-        *(placed or met[-1:] or alike or [one.type for one in claim.wished_errors if one.lean is Lean.WISHED])
-    ]
+    errors = [one.type for one in claim.wished_errors if one.lean is Lean.WISHED]
+    return placed or met[-1:] or alike or errors
 
 
 def _difference(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> Difference | None:
@@ -148,10 +143,15 @@ def _run(reading: Reading, build: Tried, ruling: Ruling) -> Run:
 def pack(reading: Reading, builds: Sequence[Tried]) -> str | None:
     """The Records, after what they were judged by. None if they are too large to keep."""
     rows = [(one.run, one.is_reported, list(one.seen.tried) if one.seen else []) for one in builds]
-    packed = base64.b64encode(lzma.compress(_PACK.dump_json(rows, exclude_defaults=True), preset=1)).decode()
+    packed = _compressed(_PACK.dump_json(rows, exclude_defaults=True))
     return (
         f"{wording(reading.report)} {reading.memory_cap} {packed}" if len(packed) <= _LARGEST_PACK else None
     )
+
+
+@lru_cache(maxsize=4)  # a run stores its verdict before each step, and most steps add no Record
+def _compressed(data: bytes) -> str:
+    return base64.b64encode(lzma.compress(data, preset=1)).decode()
 
 
 def unpack(packed: str, reading: Reading) -> list[Tried]:

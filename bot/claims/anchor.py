@@ -10,20 +10,20 @@ from itertools import pairwise
 
 from bot.claims import errors
 from bot.claims.leaks import leak_in
-from bot.claims.quotes import Lean, Quote, QuotedError
+from bot.claims.quotes import Lean, Quote, QuotedError, is_pasted_output
 from bot.claims.reach import why_not_clean
 from bot.claims.reading import Kind, Reading
 from bot.claims.record import Raised, Record
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import Sightings, is_striking, sight
 from bot.claims.values import NOISE, distance, gap
+from bot.config.profile import Profile
 from bot.findings import Leak
 
 _BYTES_AN_ELEMENT = 32  # eight, and room for a few honest copies
 _PLAINLY_DIFFERENT = 1e-2  # more than any order of summing explains, also in half precision
 _DOES = {"segfault": "segfaults", "abort": "aborts", "fpe": "dies of an arithmetic fault (SIGFPE)"}
 _DISAGREES = "prints different values for two results that should agree"
-_CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Claim:
 
 def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
     """A native crash, a hang, a lack of memory or a leak. Only a crash needs no word of the report's."""
-    script, kinds, call = seen.script, reading.words.kinds, seen.script.call_in_question
+    script, kinds = seen.script, reading.words.kinds
 
     def placed(
         kind: Kind, evidence: str, records: list[Record], what: str | None, name: str | None
@@ -82,11 +82,9 @@ def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
     # Our cap is smaller than most machines, so a script that asks for a large array proves nothing.
     is_modest = "out-of-memory" in kinds and script.largest_size * _BYTES_AN_ELEMENT < reading.memory_cap
     if is_modest and (greedy := tuple(record for record in seen.records if record.outcome == "oom")):
-        return Symptom("out-of-memory", "runs out of memory", call and f"out of memory in {call}", greedy)
-    # The last measurement is the one that let go of what the script itself had gathered.
-    measured = [record for record in seen.records if record.loops]
-    if reading.may_leak and measured and (leak := leak_in(measured[-1], reading.fewest_turns)):
-        return Symptom("leak", "leaks memory", call and f"leak in {call}", tuple(measured[::-1]), leak=leak)
+        return Symptom("out-of-memory", "runs out of memory", script.signature("out of memory"), greedy)
+    if reading.may_leak and seen.measured and (leak := leak_in(seen.measured[0], reading.fewest_turns)):
+        return Symptom("leak", "leaks memory", script.signature("leak"), tuple(seen.measured), leak=leak)
     return None
 
 
@@ -113,11 +111,10 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
         return Claim(seen, ())
     sightings = sight(reading, seen)
     raised = list(_error_symptoms(reading, seen, trusted))
-    absent = [quoted for quoted in reading.quotes.errors if not _is_met(quoted, seen, reading)]
-    for hoped_for in (
-        absent if reading.stresses("missing-error") else ()
-    ):  # its line is no output that was got
-        sightings.unseen = [one for one in sightings.unseen if hoped_for.type not in one.value.text]
+    absent = [one for one in reading.quotes.errors if not _is_met(one, seen, reading.profile)]
+    if reading.stresses("missing-error"):
+        for hoped_for in absent:  # its line is no output that was got
+            sightings.unseen = [one for one in sightings.unseen if hoped_for.type not in one.value.text]
     # What follows an error that the reporter did not meet is not what the reporter ran.
     quoted_too = [symptom.error for symptom in raised]
     stray = [
@@ -126,10 +123,9 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
         if not (error.caught or error in quoted_too or seen.script.is_check(error))
     ]
     until = min((error.lines[0] for error in stray if error.lines), default=len(seen.script.source))
-    found = [
-        *raised,
-        *(check_symptoms(seen) if not doubted and _checks_count(reading, seen, trusted) else ()),
-    ]
+    found = list(raised)
+    if not doubted and _checks_count(reading, seen, trusted):
+        found += check_symptoms(seen)
     told = "\n".join(str(symptom.error) for symptom in raised)
     values = _value_symptoms(reading, seen, sightings, absent, trusted, is_alone=not raised)
     uses_the_runtime = seen.script.uses_the_runtime(one.lineno for one in seen.script.statements)
@@ -137,12 +133,10 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
         is_the_error = len(one.text or "") > 12 and (one.text or "")[-12:] in told
         if one.item and not is_the_error and (not doubted or sightings.quoted[one.item].lean > Lean.PLAIN):
             found.append(one)
-    if trusted or not any(quoted.pasted and quoted.lean is not Lean.WISHED for quoted in absent):
+    if trusted or not any(map(is_pasted_output, absent)):
         found += warning_symptoms(reading, seen, reading.quotes.warnings)
-    found = [
-        symptom for symptom in found if symptom in raised or not symptom.lines or symptom.lines[0] < until
-    ]
-    is_contradicted = any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.unseen)
+    found = [one for one in found if one in raised or not one.lines or one.lines[0] < until]
+    is_contradicted = any(map(is_pasted_output, sightings.unseen))
     if not (found or stray or is_contradicted or (reading.lacks and reading.words.needs_for_certain)):
         found += _unquoted_symptoms(reading, seen, sightings, absent, trusted)
     elif trusted and sightings.healthy and not (found or stray):
@@ -159,12 +153,9 @@ def quoted_claim(reading: Reading, seen: Seen, *, trusted: bool, doubted: bool =
     return Claim(seen, tuple(found), sightings, wished)
 
 
-def _is_met(quoted: QuotedError, seen: Seen, reading: Reading) -> bool:
+def _is_met(quoted: QuotedError, seen: Seen, profile: Profile) -> bool:
     """Whether the build raised it, or else wrote its message to the log."""
-    if any(
-        errors.is_same_error(error, quoted.type, quoted.message, reading.profile)
-        for error in seen.told_errors
-    ):
+    if any(errors.is_same_error(one, quoted.type, quoted.message, profile) for one in seen.told_errors):
         return True
     first_line = quoted.message.partition("\n")[0]
     return len(first_line) > 10 and first_line in seen.record.output
@@ -178,8 +169,7 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         return  # an error is then what the reporter hoped for, or saw on another path
     met = [one for one in quotes.errors if one.lean is not Lean.WISHED or (trusted and one.pasted)]
     typed = {one.type for one in quotes.errors if one.message}  # then the type alone says too little
-    pasted = ["\n".join(block.lines) for block in quotes.blocks if block.quotes[0].lean is not Lean.WISHED]
-    title_and_prose = set(_CODE_NAME.findall(f"{reading.report.title}\n{reading.report.prose}"))
+    pasted = ["\n".join(block.lines) for block in quotes.outputs]
     for error in seen.told_errors:
         if errors.lack(error, profile) or error.type == "SystemExit" or seen.script.is_check(error):
             continue
@@ -204,8 +194,7 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         elif is_guessable and is_refusal and any(one.type not in typed for one in quoted):
             yield error_symptom(reading, seen, error, "raises the type of error that the report names")
         elif is_guessable and "exception" in reading.words.kinds and not typed and error.functions:
-            names = (name for name in title_and_prose if seen.script.says(name))
-            if error.type != "NameError" and any(name in error.message[:600] for name in names):
+            if error.type != "NameError" and any(name in error.message[:600] for name in reading.shared_names):
                 yield error_symptom(reading, seen, error, "raises an error about what the report describes")
 
 
@@ -215,18 +204,15 @@ def error_symptom(reading: Reading, seen: Seen, error: Raised, evidence: str) ->
     what = f"internal assertion in {place}" if place else f"{error.type} in {call}" if call else error.type
     signature = ": ".join(filter(None, [what, errors.gist(error.message, reading.profile)]))
     # Where the script goes on to other work, the error may be a control that shows how things should be.
-    is_last = not seen.script.works_after(error.lines[0] if error.lines else 0) or bool(seen.record.skipped)
+    is_last = not seen.script.works_after(error) or bool(seen.record.skipped)
     records, lines = _raising(seen, error), tuple(error.lines)
     return Symptom("exception", evidence, signature, records, lines, error, text=str(error), certain=is_last)
 
 
 def check_symptoms(seen: Seen) -> Iterator[Symptom]:
-    call = seen.script.call_in_question
     for error in filter(seen.script.is_check, seen.errors):
-        line = seen.script.check_line(error.line)
-        operands = [item.value.text for item in seen.items if item.how == "compared" and item.line == line]
-        text = " against ".join(operands[-2:]) or str(error)
-        signature, records = call and f"wrong result in {call}", _raising(seen, error)
+        text = " against ".join(seen.operands_at(seen.script.check_line(error.line))[-2:]) or str(error)
+        signature, records = seen.script.signature("wrong result"), _raising(seen, error)
         yield Symptom(
             "wrong-result", "fails its own check", signature, records, tuple(error.lines), error, text=text
         )
@@ -251,7 +237,7 @@ def _checks_count(reading: Reading, seen: Seen, trusted: bool) -> bool:
 def warning_symptoms(reading: Reading, seen: Seen, quoted: list[str]) -> Iterator[Symptom]:
     profile = reading.profile
     wanted = [words for text in quoted for words in errors.own_words(text, profile)[:1]]
-    for text in errors.warnings_in(seen.record.output.splitlines(), profile):
+    for text in seen.warnings:
         if any(errors.is_among(words, errors.own_words(text[:300], profile)) for words in wanted):
             signature = (
                 f"warning in {seen.script.call_in_question or 'the script'}: {errors.gist(text, profile)}"
@@ -261,9 +247,13 @@ def warning_symptoms(reading: Reading, seen: Seen, quoted: list[str]) -> Iterato
 
 
 def value_symptom(seen: Seen, item: Item, evidence: str) -> Symptom:
-    call, lines = seen.script.call_in_question, (item.line,) if item.line else ()
-    signature, text = call and f"wrong result in {call}", item.value.text
-    return Symptom("wrong-result", evidence, signature, seen.records, lines, item=item, text=text)
+    signature, lines = seen.script.signature("wrong result"), (item.line,) if item.line else ()
+    return Symptom("wrong-result", evidence, signature, seen.records, lines, item=item, text=item.value.text)
+
+
+def missing_error_symptom(seen: Seen, evidence: str) -> Symptom:
+    signature, lines = seen.script.signature("missing error"), (seen.script.last_work_line or 0,)
+    return Symptom("missing-error", evidence, signature, seen.records, lines)
 
 
 def _value_symptoms(
@@ -277,12 +267,12 @@ def _value_symptoms(
 ) -> Iterator[Symptom]:
     """Unless `is_alone`, an error is a symptom too, and a wish may be for that statement."""
     script = seen.script
-    follow = [error for block in reading.quotes.blocks for error in block.ends_badly]
-    ended_otherwise = [one for one in absent if one.pasted and one.lean is not Lean.WISHED]
+    follow = {error for block in reading.quotes.blocks for error in block.ends_badly}
+    ended_otherwise = set(filter(is_pasted_output, absent))
     before_values = {
         one for block in sightings.blocks.values() for one in absent if one.type in "".join(block.lines)
     }
-    if not trusted and set(ended_otherwise) - (before_values - set(follow)):
+    if not trusted and ended_otherwise - (before_values - follow):
         return
     has_noise = any(
         NOISE in item.value.tokens and not script.is_about_the_machine(item.line) for item in sightings.blocks
@@ -294,14 +284,11 @@ def _value_symptoms(
             continue
         if item.value.array and not item.value.elements and NOISE in item.value.body:
             continue
-        if block and set(block.ends_badly) & set(ended_otherwise):
+        if block and set(block.ends_badly) & ended_otherwise:
             continue  # it was printed on the way to a fault that did not come
         sort = quote.value.sort if item in sightings.in_part else item.value.sort
-        rivals = [
-            other
-            for other in sightings.unseen
-            if other.value.sort == sort or sightings.rivals.get(item) is other
-        ]
+        placed = sightings.rivals.get(item)
+        rivals = [other for other in sightings.unseen if other.value.sort == sort or other is placed]
         if any(_outweighs(rival, quote, trusted) for rival in rivals):
             continue
         unmet: list[Quote | QuotedError] = [*rivals, *absent]
@@ -313,7 +300,7 @@ def _value_symptoms(
         )
         if has_wish or (not is_of_more and _tells_alone(item, quote, sightings, has_noise, reading)):
             # A rival that is given as output too is that of another script.
-            has_rival = item in sightings.rivals and sightings.rivals[item].lean <= Lean.PLAIN
+            has_rival = placed is not None and placed.lean <= Lean.PLAIN
             certain = has_rival or (has_wish and is_alone and len(sightings.quoted) == 1)
             symptom = value_symptom(seen, item, "prints the output that the report quotes as wrong")
             # So short a value as `False` may agree by chance.
@@ -356,9 +343,7 @@ def _unquoted_symptoms(
     got_other = any(quote.lean > Lean.PLAIN and quote.value.array for quote in sightings.unseen)
     is_quiet = not (met_one or got_other or sightings.has_wish or seen.errors)
     if "missing-error" in words.kinds and is_quiet and not why_not_clean(reading, seen):
-        call, last = script.call_in_question, (script.last_work_line or 0,)
-        signature = call and f"missing error in {call}"
-        yield Symptom("missing-error", "runs without the expected error", signature, seen.records, last)
+        yield missing_error_symptom(seen, "runs without the expected error")
 
 
 def _disagreements(reading: Reading, seen: Seen) -> Iterator[tuple[Item, Item]]:
@@ -375,7 +360,5 @@ def _disagreements(reading: Reading, seen: Seen) -> Iterator[tuple[Item, Item]]:
 
 
 def _raising(seen: Seen, error: Raised) -> tuple[Record, ...]:
-    place = error.line, error.type
-    return tuple(
-        record for record in seen.records if any((one.line, one.type) == place for one in record.errors)
-    )
+    key = error.line_and_type
+    return tuple(record for record in seen.records if any(one.line_and_type == key for one in record.errors))

@@ -13,7 +13,7 @@ from bot.claims.anchor import (
     warning_symptoms,
 )
 from bot.claims.changes import changed_items, is_same, new_items
-from bot.claims.leaks import is_flat
+from bot.claims.leaks import stays_flat
 from bot.claims.quotes import Lean, Quote
 from bot.claims.reach import stopped_by, why_not_past
 from bot.claims.reading import Reading
@@ -82,14 +82,9 @@ def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Rulin
     if symptom.kind == "warning":
         if again := next(warning_symptoms(reading, seen, [symptom.text or ""]), None):
             return Ruling(again)
-        before, now = (
-            errors.warnings_in(one.record.output.splitlines(), reading.profile) for one in (claim.seen, seen)
-        )
-        is_reworded = len(list(warning_symptoms(reading, seen, before))) < len(now)
-        doubt = _doubt(reading, claim, seen) or (
-            _CHANGED if is_reworded or _new_errors(claim, seen) else None
-        )
-        return doubt or Ruling(evidence="runs to the end without the warning")
+        is_reworded = len(list(warning_symptoms(reading, seen, claim.seen.warnings))) < len(seen.warnings)
+        gone = Ruling(evidence="runs to the end without the warning")
+        return _doubt(reading, claim, seen) or (_CHANGED if is_reworded or _new_errors(claim, seen) else gone)
     if symptom.kind == "missing-error":
         is_quiet = seen.record.survived and not _new_errors(claim, seen) and seen.reached(symptom.lines[0])
         if is_quiet and not any(changed_items(claim.seen, seen)):
@@ -98,10 +93,7 @@ def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Rulin
     if own := fatal_symptom(reading, seen):
         return Ruling(own) if own.kind == symptom.kind or own.kind in reading.fatal else _CHANGED
     if symptom.leak:
-        measured = [record for record in seen.records if record.loops][-1:]
-        if not seen.record.exception and any(
-            is_flat(one, reading.fewest_turns, symptom.leak) for one in measured
-        ):
+        if stays_flat(seen, reading.fewest_turns, symptom.leak):
             return Ruling(evidence=HEAP_FLAT)
         return Ruling(
             reason=stopped_by(reading, seen) or ("earlier-error" if seen.errors else "leak-not-measured")
@@ -135,12 +127,10 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
         lines: tuple[int, ...] = (*error.lines[:-1], script.check_line(error.line))
     else:
         for one in seen.told_errors:
-            if script.same_statement(one.line, error.line) and errors.is_same_error(
-                one, error.type, error.message, profile
-            ):
-                return Ruling(
-                    replace(error_symptom(reading, seen, one, symptom.evidence), quoted=symptom.quoted)
-                )
+            is_there = script.same_statement(one.line, error.line)
+            if is_there and errors.is_same_error(one, error.type, error.message, profile):
+                same = error_symptom(reading, seen, one, symptom.evidence)
+                return Ruling(replace(same, quoted=symptom.quoted))
         lines = tuple(error.lines)
     if not seen.record.survived:
         return _doubt(reading, claim, seen) or _CHANGED
@@ -149,10 +139,7 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
         is_alike = reason in {"script-error", "missing-api"} and reason == errors.obstacle(error, profile)
         return _CHANGED if is_alike else Ruling(reason=reason)
     if refusal and refusal in seen.told_errors:
-        is_ordinary = errors.asserted_in(error.message, profile) and not errors.asserted_in(
-            refusal.message, profile
-        )
-        if is_ordinary:
+        if errors.asserted_in(error.message, profile) and not errors.asserted_in(refusal.message, profile):
             return Ruling(
                 evidence="raises an ordinary error in place of the internal assertion", refusal=refusal
             )
@@ -186,10 +173,11 @@ def _fate_of_value(reading: Reading, claim: Claim, symptom: Symptom, old: Item, 
 
 def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
     """What the anchor did not get to, and the report shows as well: a second error, or a wrong value after a crash."""
-    own = quoted_claim(reading, seen, trusted=False)
     first = claim.symptoms[0]
-    stopped = first.error or not claim.seen.record.survived
-    for symptom in own.symptoms if stopped else ():
+    if claim.seen.record.survived and not first.error:
+        return None
+    own = quoted_claim(reading, seen, trusted=False)
+    for symptom in own.symptoms:
         if symptom.item and symptom.item.place not in claim.seen.by_place and symptom.certain:
             return Ruling(symptom)
         is_new = symptom.error in _new_errors(claim, seen) and symptom.error
@@ -198,11 +186,7 @@ def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
             return Ruling(symptom) if not first.error or first.kind == "exception" else _CHANGED
     quoted = (quote for item, quote in own.sightings.quoted.items() if item.place not in claim.seen.by_place)
     least = Lean.PLAIN if first.kind == "crash" else Lean.GOT
-    return (
-        _CHANGED
-        if stopped and any(quote.lean >= least and _tells(quote, reading) for quote in quoted)
-        else None
-    )
+    return _CHANGED if any(quote.lean >= least and _tells(quote, reading) for quote in quoted) else None
 
 
 def _tells(quote: Quote, reading: Reading) -> bool:
@@ -217,7 +201,7 @@ def _refused_as_wished(reading: Reading, claim: Claim, symptom: Symptom, seen: S
     line = symptom.lines[-1] if symptom.lines else 0
     for error in new[:1]:
         is_there = any(script.same_statement(one, line) or script.feeds(one, line) for one in error.lines)
-        named = [one.type for one in asked if one.type in (error.type, *error.bases)]
+        named = [one.type for one in asked if error.is_a(one.type)]
         is_any = not asked and "missing-error" in reading.words.kinds and not symptom.error
         is_same_type = symptom.error and symptom.error.type == error.type
         if (is_there or error.caught) and (named or is_any) and not (is_same_type or script.is_check(error)):
@@ -228,20 +212,15 @@ def _refused_as_wished(reading: Reading, claim: Claim, symptom: Symptom, seen: S
 
 
 def _doubt(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
-    quoted = {(symptom.error.line, symptom.error.type) for symptom in claim.symptoms if symptom.error}
-    reason = stopped_by(
-        reading, seen, [error for error in seen.errors if (error.line, error.type) not in quoted]
-    )
+    quoted = {symptom.error.line_and_type for symptom in claim.symptoms if symptom.error}
+    reason = stopped_by(reading, seen, [error for error in seen.errors if error.line_and_type not in quoted])
     return Ruling(reason="output-changed" if reason == "other-error" else reason) if reason else None
 
 
 def _new_errors(claim: Claim, seen: Seen) -> list[Raised]:
     """Those that the anchor did not raise, or raised as a symptom and in other words."""
     symptoms = [symptom.error for symptom in claim.symptoms]
-    usual = {(error.line, error.type) for error in claim.seen.errors if error not in symptoms}
+    usual = {error.line_and_type for error in claim.seen.errors if error not in symptoms}
     same = {(error.line, error.message) for error in claim.seen.errors}
-    return [
-        one
-        for one in seen.told_errors
-        if (one.line, one.type) not in usual and (one.line, one.message) not in same
-    ]
+    unusual = (one for one in seen.told_errors if one.line_and_type not in usual)
+    return [one for one in unusual if (one.line, one.message) not in same]

@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from bot.claims.record import Loop, Record
+from bot.claims.seen import Seen
 from bot.findings import Leak
 
 # Clean loops drift by about 10 bytes an iteration, and a cache that warms up late by some tens of kB in all.
@@ -46,7 +47,12 @@ def leak_in(record: Record, fewest: int) -> Leak | None:
     return None
 
 
-def is_flat(record: Record, fewest: int, leak: Leak | None) -> bool:
+def stays_flat(seen: Seen, fewest: int, leak: Leak | None = None) -> bool:
+    """Whether the script raised nothing, and its last measurement shows no leak."""
+    return not seen.record.exception and any(is_flat(one, fewest, leak) for one in seen.measured[:1])
+
+
+def is_flat(record: Record, fewest: int, leak: Leak | None = None) -> bool:
     """Whether a loop was measured, and does not leak. `leak` is that of another build."""
     measured = _growth_in(record, fewest)
     if measured is None:

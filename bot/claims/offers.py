@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from bot.claims.changes import changed_items
-from bot.claims.errors import obstacle, warnings_in
+from bot.claims.errors import obstacle
 from bot.claims.quotes import Lean
 from bot.claims.reading import Reading
 from bot.claims.seen import Seen
@@ -47,7 +47,7 @@ def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
         if error in raised and not reading.script.is_check(error)
     )
     yield from (f"raises {one.type}" for one in reading.quotes.errors if not one.pasted and not raised)
-    if warnings_in(oldest.record.output.splitlines(), profile):
+    if oldest.warnings:
         yield "no warning"
     if "leak" in reading.fatal and reading.script.has_loop:
         yield "no leak"

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from bot.claims.reading import Reading
+from bot.claims.script import Script
 from bot.claims.syntax import parse
 from bot.reports.layout import Row
 from bot.reports.outcomes import says_it_fails, says_it_works, sentences
@@ -19,13 +19,13 @@ _LIKEWISE = re.compile(
 _TOO = re.compile(r"(?i)\b(?:also|as well|likewise|similarly|same way)\b|\btoo\b(?! \w)")
 _DENIED = re.compile(r"(?i)(?:\bnot|n't|\bno) (?:\w+ ){0,3}(?:affect|happen|occur|same)")
 _NEXT_WORDS = re.compile(r"^(?: (?!but )[\w']+){0,4}")
-_A_BRANCH = frozenset({"main", "master", "nightly"})
+_NO_CODE = re.compile(r"main|master|nightly|v?[\d.]+|\w+(?:Error|Warning)|\w+(?:-\w+)+(?:==.*)?|\w+==[\d.]+")
 
 
-def has_untried_case(reading: Reading) -> bool:
+def has_untried_case(prose: str, script: Script) -> bool:
     """Whether a sentence tells of a fault in code that the script lacks."""
-    script = _squeezed(reading.script.code)
-    for sentence in sentences(reading.report.prose):
+    code = _squeezed(script.code)
+    for sentence in sentences(prose):
         sentence = sentence[:_LONGEST_SENTENCE]
         words = _SPAN.sub("X", sentence)
         if says_it_works(words) or _DENIED.search(words):
@@ -34,10 +34,8 @@ def has_untried_case(reading: Reading) -> bool:
             cases = list(filter(_is_code, _SPAN.findall(sentence)))
         else:
             told = (row.text for row in calls_in_sentences([Row(0, sentence)]))
-            cases = [
-                call for call in told if reading.script.would_do_work(call) and _is_subject(call, sentence)
-            ]
-        if any(_squeezed(_own_part(case)) not in script for case in cases):
+            cases = [call for call in told if script.would_do_work(call) and _is_subject(call, sentence)]
+        if any(_squeezed(_own_part(case)) not in code for case in cases):
             return True
     return False
 
@@ -48,13 +46,9 @@ def _is_subject(call: str, sentence: str) -> bool:
 
 
 def _is_code(span: str) -> bool:
-    """A version, a package such as `tf-nightly`, and the name of an error are none."""
-    tree = parse(span)
-    if not (tree and tree.body) or span in _A_BRANCH or re.fullmatch(r"v?[\d.]+|\w+(?:Error|Warning)", span):
-        return False
-    return not re.fullmatch(r"\w+(?:-\w+)+(?:==.*)?|\w+==[\d.]+", span) and not isinstance(
-        tree.body[0], ast.AnnAssign
-    )
+    """A branch, a version, a package such as `tf-nightly`, and the name of an error are none."""
+    tree = None if _NO_CODE.fullmatch(span) else parse(span)
+    return bool(tree and tree.body and not isinstance(tree.body[0], ast.AnnAssign))
 
 
 def _own_part(span: str) -> str:

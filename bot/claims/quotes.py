@@ -12,8 +12,7 @@ from enum import IntEnum
 from bot.claims.errors import WARNING, warnings_in
 from bot.claims.script import Script
 from bot.claims.values import Value, is_special, read_value, values_in
-from bot.config.profile import Profile
-from bot.reports.labels import names_of
+from bot.reports.labels import any_name_of
 from bot.reports.model import Line, Report
 from bot.reports.outcomes import says_it_fails
 
@@ -77,6 +76,11 @@ class QuotedError:
     pasted: bool
 
 
+def is_pasted_output(quote: Quote | QuotedError) -> bool:
+    """Whether it stands in a block, and not as a wish."""
+    return quote.pasted and quote.lean is not Lean.WISHED
+
+
 @dataclass
 class Block:
     quotes: list[Quote]
@@ -95,17 +99,22 @@ class Quotes:
     def values(self) -> list[Quote]:
         return [*(quote for block in self.blocks for quote in block.quotes), *self.mentions]
 
+    @property
+    def outputs(self) -> list[Block]:
+        """The blocks that are no wish."""
+        return [block for block in self.blocks if block.quotes[0].lean is not Lean.WISHED]
 
-def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
-    reader = _Reader(script, profile, f"{report.title}\n{report.prose}")
-    body, told, code = report.body.splitlines(), set(report.prose.splitlines()), set(script.source.split())
+
+def read_quotes(report: Report, script: Script) -> Quotes:
+    reader = _Reader(script, report.title_and_prose)
+    fences, told, code = report.fence_lines, set(report.prose.splitlines()), set(script.source.split())
     lines: list[str] = []
     lean, previous = Lean.PLAIN, Line(0, "", "title")
     for line in report.lines:
         text = line.text[:_LONGEST_LINE]
         # Output in a Python fence is taken for code, though it is no part of the script.
         is_output = line.part == "log" or (line.part == "script" and not code.issuperset(text.split()))
-        fenced_off = any("```" in row for row in body[previous.number : max(line.number - 1, 0)])
+        fenced_off = not fences.isdisjoint(range(previous.number + 1, line.number))
         if lines and (fenced_off or line.heading != previous.heading or line.part == "prose"):
             reader.take_block(lines, lean)
             lines, lean = [], reader.lean_of(previous.heading)
@@ -133,15 +142,15 @@ def read_quotes(report: Report, script: Script, profile: Profile) -> Quotes:
 
 
 class _Reader:
-    def __init__(self, script: Script, profile: Profile, words: str) -> None:
-        self._script, self._profile, self.found = script, profile, Quotes()
-        references = "|".join(map(re.escape, sorted(profile.references)))
+    def __init__(self, script: Script, words: str) -> None:
+        self._script, self._profile, self.found = script, script.profile, Quotes()
+        references = "|".join(map(re.escape, sorted(script.profile.references)))
         self._turn = re.compile(
             rf"(?i)\b(?:(?P<reference>(?:{references})(?:'s \w+| (?:\w+ )?(?:{_OUTPUT})))|{_TURNS})\b"
         )
-        names = "|".join(map(re.escape, ("version", "release", "python", *names_of(profile))))
-        self._before_a_version = re.compile(rf"(?i)\b(?:{names})\W{{0,4}}$")
-        self._release = re.compile(rf"(?i)\b(?:{names.replace('|python|', '|')}) +v?{_RELEASE}")
+        names = f"version|release|{any_name_of(script.profile)}"
+        self._before_a_version = re.compile(rf"(?i)\b(?:{names}|python)\W{{0,4}}$")
+        self._release = re.compile(rf"(?i)\b(?:{names}) +v?{_RELEASE}")
         self._releases = _releases(re.compile(_RELEASE), words) if _HAS_CHANGED.search(words) else []
 
     def is_of_the_past(self, sentence: str) -> bool:
@@ -232,9 +241,7 @@ def _releases(pattern: re.Pattern[str], text: str) -> list[tuple[int, ...]]:
 def _mentions_in(sentence: str) -> Iterator[tuple[re.Match[str], Value]]:
     at = 0
     while found := _MENTION.search(sentence, at):
-        value = read_value(
-            found[found.lastgroup or 0].rstrip(".") if found["bare"] else found[found.lastgroup or 0]
-        )
+        value = read_value(found["bare"].rstrip(".") if found["bare"] else found[found.lastgroup or 0])
         if found["bracketed"] and not value.array:  # words in brackets, which may hold values
             at = found.start() + len(re.split(r"[(\[]", found[0])[0]) + 1
         else:

@@ -10,6 +10,7 @@ from bot.claims.seen import Seen
 from bot.claims.syntax import bare
 from bot.findings import Reason
 
+_CAPS: dict[str, Reason] = {"timeout": "time-limit", "oom": "memory-limit"}
 _LIMITS: dict[str | None, Reason] = {"process": "process-limit", "disk": "disk-limit", None: "sandbox-lost"}
 _USAGE = re.compile(r"(?im)^\s*usage:")
 
@@ -32,8 +33,7 @@ def stopped_by(reading: Reading, seen: Seen, errors: list[Raised] | None = None)
             return reason
     for record in seen.records:
         if record.outcome in {"timeout", "oom", "error"}:
-            caps: dict[str, Reason] = {"timeout": "time-limit", "oom": "memory-limit"}
-            return caps.get(record.outcome) or _LIMITS[record.limit]
+            return _CAPS.get(record.outcome) or _LIMITS[record.limit]
         if record.crashed:
             return "other-error" if record.crash.in_runtime else "not-the-runtime"
     record = seen.record
@@ -51,7 +51,7 @@ def why_not_clean(reading: Reading, seen: Seen) -> Reason | None:
         is_named = any(
             _is_at(error.site, call.end_lineno, call.end_col_offset) for call in script.named_calls[-1:]
         )
-        goes_on = not error.caught and script.works_after(error.lines[0] if error.lines else 0)
+        goes_on = not error.caught and script.works_after(error)
         cut_off = (
             goes_on or script.work_cut_off(error) or (error in seen.told_errors and _is_argument(error, seen))
         )
@@ -71,8 +71,8 @@ def why_not_past(
 ) -> tuple[Reason | None, Raised | None]:
     """Why a run says nothing of the call at which another failed, and the error with which it refused that call."""
     script, line = seen.script, lines[-1] if lines else seen.script.last_work_line or 0
-    usual = {(error.line, error.type) for error in before.errors if error.site != site}
-    new = [error for error in seen.errors if (error.line, error.type) not in usual]
+    usual = {error.line_and_type for error in before.errors if error.site != site}
+    new = [error for error in seen.errors if error.line_and_type not in usual]
     on_the_line = [error for error in new if any(script.same_statement(line, one) for one in error.lines)]
     refusal = next((error for error in on_the_line if not _is_elsewhere(error, site, line, seen)), None)
     reached = bool(refusal) or (seen.reached(line) and not on_the_line)
@@ -80,21 +80,17 @@ def why_not_past(
         refusal = next(
             (error for error in new if _refuses_the_cause(error, line, before.record, reading)), None
         )
-    blocking = [error for error in seen.errors if not reached or error is refusal or not error.caught]
-    blocking = [
-        error for error in blocking if not (reached and error.type == "SystemExit" and error is not refusal)
-    ]
+    blocking = seen.errors
+    if reached:
+        blocking = [one for one in blocking if one is refusal or not (one.caught or one.type == "SystemExit")]
     if reason := (refusal and obstacle(refusal, reading.profile)) or stopped_by(reading, seen, blocking):
         return reason, None
     if not (reached or refusal):
         is_argument = any(script.feeds(one, line) for error in new for one in error.lines)
         return "output-changed" if is_argument else "earlier-error" if new else "call-not-reached", None
-    earlier = (
-        error for error in new if error is not refusal and not error.caught and error.lines < list(lines)
-    )
-    if any(not script.is_check(error) for error in earlier) or (
-        not lines and any(not one.caught for one in new)
-    ):
+    uncaught = [error for error in new if not error.caught]
+    earlier = (error for error in uncaught if error is not refusal and error.lines < list(lines))
+    if any(not script.is_check(error) for error in earlier) or (uncaught and not lines):
         return "earlier-error", None
     if refusal and ((refusal.site == site and refusal.turn < turn) or seen.quotes_garbage(refusal)):
         return "output-changed", None
@@ -105,9 +101,7 @@ def why_not_past(
             if not any(script.feeds(at, step.lineno) for at in error.lines)
             if not error.line < step.lineno < line  # the failing run got past these
         ]
-        if script.ends_a_list_of_cases(error) or any(
-            script.uses_the_runtime([step.lineno]) for step in others
-        ):
+        if script.ends_a_list_of_cases(error) or any(script.uses_the_runtime([one.lineno]) for one in others):
             return "more-to-check", None
     return None, refusal
 
@@ -115,9 +109,7 @@ def why_not_past(
 def _follows_another(error: Raised, seen: Seen) -> bool:
     """A name is not defined, since the statement that was to set it raised inside a `try`."""
     earlier = seen.errors[: seen.errors.index(error)]
-    return "NameError" in (error.type, *error.bases) and any(
-        seen.script.feeds(one.line, error.line) for one in earlier
-    )
+    return error.is_a("NameError") and any(seen.script.feeds(one.line, error.line) for one in earlier)
 
 
 def _is_at(site: Site, end_line: int | None, end_column: int | None) -> bool:
@@ -143,9 +135,8 @@ def _refuses_the_cause(error: Raised, line: int, failed: Record, reading: Readin
     a number that is both in that statement and in the report's words.
     """
     script = reading.script
-    is_late = (
-        failed.deferred or failed.crash.memory_corruption
-    )  # a graph crashes when run, a heap when next used
+    # A graph crashes when it is run, and a heap when it is next used.
+    is_late = failed.deferred or failed.crash.memory_corruption
     if not (failed.crashed and (is_late or any(script.feeds(one, line) for one in error.lines))):
         return False
     called = [*error.functions, *(name for one in error.lines for name in script.calls_at(one))]
@@ -153,10 +144,6 @@ def _refuses_the_cause(error: Raised, line: int, failed: Record, reading: Readin
     culprits = {bare(kernel), bare(script.call_in_question or kernel)}
     if any(bare(name) in culprits or f"_{kernel}_" in f"_{name}_" for name in called):
         return True
-    texts = (
-        error.message[:500],
-        script.code_at(error.line) or "",
-        f"{reading.report.title} {reading.report.prose}",
-    )
+    texts = (error.message[:500], script.code_at(error.line) or "", reading.report.title_and_prose)
     shared = set.intersection(*(set(re.findall(r"-\d+|\d{2,}|[a-z_]{4,}", text.lower())) for text in texts))
     return bool(shared - {reading.profile.module})

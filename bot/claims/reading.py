@@ -1,8 +1,10 @@
 """A report as the judge takes it: its script, its quotes, and what its words suggest."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from bot.claims import other_cases
 from bot.claims.quotes import Quotes, read_quotes
 from bot.claims.script import Script
 from bot.claims.statement import Form, Statement, read_statement
@@ -20,6 +22,7 @@ _STATED: dict[Form, tuple[Kind, ...]] = {
     "no warning": ("warning",),
     "no leak": ("leak",),
 }
+_CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,16 @@ class Reading:
 
     @cached_property
     def quotes(self) -> Quotes:
-        return self.original.quotes if self.original else read_quotes(self.report, self.script, self.profile)
+        return self.original.quotes if self.original else read_quotes(self.report, self.script)
+
+    @cached_property
+    def has_untried_case(self) -> bool:
+        return other_cases.has_untried_case(self.report.prose, self.script)
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        """Names such as `max_pool` that are both in the report's words and in the script."""
+        return set(filter(self.script.says, _CODE_NAME.findall(self.report.title_and_prose)))
 
     @property
     def lacks(self) -> str | None:

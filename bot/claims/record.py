@@ -26,6 +26,14 @@ class Raised(BaseModel):
     def line(self) -> int:
         return self.site[0]
 
+    @property
+    def line_and_type(self) -> tuple[int, str]:
+        """What makes it the same error in another trial, where its message may differ."""
+        return self.line, self.type
+
+    def is_a(self, type_: str) -> bool:
+        return type_ == self.type or type_ in self.bases
+
     def __str__(self) -> str:
         return f"{self.type[:100]}: {self.message[:1000]}".removesuffix(": ")
 

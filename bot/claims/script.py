@@ -38,13 +38,13 @@ class Script(Syntax):
 
     def __init__(self, source: str, profile: Profile, title: str = "") -> None:
         super().__init__(source)
-        self._profile, self._title = profile, title
+        self.profile, self._title = profile, title
         modules = {profile.module, *profile.judging.modules, _LAUNCHER}
         self._runtime_names = self.names_for(modules)
         self._idle_names = self.names_for(self.imports - modules) | set(dir(builtins)) | {"exit", "quit"}
 
     def edited(self, source: str) -> "Script":
-        return Script(source, self._profile, self._title)
+        return Script(source, self.profile, self._title)
 
     @cached_property
     def lone_strings(self) -> list[str]:
@@ -90,11 +90,9 @@ class Script(Syntax):
         own = self.statement_at(comment)
         if own and not hasattr(own, "body"):
             return self.same_statement(comment, line)
-        before = [node for node in self._simple if node.lineno < comment][-1:]
-        return self.statement_at(line) in (
-            *before,
-            *[node for node in self._simple if node.lineno > comment][:1],
-        )
+        before = [node for node in self._simple if node.lineno < comment]
+        after = [node for node in self._simple if node.lineno > comment]
+        return self.statement_at(line) in before[-1:] + after[:1]
 
     @cached_property
     def named_calls(self) -> list[ast.Call]:
@@ -102,7 +100,7 @@ class Script(Syntax):
         words = {
             bare(word) for found in _CODE_WORD.findall(self._title) for word in re.findall(r"[\w.]+", found)
         }
-        words -= set(map(bare, self._profile.judging.wrappers))
+        words -= set(map(bare, self.profile.judging.wrappers))
         calls = (call for call in self._work_in(self.tree) if bare(dotted(call.func) or "?") in words)
         return sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset))
 
@@ -112,6 +110,10 @@ class Script(Syntax):
         return (
             (dotted(self.named_calls[-1].func) or "").rpartition(".")[2][:100] if self.named_calls else None
         )
+
+    def signature(self, fault: str) -> str | None:
+        """Names a fault after the call in question, as in "leak in fit"."""
+        return self.call_in_question and f"{fault} in {self.call_in_question}"
 
     @cached_property
     def last_work_line(self) -> int | None:
@@ -133,13 +135,9 @@ class Script(Syntax):
     def uses_the_runtime(self, lines: Iterable[int]) -> bool:
         """Whether the statements on these lines do more with the runtime than import it."""
         statements = filter(None, {self.statement_at(line) for line in set(lines)})
-        if "*" in self._runtime_names or any(
-            _names(node, ast.Load) & self._runtime_names for node in statements
-        ):
-            return True
-        return bool(
-            re.search(rf"""["';]\s*(import|from) {self._profile.module}\b""", self.code)
-        )  # in a child
+        uses_a_name = any(_names(node, ast.Load) & self._runtime_names for node in statements)
+        in_a_child = rf"""["';]\s*(import|from) {self.profile.module}\b"""
+        return uses_a_name or "*" in self._runtime_names or bool(re.search(in_a_child, self.code))
 
     @cached_property
     def has_uncalled_work(self) -> bool:
@@ -167,30 +165,21 @@ class Script(Syntax):
 
     def is_about_the_machine(self, line: int) -> bool:
         """Whether a statement prints or tests a version, a device or an argument."""
-        statements = [*self._guards(line)[-1:], *filter(None, [self.statement_at(line)])]
-        given = {name for node in statements for name in _names(node, ast.Load)}
-        statements += [
-            node for node in self._simple if isinstance(node, ast.Assign) and _names(node, ast.Store) & given
-        ]
-        return any(
-            _ABOUT_THE_MACHINE.search(ast.unparse(part)) for node in statements for part in _head(node)
-        )
+        statements = self._with_assignments(*self._guards(line)[-1:], self.statement_at(line))
+        return any(_ABOUT_THE_MACHINE.search(ast.unparse(part)) for one in statements for part in _head(one))
 
     def is_check(self, error: Raised) -> bool:
         """Whether the script gives up here because of a result: an assert, or a `raise` or an exit under an `if`."""
         match statement := self.statement_at(error.line):
             case ast.Expr(ast.Call(func=called)) if error.type != "SystemExit":
-                gives_up = "AssertionError" in (error.type, *error.bases) and "assert" in ast.unparse(called)
+                gives_up = error.is_a("AssertionError") and "assert" in ast.unparse(called)
             case ast.Assert():
                 gives_up = error.type == "AssertionError" and not error.functions
             case ast.Raise(exc=ast.expr()) | ast.Expr():
                 is_own = error.type in ast.unparse(statement) or "exit(" in ast.unparse(statement)
-                is_computed = error.type == "SystemExit" and bool(
-                    _names(statement, ast.Load) & self._variables
-                )
-                gives_up = is_own and (
-                    bool(self._guards(error.line)) or (is_computed and error.message != "0")
-                )
+                is_failure = error.type == "SystemExit" and error.message != "0"
+                is_computed = is_failure and _names(statement, ast.Load) & self._variables
+                gives_up = is_own and bool(self._guards(error.line) or is_computed)
             case _:
                 return False
         if not gives_up or statement is None or self.is_about_the_machine(error.line):
@@ -200,27 +189,18 @@ class Script(Syntax):
 
     def check_line(self, line: int) -> int:
         """Where the condition of a check is tested."""
-        is_guarded = not isinstance(self.statement_at(line), ast.Assert) and "assert" not in (
-            self.code_at(line) or ""
-        )
-        return self._guards(line)[-1].lineno if is_guarded and self._guards(line) else line
+        asserts = isinstance(self.statement_at(line), ast.Assert) or "assert" in (self.code_at(line) or "")
+        return self._guards(line)[-1].lineno if self._guards(line) and not asserts else line
 
     def prints_comparison(self, line: int) -> bool:
         """Whether a statement shows a test of equality, or a variable that holds one."""
-        shown = [node for node in [self.statement_at(line)] if node]
-        given = {name for node in shown for name in _names(node, ast.Load)}
-        shown += [
-            node for node in self._simple if isinstance(node, ast.Assign) and _names(node, ast.Store) & given
-        ]
+        shown = self._with_assignments(self.statement_at(line))
         return any(_EQUALITY.search(re.sub(r"'[^'{]*'", "", ast.unparse(node))) for node in shown)
 
     def prints_always(self, line: int) -> bool:
         """Whether a statement prints a fixed text, under no condition."""
         statement = self.statement_at(line)
-        branches = [
-            *self._guards(line),
-            *(node for node in self.statements_around(line) if isinstance(node, ast.Try)),
-        ]
+        branches = self._guards(line) or any(isinstance(one, ast.Try) for one in self.statements_around(line))
         return bool(statement and not branches and _names(statement, ast.Load) <= {"print"})
 
     def tells_of(self, error: Raised) -> bool:
@@ -232,16 +212,15 @@ class Script(Syntax):
     def feeds(self, line: int, target: int) -> bool:
         """Whether one statement makes what a later one uses."""
         statement = self.statement_at(target)
-        return bool(statement) and self.statement_at(line) in self._feeders([statement] if statement else [])
+        return statement is not None and self.statement_at(line) in self._feeders([statement])
 
     def work_cut_off(self, error: Raised) -> list[ast.stmt]:
         """The statements that an error kept from running, inside the blocks and functions that it ended."""
         cut: list[ast.stmt] = []
         for line in error.lines:
             around = self.statements_around(line)
-            if around and not isinstance(
-                around[-1], DEFINITIONS
-            ):  # compiled code has only its definition's line
+            # Compiled code has only its definition's line.
+            if around and not isinstance(around[-1], DEFINITIONS):
                 bounds = (*DEFINITIONS, ast.Try) if error.caught and line == error.lines[0] else DEFINITIONS
                 scope = next((node for node in reversed(around) if isinstance(node, bounds)), around[0])
                 end = line if hasattr(around[-1], "body") else around[-1].end_lineno or line
@@ -255,7 +234,8 @@ class Script(Syntax):
         loops = (node for node in around[caught_at if error.caught else 0 :] if isinstance(node, ast.For))
         return any(not ast.unparse(loop.iter).startswith("range(") for loop in loops)
 
-    def works_after(self, line: int) -> bool:
+    def works_after(self, error: Raised) -> bool:
+        line = error.lines[0] if error.lines else 0
         statement = self.statement_at(line)
         end = statement.end_lineno if statement and not hasattr(statement, "body") else line
         return (self.last_work_line or 0) > (end or line)
@@ -289,6 +269,13 @@ class Script(Syntax):
     def _guards(self, line: int) -> list[ast.stmt]:
         around = self.statements_around(line)
         return [node for node in around if isinstance(node, ast.If) and "__name__" not in ast.dump(node.test)]
+
+    def _with_assignments(self, *statements: ast.stmt | None) -> list[ast.stmt]:
+        """These, and every plain assignment to a name that they read."""
+        found = [node for node in statements if node]
+        read = {name for node in found for name in _names(node, ast.Load)}
+        assignments = (node for node in self._simple if isinstance(node, ast.Assign))
+        return found + [node for node in assignments if _names(node, ast.Store) & read]
 
     def _feeders(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         """These, and the earlier statements that set the names that they use, whatever their scopes."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from bot.claims.errors import warnings_in
 from bot.claims.record import Raised, Record
 from bot.claims.script import Script
 from bot.claims.values import NOISE, Value, values_in
@@ -66,7 +67,7 @@ class Seen:
     @cached_property
     def errors(self) -> list[Raised]:
         """Those of any trial, and not the plain exits."""
-        found = {(error.line, error.type): error for record in self.records[::-1] for error in record.errors}
+        found = {error.line_and_type: error for record in self.records[::-1] for error in record.errors}
         return [error for error in found.values() if not self._is_plain_exit(error)]
 
     @cached_property
@@ -82,6 +83,19 @@ class Seen:
             for error in self.errors
             if not error.caught or is_printed(error) or self.script.tells_of(error)
         ]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return warnings_in(self.record.output.splitlines(), self.script.profile)
+
+    @property
+    def measured(self) -> list[Record]:
+        """Those with samples of the heap, the last first: it let go of what the script itself had gathered."""
+        return [record for record in reversed(self.records) if record.loops]
+
+    def operands_at(self, line: int) -> list[str]:
+        """The values that a check compared."""
+        return [item.value.text for item in self.items if item.how == "compared" and item.line == line]
 
     def reached(self, line: int) -> bool:
         """A script that was too long to follow is taken to have reached what no error kept it from."""
@@ -103,21 +117,16 @@ class Seen:
 
 
 def ending_of(record: Record) -> tuple[object, ...]:
-    return record.outcome, *sorted({(error.line, error.type) for error in record.errors})
+    return record.outcome, *sorted({error.line_and_type for error in record.errors})
 
 
 def _believed(records: tuple[Record, ...]) -> tuple[Record, ...]:
     """Forks all share one import. Where new processes all end in another way than they do, the forks are wrong."""
     fresh = tuple(record for record in records if record.fresh)
-    theirs, of_forks = (
-        {ending_of(one) for one in records if one.fresh == is_fresh} for is_fresh in (True, False)
-    )
+    theirs, of_forks = set(map(ending_of, fresh)), {ending_of(one) for one in records if not one.fresh}
     enough = 2 if any(record.crashed for record in fresh) else FRESH_TRIALS_AGAINST_FORKS
-    return (
-        fresh
-        if len(theirs) == len(of_forks) == 1 and theirs != of_forks and len(fresh) >= enough
-        else records
-    )
+    all_differ = len(theirs) == len(of_forks) == 1 and theirs != of_forks
+    return fresh if all_differ and len(fresh) >= enough else records
 
 
 def _items_of(record: Record) -> list[Item]:

@@ -6,10 +6,11 @@ from bot.claims.anchor import (
     check_symptoms,
     error_symptom,
     fatal_symptom,
+    missing_error_symptom,
     value_symptom,
     warning_symptoms,
 )
-from bot.claims.leaks import is_flat
+from bot.claims.leaks import stays_flat
 from bot.claims.reach import stopped_by, why_not_clean
 from bot.claims.reading import Reading
 from bot.claims.record import Raised
@@ -43,7 +44,7 @@ def _runs(reading: Reading, seen: Seen, _: str) -> Ruling:
 def _raises(reading: Reading, seen: Seen, name: str) -> Ruling:
     """The error that would end the plain script decides, or else the last one that it tells of."""
     error = next(iter(_uncaught(seen)), None) or next(reversed(seen.told_errors), None)
-    if error and name in (error.type, *error.bases):
+    if error and error.is_a(name):
         # `Exception` must not be met by a missing file or a typing slip.
         obstacle = errors.lack if error.type == name else errors.obstacle
         reason = obstacle(error, reading.profile) or stopped_by(
@@ -54,9 +55,7 @@ def _raises(reading: Reading, seen: Seen, name: str) -> Ruling:
         return doubt
     if error:
         return Ruling(error_symptom(reading, seen, error, "raises another error than the stated one"))
-    call, last = reading.script.call_in_question, (reading.script.last_work_line or 0,)
-    signature = call and f"missing error in {call}"
-    return Ruling(Symptom("missing-error", "runs without the stated error", signature, seen.records, last))
+    return Ruling(missing_error_symptom(seen, "runs without the stated error"))
 
 
 def _prints(reading: Reading, seen: Seen, text: str) -> Ruling:
@@ -92,26 +91,22 @@ def _asserts(reading: Reading, seen: Seen, _: str) -> Ruling:
         return Ruling(evidence="passes the stated assert")
     if error.type != "AssertionError" or error.functions:
         return Ruling(reason=errors.obstacle(error, reading.profile) or "other-error")
-    operands = [item.value.text for item in seen.items if item.how == "compared" and item.line == line]
     records = tuple(record for record in seen.records if any(one.line == line for one in record.errors))
-    call, text = script.call_in_question, next(iter(operands), None)
-    signature = call and f"wrong result in {call}"
+    signature, text = script.signature("wrong result"), next(iter(seen.operands_at(line)), None)
     return Ruling(
         Symptom("wrong-result", "fails the stated assert", signature, records, (line,), error, text=text)
     )
 
 
 def _does_not_warn(reading: Reading, seen: Seen, _: str) -> Ruling:
-    warnings = errors.warnings_in(seen.record.output.splitlines(), reading.profile)
-    if symptom := next(warning_symptoms(reading, seen, warnings), None):
+    if symptom := next(warning_symptoms(reading, seen, seen.warnings), None):
         return Ruling(symptom)
-    reason = why_not_clean(reading, seen) or ("other-error" if warnings or seen.told_errors else None)
+    reason = why_not_clean(reading, seen) or ("other-error" if seen.warnings or seen.told_errors else None)
     return Ruling(reason=reason) if reason else Ruling(evidence="runs to the end without a warning")
 
 
 def _does_not_leak(reading: Reading, seen: Seen, _: str) -> Ruling:
-    measured = [record for record in seen.records if record.loops][-1:]
-    if not seen.record.exception and any(is_flat(one, reading.fewest_turns, None) for one in measured):
+    if stays_flat(seen, reading.fewest_turns):
         return Ruling(evidence=HEAP_FLAT)
     return Ruling(reason=stopped_by(reading, seen) or "leak-not-measured")
 

@@ -25,9 +25,7 @@ _NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out 
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
 _CLOCK = re.compile(r"(?<=\d\d):\d\d")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
-_ONE_SPELLING = str.maketrans(
-    {NOISE: None, '"': "'", "\u22c5": "*", "\u2212": "-"}
-)  # a dot, and a minus sign
+_ONE_SPELLING = str.maketrans({NOISE: None, '"': "'", "\N{DOT OPERATOR}": "*", "\N{MINUS SIGN}": "-"})
 _TRUTHS = frozenset({"True", "False", "None"})
 _ARRAY = re.compile(
     r"(?i)tf|np|jnp|numpy|torch|size|\w*(tensor|array|matrix)(shape)?|(b?float|u?int|complex)\d+"
@@ -150,9 +148,8 @@ def gap(quote: Value, seen: Value, *, loosely: bool = False) -> float:
     """
     if (exact := _token_gap(quote.tokens, seen.tokens)) < math.inf:
         return exact
-    if (
-        seen.tokens[0:1] == seen.tokens[-1:] == ("'",) and seen.tokens[1:-1] == quote.tokens
-    ):  # a string, as printed
+    is_a_string = seen.tokens[0:1] == seen.tokens[-1:] == ("'",)
+    if is_a_string and seen.tokens[1:-1] == quote.tokens:  # as it is printed
         return REFORMATTED
     if not loosely and quote.words and seen.words and quote.words.isdisjoint(seen.words):
         return math.inf

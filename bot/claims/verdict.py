@@ -10,8 +10,7 @@ from bot.claims.changes import changed_items, is_same
 from bot.claims.compare import compare, ending
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
-from bot.claims.other_cases import has_untried_case
-from bot.claims.quotes import Lean, QuotedError
+from bot.claims.quotes import Lean, QuotedError, is_pasted_output
 from bot.claims.reach import stopped_by, why_not_clean
 from bot.claims.reading import Reading
 from bot.claims.ruling import HEAP_FLAT, Ruling
@@ -62,28 +61,23 @@ def release_order(version: str) -> Version:
 def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
     """The builds come oldest first."""
     reported = next((at for at, one in enumerate(builds) if one.is_reported and one.seen), None)
+    own = builds[reported].seen if reported is not None else None
     if reading.statement:
         found = next(_stated_claims(reading, builds), None)
     else:
         found = next(_claims(reading, builds, reported), None) or _mended_wish(reading, builds, reported)
     if found is None:
-        rulings = [
-            _without_a_symptom(reading, one, builds[reported] if reported is not None else None)
-            for one in builds
-        ]
+        rulings = [_without_a_symptom(reading, one.seen, own) if one.seen else _not_run(one) for one in builds]
         reason = _why_no_all_clear(reading, builds, rulings, reported)
-        if (
-            reported is None
-            and reason in {"no-anchor", "earlier-error", "other-error"}
-            and (first := _changes_after(reading, builds)) is not None
-        ):
+        is_open = reported is None and reason in {"no-anchor", "earlier-error", "other-error"}
+        if is_open and (first := _changes_after(reading, builds)) is not None:
             rulings[-1] = Ruling(reason="output-changed")
             return Judgement("cannot-run", "output-changed", rulings, anchor=first)
         return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
     verdict, reason = _verdict(builds, rulings, reported)
-    if verdict == "fixed" and not reading.statement and has_untried_case(reading):
+    if verdict == "fixed" and not reading.statement and reading.has_untried_case:
         verdict, reason = "cannot-run", "more-to-check"
     return Judgement(verdict, reason, rulings, claim, anchor)
 
@@ -132,13 +126,12 @@ def _claims(reading: Reading, builds: Sequence[Tried], reported: int | None) -> 
             yield from [(at, claim)] if claim.symptoms else []
 
     def fatal() -> Iterator[tuple[int, Claim]]:
-        lived = any(block.quotes[0].lean >= 0 for block in reading.quotes.blocks) or reading.quotes.errors
+        lived = reading.quotes.outputs or reading.quotes.errors
         for at, seen in ran:
-            symptom = fatal_symptom(reading, seen)
-            if (symptom and (reading.stresses(symptom.kind) or at == reported or reading.words.bare)) or (
-                symptom and not older[at] and (symptom.kind in reading.fatal or not lived)
-            ):
-                yield at, Claim(seen, (symptom,))
+            if symptom := fatal_symptom(reading, seen):
+                is_sure = reading.stresses(symptom.kind) or at == reported or reading.words.bare
+                if is_sure or (not older[at] and (symptom.kind in reading.fatal or not lived)):
+                    yield at, Claim(seen, (symptom,))
 
     for claims in (fatal, quoted) if any(map(reading.stresses, reading.fatal)) else (quoted, fatal):
         yield from claims()
@@ -193,21 +186,19 @@ def _usable(builds: Sequence[Tried], rulings: list[Ruling]) -> list[int]:
     return [at for at in every if not (builds[at].run.nightly and rulings[at].reason in ours)] or every
 
 
-def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -> Ruling:
+def _without_a_symptom(reading: Reading, seen: Seen, reported: Seen | None) -> Ruling:
     """A build is clear only of what the report surely told of. Otherwise it is compared with the reported one."""
-    seen, quotes, script = build.seen, reading.quotes, reading.script
-    if seen is None:
-        return _not_run(build)
+    quotes, script = reading.quotes, reading.script
     if reading.statement:
         return rule_on_statement(reading, seen)
     reason = why_not_clean(reading, seen)
-    before = reported.seen if reported and not why_not_clean(reading, reported.seen or seen) else None
+    before = reported if reported and not why_not_clean(reading, reported) else None
     if reason and not (before and reason == "other-error"):
         return Ruling(reason=reason)
     printed = [item for item in seen.items if item.how == "printed" and not script.prints_always(item.line)]
     prints = any(item.value.elements or not seen.errors for item in printed)
     fatal = [kind for kind in reading.fatal if reading.stresses(kind) or not prints]
-    pasted = [one for one in quotes.errors if one.pasted and one.lean is not Lean.WISHED]
+    pasted = any(map(is_pasted_output, quotes.errors))
     refusal = next(reversed(seen.told_errors), None)
     if fatal and not (reason or (pasted and refusal and not any(map(reading.stresses, fatal)))):
         if script.has_commented_work or ("hang" in fatal and script.has_own_timer):
@@ -216,9 +207,7 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
             return Ruling(reason="other-error")
         if "leak" not in fatal:
             return Ruling(evidence=ending(refusal), refusal=refusal)
-        flat = not seen.record.exception and any(
-            is_flat(one, reading.fewest_turns, None) for one in seen.records[::-1]
-        )
+        flat = not seen.record.exception and any(is_flat(one, reading.fewest_turns) for one in seen.measured)
         return Ruling(evidence=HEAP_FLAT) if flat else Ruling(reason="leak-not-measured")
     sightings, is_quiet = sight(reading, seen), not (reason or refusal or script.has_commented_work)
     # The error may be that of a variant which the report only describes.
@@ -227,22 +216,14 @@ def _without_a_symptom(reading: Reading, build: Tried, reported: Tried | None) -
     if is_quiet and pasted and not (is_of_more or seen.record.left_files):
         return Ruling(evidence="runs to the end without the error")
     wrong = [quote for quote in sightings.unseen if quote.lean > Lean.PLAIN and quote.value.array]
-    if (
-        is_quiet
-        and wrong
-        and sightings.has_wish
-        and not sightings.quoted
-        and not any(quote.lean is Lean.WISHED for quote in sightings.unseen)
-    ):
+    meets_every_wish = sightings.has_wish and all(one.lean is not Lean.WISHED for one in sightings.unseen)
+    if is_quiet and wrong and meets_every_wish and not sightings.quoted:
         return Ruling(evidence="prints the output that the report asks for")
     if before and before is not seen and first_difference(reading, before, seen):
         return Ruling(reason="output-changed")
     if refusal and quotes.errors:
         return Ruling(reason="other-error")
-    if (
-        any(quote.pasted and quote.lean is not Lean.WISHED for quote in sightings.rivals.values())
-        or quotes.warnings
-    ):
+    if any(map(is_pasted_output, sightings.rivals.values())) or quotes.warnings:
         return Ruling(reason="no-anchor")
     if not (refusal or any(item.value.tokens != (NOISE,) for item in seen.items)):
         return Ruling(reason="nothing-to-check")

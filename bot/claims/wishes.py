@@ -1,11 +1,9 @@
 """Whether a build gives what the report asks for, and all of it."""
 
+import operator
 import re
 
-from bot.claims.anchor import (
-    Claim,
-    Symptom,
-)
+from bot.claims.anchor import Claim, Symptom
 from bot.claims.changes import changed_items, is_same
 from bot.claims.quotes import Lean, Quote
 from bot.claims.reading import Reading
@@ -48,42 +46,34 @@ def met_wish(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | 
     ):
         return None
     if moved == [("False", "True")] or (moved == [("True", "False")] and old in claim.sightings.quoted):
-        return (
-            Ruling(evidence=f"prints `{moved[0][1]}` in place of `{moved[0][0]}`")
-            if len(was.elements) == 1
-            else None
-        )
+        turned = Ruling(evidence=f"prints `{moved[0][1]}` in place of `{moved[0][0]}`")
+        return turned if len(was.elements) == 1 else None
+    return _met_neighbour(reading, claim, old, new, seen)
+
+
+def _met_neighbour(reading: Reading, claim: Claim, old: Item, new: Value, seen: Seen) -> Ruling | None:
+    """Whether a value that is no reference now equals a steady one just before or after it."""
+    was, quoted = old.value, claim.sightings.quoted
     values = [one for one in claim.seen.results if bool(one.value.array) == bool(was.array)]
-    at = values.index(old) if old in values else -2
+    if old not in values or not was.words.isdisjoint(reading.profile.references):
+        return None
+    at, tolerance = values.index(old), SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
     for other in values[max(at - 1, 0) : at + 2]:
-        is_steady = (
-            other is not old
-            and NOISE not in other.value.tokens
-            and is_same(other, seen.by_place.get(other.place))
-        )
-        tolerance = SAME_VALUE if reading.words.precision else LAST_DIGITS / 10
-        is_reference = not was.words.isdisjoint(reading.profile.references)
-        apart = distance(was, other.value)
-        has_met = apart > SAME_VALUE and distance(new, other.value) <= min(tolerance, apart / 10)
-        if (
-            not was.array
-        ):  # such as `1/200` or `NaT`, where the report shows the healthy call beside the faulty one
-            has_met = (
-                was.body != new.body == other.value.body and {old, other} <= claim.sightings.quoted.keys()
-            )
-        if is_steady and has_met and not is_reference:
-            return Ruling(
-                evidence="prints equal values for the results that disagreed", wish=other.value.text
-            )
+        value, apart = other.value, distance(was, other.value)
+        is_steady = NOISE not in value.tokens and is_same(other, seen.by_place.get(other.place))
+        if was.array:
+            has_met = apart > SAME_VALUE and distance(new, value) <= min(tolerance, apart / 10)
+        else:  # such as `1/200` or `NaT`, where the report shows the healthy call beside the faulty one
+            has_met = was.body != new.body == value.body and old in quoted and other in quoted
+        if other is not old and is_steady and has_met:
+            return Ruling(evidence="prints equal values for the results that disagreed", wish=value.text)
     return None
 
 
 def wishes_for(reading: Reading, claim: Claim, item: Item) -> list[Quote]:
     """One number among many in a report's sentences is met by chance, unless something singles it out."""
-    if item in claim.sightings.rivals and claim.sightings.rivals[item].lean is not Lean.GOT:
-        placed = [claim.sightings.rivals[item]]
-    else:
-        placed = []
+    rival = claim.sightings.rivals.get(item)
+    placed = [rival] if rival and rival.lean is not Lean.GOT else []
     asked = [quote for quote in reading.quotes.values if quote.lean is Lean.WISHED]
     others = [quote for quote in claim.sightings.unseen if quote.lean in {Lean.PLAIN, Lean.OUTPUT}]
     if any(not quote.bare and quote.value.sort == item.value.sort for quote in others):
@@ -107,7 +97,8 @@ def leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: See
         and not reading.stresses("warning")
     ):
         return True
-    if _keeps_a_wrong_value(claim, seen) or _keeps_a_second_case(reading, claim, kept):
+    stayed = [one.item for one in kept if one.item and one.item not in claim.sightings.healthy]
+    if _keeps_a_wrong_value(claim, seen) or _keeps_a_second_case(reading, claim, kept, stayed):
         return True
     # Noise matches anything, so it shows no wish to be met.
     values = [item.value for item in seen.results if NOISE not in item.value.body]
@@ -120,23 +111,16 @@ def leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: See
         or (quote.value.elements and not (quote.bare or quote.pasted))
         if not any(gap(quote.value, value, loosely=True) < 1 or holds(value, quote.value) for value in values)
     ]
-    doubtful = [one.item.value for one in kept if one.item and one.item not in claim.sightings.healthy]
-    if any(
-        quote.value.sort == value.sort
-        for quote in unmet
-        for value in doubtful
-        if not seen.script.spells(value)
-    ):
+    doubtful = {item.value.sort for item in stayed if not seen.script.spells(item.value)}
+    if any(quote.value.sort in doubtful for quote in unmet):
         return True
     asked = [quote.value for quote in unmet if quote.lean is Lean.WISHED and quote.value.array]
     for symptom in claim.symptoms:
         new = symptom.item and seen.by_place.get(symptom.item.place)
         if symptom.item and new and symptom not in kept and len(new.value.elements) > 1:
-            stayed = any(
-                a == b for a, b in zip(symptom.item.value.elements, new.value.elements, strict=False)
-            )
+            has_old_part = any(map(operator.eq, symptom.item.value.elements, new.value.elements))
             is_whole = any(gap(quote.value, new.value, loosely=True) < 1 for quote in reading.quotes.values)
-            if stayed and not is_whole and any(len(value.elements) == 1 for value in asked):
+            if has_old_part and not is_whole and any(len(value.elements) == 1 for value in asked):
                 return True
     is_check = any(symptom.error and seen.script.is_check(symptom.error) for symptom in claim.symptoms)
     now_printed = [
@@ -158,9 +142,8 @@ def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
     return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}
 
 
-def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom]) -> bool:
+def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom], stayed: list[Item]) -> bool:
     """Whether a wish may also be for a quoted value that stays. A control mostly comes before the fault."""
-    stayed = [one.item for one in kept if one.item and one.item not in claim.sightings.healthy]
     mended = [one.item.place for one in claim.symptoms if one.item and one not in kept]
     if not (stayed and mended):
         return False
