@@ -194,7 +194,8 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
         elif is_guessable and is_refusal and any(one.type not in typed for one in quoted):
             yield error_symptom(reading, seen, error, "raises the type of error that the report names")
         elif is_guessable and "exception" in reading.words.kinds and not typed and error.functions:
-            if error.type != "NameError" and any(name in error.message[:600] for name in reading.shared_names):
+            has_a_name = any(name in error.message[:600] for name in reading.shared_names)
+            if has_a_name and error.type != "NameError":
                 yield error_symptom(reading, seen, error, "raises an error about what the report describes")
 
 

@@ -4,10 +4,10 @@ import ast
 import re
 
 from bot.claims.script import Script
-from bot.claims.syntax import parse
 from bot.reports.layout import Row
 from bot.reports.outcomes import says_it_fails, says_it_works, sentences
 from bot.reports.script.inline import OUTCOME, calls_in_sentences
+from bot.reports.script.syntax import parse
 
 _LONGEST_SENTENCE = 1000
 _SPAN = re.compile(r"`([^`]+)`")

@@ -11,10 +11,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from bot.claims.record import Raised
-from bot.claims.syntax import Syntax, bare, dotted, parse
+from bot.claims.syntax import Syntax, bare, dotted
 from bot.claims.values import Value, read_value
 from bot.config.profile import Profile
-from bot.reports.script.syntax import DEFINITIONS
+from bot.reports.script.syntax import DEFINITIONS, parse
 
 # Methods that only fetch or keep a result.
 _ACCESSOR = re.compile(r"numpy|item|tolist|as_list|append|format|join|close|detach|cpu|write|items|flush")

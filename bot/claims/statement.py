@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from bot.claims.syntax import parse
 from bot.errors import InputError
+from bot.reports.script.syntax import parse
 
 Form = Literal["runs", "raises", "prints", "assert", "no warning", "no leak"]
 

@@ -4,8 +4,7 @@ import ast
 import re
 from functools import cached_property
 
-from bot.reports.script.syntax import IMPORTS, imported_by
-from bot.reports.script.syntax import parse as parse
+from bot.reports.script.syntax import IMPORTS, imported_by, parse
 
 _SETS_VARIABLES = re.compile(r"\b(environ|putenv|unsetenv)\b")
 
@@ -39,7 +38,9 @@ class Syntax:
         """Each import's module, the name that it binds, and its line."""
         nodes = (node for node in self.statements if isinstance(node, IMPORTS))
         return [
-            (source.partition(".")[0], name, node.lineno) for node in nodes for name, source in imported_by(node)
+            (source.partition(".")[0], name, node.lineno)
+            for node in nodes
+            for name, source in imported_by(node)
         ]
 
     @cached_property

@@ -67,7 +67,9 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
     else:
         found = next(_claims(reading, builds, reported), None) or _mended_wish(reading, builds, reported)
     if found is None:
-        rulings = [_without_a_symptom(reading, one.seen, own) if one.seen else _not_run(one) for one in builds]
+        rulings = [
+            _without_a_symptom(reading, one.seen, own) if one.seen else _not_run(one) for one in builds
+        ]
         reason = _why_no_all_clear(reading, builds, rulings, reported)
         is_open = reported is None and reason in {"no-anchor", "earlier-error", "other-error"}
         if is_open and (first := _changes_after(reading, builds)) is not None:

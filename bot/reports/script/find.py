@@ -148,7 +148,9 @@ class Finder:
         rows = languages.native_rows(block.rows)
         self.found.code_lines.update(row.number for row in rows)
         if rows and language != "other" and (block.role == "script" or languages.has_main(text)):
-            self._programs.append((languages.has_main(text), len(rows), Script(f"{text_of(rows)}\n", language)))
+            self._programs.append(
+                (languages.has_main(text), len(rows), Script(f"{text_of(rows)}\n", language))
+            )
 
     def _snippets_in(self, block: Block, text: str, offered: bool) -> list[Snippet]:
         offered = offered or block.role == "script" or block.language in languages.PYTHON_TAGS

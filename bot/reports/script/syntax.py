@@ -9,7 +9,16 @@ from dataclasses import dataclass, field
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
-_NOTED = (*DEFINITIONS, *IMPORTS, ast.Call, ast.Global, ast.arg, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+_NOTED = (
+    *DEFINITIONS,
+    *IMPORTS,
+    ast.Call,
+    ast.Global,
+    ast.arg,
+    ast.ExceptHandler,
+    ast.MatchAs,
+    ast.MatchStar,
+)
 _FILE = "<report>"
 _BUILT_IN = frozenset([*dir(builtins), "__file__", "exit", "quit"])
 

@@ -9,8 +9,8 @@ from itertools import islice
 
 from bot.claims.anchor import Symptom
 from bot.claims.seen import Seen
-from bot.claims.syntax import parse
 from bot.claims.verdict import Tried, judge
+from bot.reports.script.syntax import parse
 from bot.repro.minimize import edits
 from bot.repro.observing import Observer
 
