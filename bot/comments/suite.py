@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from bot.comments.reasons import explain
 from bot.comments.render import render
-from bot.comments.verdict import explain
 from bot.findings import SuiteRun
 
 MAX_FAILURES = 10

@@ -146,18 +146,18 @@ def _range(change: Change, verb: str) -> str:
     before, after = change.narrowed or (change.before, change.after)
     gap = "" if change.adjacent or change.narrowed else "; the releases in between were not judged"
     commits = f" The commits between them: {change.commits}" if change.commits else ""
-    return f"{verb} between {before} and {after}{gap}.{commits}"
+    return f"It {verb} between {before} and {after}{gap}.{commits}"
 
 
 def remarks(verdict: Verdict) -> list[str]:
     """Sentences of our own on the failure's history, and on what was left out."""
     lines = [f"Goes away without {verdict.switch_title}."] if verdict.switch_title else []
-    if verdict.introduced:
-        lines.append(_range(verdict.introduced, "It began to fail"))
-    if verdict.fixed:
-        lines.append(_range(verdict.fixed, "It stopped failing"))
-    if verdict.changed:
-        lines.append(_range(verdict.changed, "It changed"))
+    changes = {
+        "began to fail": verdict.introduced,
+        "stopped failing": verdict.fixed,
+        "changed": verdict.changed,
+    }
+    lines += [_range(change, verb) for verb, change in changes.items() if change]
     crashes = [
         run for run in verdict.runs if run.outcome in CRASHES and run.signature and not run.memory_corruption
     ]

@@ -52,9 +52,15 @@ class Case:
     @cached_property
     def may_be_of_another_library(self) -> bool:
         """Such a report gets no advice and no run, since they would be the default runtime's."""
-        return self.config.runtime_is_a_guess and not speaks_of(
-            f"{self.issue.title}\n{self.issue.body}", self.profile
-        )
+        text = f"{self.report.title}\n{self.report.body}"
+        return self.config.runtime_is_a_guess and not speaks_of(text, self.profile)
+
+    @cached_property
+    def script_key(self) -> str:
+        return script_key(self.report)
+
+    def is_away(self, login: str) -> bool:
+        return self.config.is_away(login, self.facts.now.date())
 
     @property
     def is_wish(self) -> bool:
@@ -75,14 +81,20 @@ class Case:
         record = self.results.standing
         if not (record and record.verdict and record.request.device == "cpu"):
             return False
-        is_same_script = record.request.script == script_key(self.report)
+        is_same_script = record.request.script == self.script_key
         return is_same_script and is_judged_otherwise(record.verdict, self.report, self.profile)
 
     @property
     def is_outdated(self) -> bool:
         """Whether the standing verdict is of the report as it was before an edit."""
         script = self.results.standing.request.script if self.results.standing else None
-        return script not in {None, script_key(self.report)} or self.is_reworded
+        return script not in {None, self.script_key} or self.is_reworded
+
+    @property
+    def is_watched_since_closing(self) -> bool:
+        """Whether the release watch has found the standing verdict since the issue was closed as completed."""
+        record, closed_at = self.results.standing, self.issue.completed_at
+        return bool(closed_at and record and record.request.origin == "watch" and record.at >= closed_at)
 
     @cached_property
     def statements(self) -> Text:
@@ -98,8 +110,7 @@ class Case:
 
     @cached_property
     def asked_to_retriage(self) -> bool:
-        pending = (request for request in self.requests if request.pending and request.is_maintainer)
-        return any(name == "retriage" for request in pending for name, _ in request.commands)
+        return any(one.pending and one.is_maintainer and one.has("retriage") for one in self.requests)
 
     @property
     def is_invited(self) -> bool:
@@ -120,10 +131,9 @@ def open_case(facts: Facts, config: Config, profile: Profile) -> Case:
     kinds = [kind for kind, spellings in config.labels.kind.items() if theirs & set(map(plain, spellings))]
     if facts.issue.is_pull_request:
         report = replace(report, kind=None)
-    elif kinds and report.kind not in kinds:
-        report = replace(report, kind=kinds[0])
-    if not facts.issue.is_pull_request:
-        report = with_suggestions(report, config, profile)
+    else:
+        kind = kinds[0] if kinds and report.kind not in kinds else report.kind
+        report = with_suggestions(replace(report, kind=kind), config, profile)
     corrections = Corrections.of(facts, requests)
     report = with_script(report, corrections.value("adopt"), config, profile)
     report = replace(report, statement=corrections.value("expect"))

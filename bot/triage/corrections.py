@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from bot.claims.statement import EXAMPLES, UnreadableStatement, read_statement
 from bot.comments.render import render
 from bot.triage.commands.parsing import script_under_repro
-from bot.triage.commands.requests import Request
+from bot.triage.commands.requests import Refused, Request
 from bot.triage.facts import Correction, CorrectionName, Facts, RunRecord
 from bot.triage.results import digest
 
@@ -26,10 +26,6 @@ LONGEST_ADOPTED = 30_000  # characters, escapes included, so that it fits into o
 
 _HIDDEN = re.compile(r"<!-- corrected: ([\w+/=]+) -->")
 _CORRECTIONS = TypeAdapter(list[Correction])
-
-
-class Refused(Exception):
-    """Why a correction is not made, as the answer to its command."""
 
 
 class NotRunYet(Exception):
@@ -130,6 +126,6 @@ def adoptable(source: str, runs: Sequence[RunRecord]) -> str:
     its_runs = [record for record in runs if record.request.supplied == source]
     if any(record.final_verdict and record.final_verdict.newest_failure for record in its_runs):
         return source
-    if not its_runs or any(record.state in {"queued", "running"} for record in its_runs):
+    if not its_runs or any(record.goes_on for record in its_runs):
         raise NotRunYet(source)
     raise Refused("That script has not been seen to fail, so it cannot stand for the report.")

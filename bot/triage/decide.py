@@ -65,7 +65,6 @@ def plan_for(case: Case) -> Plan:
         rule(case, draft)
     report = case.report
     comment = difference.main_comment(case, draft)
-    is_private = draft.is_security_report or draft.is_memory_corruption
     return Plan(
         fields=report.fields,
         environment=report.environment,
@@ -80,9 +79,9 @@ def plan_for(case: Case) -> Plan:
         script=report.script.source if report.script else None,
         repairs=report.script.repairs if report.script else (),
         comment=comment,
-        security=is_private,
+        security=draft.is_private,
         security_report=draft.is_security_report,
-        security_owners=case.config.security_owners if is_private else (),
+        security_owners=case.config.security_owners if draft.is_private else (),
         awaiting_reporter=draft.awaiting_reporter,
         duplicate_of=(draft.closing and draft.closing.original) or case.decisions.duplicate_of,
         commanded=to_remember(case.requests),

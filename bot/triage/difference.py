@@ -63,15 +63,9 @@ def _is_silenced(case: Case) -> bool:
         return True
     if not case.hands_off:
         return False
-    if case.results.is_watched_since(case.issue.completed_at) and not (
-        case.decisions.quiet or case.issue.locked
-    ):
+    if case.is_watched_since_closing and not (case.decisions.quiet or case.issue.locked):
         return False
-    hushes = [
-        request.at
-        for request in case.requests
-        if request.is_maintainer and any(name == "quiet" for name, _ in request.commands)
-    ]
+    hushes = [request.at for request in case.requests if request.is_maintainer and request.has("quiet")]
     asked_since = {request.key for request in case.requests if all(request.at > at for at in hushes)}
     is_corrected = any(all(one.at > at for at in hushes) for one in case.corrections.made)
     return not is_corrected and not any(
@@ -121,8 +115,7 @@ def _comments(case: Case, draft: Draft, comment: str | None) -> Iterator[Action]
     if comment is not None and (posted is None or posted.body != comment):
         reason = "what there is to say has changed" if posted else "there is something to say"
         yield Action("comment", MAIN_COMMENT, reason, "comment", comment)
-    said = case.facts.posted_keys | {comment.key for comment in case.facts.comments}
     news = () if _is_silenced(case) else draft.news
     for message in (*news, *draft.notices, *draft.replies):
-        if message.key not in said:
+        if message.key not in case.facts.said_keys:
             yield Action("comment", message.key, message.why.reason, message.why.rule, message.body)

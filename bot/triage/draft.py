@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from bot.reports.model import ChecklistHit
 from bot.triage.facts import RunRequest
-from bot.triage.plan import Action, ChecklistHit, SuggestedLabel, SuggestedOwner
+from bot.triage.plan import Action, SuggestedLabel, SuggestedOwner
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,6 @@ class Message:
     why: Why
 
 
-class Refusal(str):
-    """The answer to a command that is not carried out."""
-
-    __slots__ = ()
-
-
 @dataclass
 class Draft:
     checklist: list[ChecklistHit] = field(default_factory=list)
@@ -57,9 +52,7 @@ class Draft:
     sections: list[str] = field(default_factory=list)  # of the main comment
     comment_can_wait: bool = False  # a run will soon give it more to say
     news: list[Message] = field(default_factory=list)  # of a change in the main comment
-    notices: list[Message] = field(
-        default_factory=list
-    )  # about the repository, so posted even on a quiet issue
+    notices: list[Message] = field(default_factory=list)  # of the repository, so even on a quiet issue
     replies: list[Message] = field(default_factory=list)
     firm_labels: set[str] = field(default_factory=set)  # by a run or the repository's own config: no guesses
     likely_labels: list[str] = field(default_factory=list)  # sure enough to route by, if not to add
@@ -73,6 +66,11 @@ class Draft:
     refusals: dict[str, str] = field(default_factory=dict)  # by the key of the request
     lifts_restriction: bool = False
     suspects: dict[str, bool] = field(default_factory=dict)  # source paths, and whether each is nearly sure
+
+    @property
+    def is_private(self) -> bool:
+        """Whether what the runs found must not be said on GitHub."""
+        return self.is_security_report or self.is_memory_corruption
 
     @property
     def symptoms(self) -> tuple[str, ...]:

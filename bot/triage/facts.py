@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from bot.findings import Device, SuiteRun, Verdict
 from bot.reports.model import Linked
@@ -28,7 +28,7 @@ Origin = Literal["triage", "command", "watch", "sweep"]  # what asked for a run
 CorrectionName = Literal["expect", "adopt", "withdraw"]
 RunState = Literal["awaiting-approval", "queued", "running", "done", "cancelled", "failed"]
 
-_ROLE_ORDER: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
+_ROLE_ORDER: tuple[Role, ...] = get_args(Role)
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -202,6 +202,10 @@ class RunRecord:
     has_worker: bool = True  # whether any live worker serves its queue
 
     @property
+    def goes_on(self) -> bool:
+        return self.state in {"queued", "running"}
+
+    @property
     def final_verdict(self) -> Verdict | None:
         """The only verdict that may stand, or be said on GitHub.
 
@@ -234,9 +238,17 @@ class Facts:
     linked: tuple[Linked, ...] = ()  # what was fetched from the report's `links_to_fetch`
     refused_transfers: frozenset[str] = frozenset()  # repositories, in lower case
     model: "Model | None" = None  # learned from the repository's past issues
-    fixes: tuple[
-        tuple[int, Verdict], ...
-    ] = ()  # the public issues that a pull request says it fixes, by number
+    fixes: tuple[tuple[int, Verdict], ...] = ()  # by number, the public issues that a pull request fixes
     corrections: tuple[Correction, ...] = ()  # from the last Plan
     restricted_at: datetime | None = None  # when its text was last seen to be a security report
     restricted_mentions: frozenset[int] = frozenset()  # restricted issues that our comment here names
+
+    @property
+    def talk(self) -> list[Comment]:
+        """The comments that people wrote."""
+        return [comment for comment in self.comments if not comment.key and not comment.by_bot]
+
+    @property
+    def said_keys(self) -> frozenset[str]:
+        """Of our comments, whether the log has them or only the thread."""
+        return self.posted_keys | {comment.key for comment in self.comments if comment.key}

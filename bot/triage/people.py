@@ -9,7 +9,7 @@ def obstacle(case: Case, login: str) -> str | None:
     """Why this person cannot take the issue. The check that costs a request comes last."""
     if case.issue.is_pull_request and case.issue.is_by(login):
         return "is the author"
-    if case.config.is_away(login, case.facts.now.date()):
+    if case.is_away(login):
         return "is away"
     return None if case.facts.repository.is_assignable(login) else "cannot be assigned"
 

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from bot.reports.model import ChecklistHit as ChecklistHit
-from bot.reports.model import Environment
+from bot.reports.model import ChecklistHit, Environment
 from bot.triage.facts import Commanded, Correction, RunRequest
 
 ActionKind = Literal[
@@ -68,7 +67,7 @@ class Plan:
     script: str | None = None
     repairs: tuple[str, ...] = ()  # what pasting broke in the script, and was mended
     comment: str | None = None  # the main comment, as Markdown
-    security: bool = False  # its details are for maintainers and the security route's owners alone
+    security: bool = False  # only people with write access and the security owners may see its details
     security_report: bool = False  # the reporter said so, and not a run alone
     security_owners: tuple[str, ...] = ()
     awaiting_reporter: bool = False
@@ -80,9 +79,7 @@ class Plan:
     completed_at: datetime | None = None  # the issue's, for the release watch
     suggested_labels: tuple[SuggestedLabel, ...] = ()  # best first, whether applied or not
     suggested_owners: tuple[SuggestedOwner, ...] = ()
-    withheld_labels: dict[str, str] = field(
-        default_factory=dict
-    )  # that a rule would add, and why it does not
+    withheld_labels: dict[str, str] = field(default_factory=dict)  # that a rule would add, and why not
     belongs_in: str | None = None  # another repository
     likely_duplicate_of: int | None = None
     questions: tuple[str, ...] = ()  # the parts of the comment that ask something of the reporter

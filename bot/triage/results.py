@@ -28,11 +28,6 @@ class Results:
     def is_reproduced(self) -> bool:
         return self.verdict is not None and self.verdict.verdict == "reproduced"
 
-    def is_watched_since(self, time: datetime | None) -> bool:
-        """Whether the verdict that stands is one that the release watch has found since then."""
-        record = self.standing
-        return bool(time and record and record.request.origin == "watch" and record.at >= time)
-
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

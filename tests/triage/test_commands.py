@@ -47,6 +47,13 @@ def test_commands_are_read_as_people_type_them():
     assert find_commands(body) == (("label", "`a_b_c`, *x*"), ("assign", "@bo"), ("help", ""))
 
 
+@pytest.mark.parametrize("typed", ["/qu\N{LATIN SMALL LETTER DOTLESS I}et", "/QU\u0130ET"])
+def test_a_name_with_a_turkish_i_is_a_slip_that_gets_a_hint(thread, typed):
+    key = f"hint:{thread.say('mia', typed)}"
+    thread.settle()
+    assert "Did you mean `/quiet`?" in thread.comment(key)
+
+
 def test_label_adds_and_removes_for_good(thread):
     reply = thread.command("/label Good First Issue, -type:bug, p2\n/label p1 -tf2.17", "tri")
     assert thread.issue.labels == ("good first issue", "p1")

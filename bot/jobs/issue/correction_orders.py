@@ -6,7 +6,8 @@ from bot.jobs.context import Context
 from bot.store import runs
 from bot.store.tables import IssueRow
 from bot.triage.commands.parsing import find_commands
-from bot.triage.corrections import UNDO, Corrections, NotRunYet, Refused, adoptable
+from bot.triage.commands.requests import Refused
+from bot.triage.corrections import UNDO, Corrections, NotRunYet, adoptable
 from bot.triage.facts import CorrectionName
 from bot.triage.plan import Plan
 from bot.triage.results import digest

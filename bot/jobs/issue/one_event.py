@@ -46,8 +46,7 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
             adopt = retrying(context, lambda: _reopens_triage(account, issue, comment, thread), say)
 
     answer = next((one.body for one in comments if one.key == MAIN_COMMENT), None)
-    was_answered = answer is not None
-    is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
+    is_new = adopt and (data.is_pull_request or (payload.action == "opened" and answer is None))
     writer = Driver(context, say)
     _set_adopted(context, issue, is_new)
     writer.triage(issue.id)  # until it is adopted, only commands are answered
@@ -61,8 +60,8 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
         is_withdrawn = seen and corrections.Corrections(seen[0].corrections).in_force("withdraw")
         if answer is not None and not is_withdrawn:
             _require_linked_scripts(context, issue, answer)
-        has_run = _run_scripts(rehearsal, issue, keep_comment=was_answered)
-        if has_run or is_withdrawn or not (was_answered and any(map(_asks_for_a_run, comments))):
+        has_run = _run_scripts(rehearsal, issue, keep_comment=answer is not None)
+        if has_run or is_withdrawn or answer is None or not any(map(_asks_for_a_run, comments)):
             writer.triage(issue.id)
     return issue.id
 

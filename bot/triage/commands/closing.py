@@ -6,32 +6,20 @@
 """
 
 import re
-from dataclasses import dataclass
 
 from bot.comments.closing import duplicate_note, fixed_note
 from bot.comments.inert import code
 from bot.findings import Verdict
 from bot.triage.case import Case
 from bot.triage.commands.arguments import without_duplicate
-from bot.triage.commands.requests import Request
+from bot.triage.commands.requests import Refused, Request
 from bot.triage.decisions import original, why_no_original
-from bot.triage.draft import Draft, Message, Refusal, Why
+from bot.triage.draft import Draft, Message, Why
 from bot.triage.plan import COMMAND_RULE, Action
 from bot.triage.results import digest
 
 _FIXED = re.compile(r"(?:as )?(?:fixed|completed)(?: in)?(?: `?v?(\S+?)`?)?\.?", re.IGNORECASE)
 _USAGE = "Write `/close`, `/close fixed VERSION`, or `/close duplicate #123` for another issue here."
-
-
-class _Refusal(Exception):
-    """Why nothing is closed, as the answer to the command."""
-
-
-@dataclass(frozen=True)
-class _Grounds:
-    state_reason: str
-    note: str
-    original: int | None = None
 
 
 def obstacle(*, is_pull_request: bool, is_open: bool, is_locked: bool) -> str | None:
@@ -52,20 +40,26 @@ def why_not_fixed(verdict: Verdict | None, *, is_outdated: bool) -> str | None:
 
 
 def close(case: Case, draft: Draft, request: Request, argument: str) -> str:
-    try:
-        _check_state(case, draft, request)
-        grounds = _grounds(case, draft, request, argument)
-    except _Refusal as refusal:
-        return Refusal(refusal)
+    _check_state(case, draft, request)
+    fixed = _FIXED.fullmatch(argument)
+    number = original(without_duplicate(argument), case.facts) if argument else case.decisions.duplicate_of
+    if fixed or (number is None and not argument):
+        number, note = None, _as_fixed(case, request, fixed[1] if fixed else None, draft.is_private)
+    elif number is None:
+        raise Refused(_USAGE)
+    else:
+        note = _as_duplicate(case, request, number, draft.is_private)
     why = Why(COMMAND_RULE, f"/close by {request.by}")
-    draft.closing = Action("close", grounds.state_reason, why.reason, why.rule, original=grounds.original)
+    draft.closing = Action(
+        "close", "duplicate" if number else "completed", why.reason, why.rule, original=number
+    )
     if not request.reply_key:
-        draft.replies.append(Message(f"closed:{digest(request.key)}", grounds.note, why))
-    return grounds.note
+        draft.replies.append(Message(f"closed:{digest(request.key)}", note, why))
+    return note
 
 
-def _not_closed(clause: str, advice: str = "") -> _Refusal:
-    return _Refusal(f"Nothing was closed, since {clause}. {advice}".strip())
+def _not_closed(clause: str, advice: str = "") -> Refused:
+    return Refused(f"Nothing was closed, since {clause}. {advice}".strip())
 
 
 def _check_state(case: Case, draft: Draft, request: Request) -> None:
@@ -76,30 +70,22 @@ def _check_state(case: Case, draft: Draft, request: Request) -> None:
     if issue.open and (
         closed_by_us or any(one.kind == "reopened" and one.at > request.at for one in history)
     ):
-        raise _Refusal("This has been reopened since, and stays open.")
+        raise Refused("This has been reopened since, and stays open.")
     is_open = (issue.open or closed_by_us) and draft.closing is None
     if clause := obstacle(is_pull_request=issue.is_pull_request, is_open=is_open, is_locked=issue.locked):
         raise _not_closed(clause)
 
 
-def _grounds(case: Case, draft: Draft, request: Request, argument: str) -> _Grounds:
-    private = draft.is_security_report or draft.is_memory_corruption
-    if fixed := _FIXED.fullmatch(argument):
-        return _as_fixed(case, request, fixed[1], private)
-    number = original(without_duplicate(argument), case.facts) if argument else case.decisions.duplicate_of
-    if number is None:
-        if argument:
-            raise _Refusal(_USAGE)
-        return _as_fixed(case, request, None, private)
+def _as_duplicate(case: Case, request: Request, number: int, private: bool) -> str:
     if not case.facts.repository.has_issue(number):
         raise _not_closed(f"this repository has no issue {code(number)}")
     if clause := why_no_original(number, case.facts):
         raise _not_closed(clause)
     same_crash = number in case.facts.same_crash_as and not private
-    return _Grounds("duplicate", duplicate_note(number, request.by, same_crash=same_crash), number)
+    return duplicate_note(number, request.by, same_crash=same_crash)
 
 
-def _as_fixed(case: Case, request: Request, named: str | None, private: bool) -> _Grounds:
+def _as_fixed(case: Case, request: Request, named: str | None, private: bool) -> str:
     verdict = case.results.verdict
     clause = why_not_fixed(verdict, is_outdated=case.is_outdated)
     if verdict and verdict.fixing_run and not clause:
@@ -108,7 +94,7 @@ def _as_fixed(case: Case, request: Request, named: str | None, private: bool) ->
         if named and named.lower() not in names:
             clause = f"the runs show the fix in {code(build.version)}, and not in {code(named)}"
         else:
-            return _Grounds("completed", fixed_note(verdict, request.by, private=private))
+            return fixed_note(verdict, request.by, private=private)
     if private or not clause:  # the reply is public, and its findings are not
         raise _not_closed("the dashboard does not show that fix")
     raise _not_closed(clause, "`/repro` runs it again, and `/close duplicate #123` closes a duplicate.")

@@ -3,12 +3,12 @@
 from bot.comments.inert import code, fence
 from bot.triage.case import Case
 from bot.triage.commands import runs
-from bot.triage.commands.requests import Request
+from bot.triage.commands.requests import Refused, Request
 from bot.triage.corrections import NotRunYet, hidden, key_of
-from bot.triage.draft import Draft, Message, Refusal, Why
+from bot.triage.draft import Draft, Message, Why
 from bot.triage.facts import Correction, RunRequest
 from bot.triage.plan import COMMAND_RULE
-from bot.triage.results import digest, script_key
+from bot.triage.results import digest
 
 _UNDONE = {
     "expect": "took the statement back, so the report's own words count again",
@@ -21,15 +21,14 @@ def correct(name: str, case: Case, draft: Draft, request: Request, argument: str
     """The correction itself is in the Case, since every rule must see it. No answer is given while it waits."""
     key, reason = key_of(request, name, argument), f"/{name} by {request.by}"
     match case.corrections.held_up.get(key):
-        case NotRunYet(args=(source,)) if case.facts.can_run:
+        case NotRunYet(args=(source,)):
+            runs.require_runs(case)
             runs.start(case, draft, request, RunRequest("", reason=reason, supplied=source), "it")
             return ""
-        case NotRunYet():
-            return Refusal(runs.RUNS_ARE_OFF)
-        case Exception() as refusal:
-            return Refusal(refusal)
+        case Refused() as refusal:
+            raise refusal
     answer = _deed(next(one for one in case.corrections.made if one.key == key))
-    script = script_key(case.report)
+    script = case.script_key
     is_known = any(
         one.request.is_usual and one.request.script == script and one.state not in {"cancelled", "failed"}
         for one in case.facts.runs
@@ -44,7 +43,7 @@ def correct(name: str, case: Case, draft: Draft, request: Request, argument: str
 def on_the_record(case: Case, draft: Draft, request: Request, reply: str) -> str:
     """Hides a request's corrections in its reply. Those from the dashboard, which gets none, are posted."""
     made = [one for one in case.corrections.made if one.key.startswith(f"{request.key}:")]
-    if not made or draft.is_security_report or draft.is_memory_corruption:
+    if not made or draft.is_private:
         return reply
     if not request.reply_key:
         scripts = [fence(one.value, "python", 5000) for one in made if one.name == "adopt" and one.value]

@@ -3,28 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
-from bot.comments.inert import code
+from bot.comments.inert import code, listed
 from bot.comments.render import render
 from bot.config.layers import suggestion
 from bot.triage import corrections
 from bot.triage.case import Case
 from bot.triage.commands import arguments, closing, correcting, runs, transfer
-from bot.triage.commands.requests import Request
+from bot.triage.commands.requests import Refused, Request
 from bot.triage.decisions import MAX_ASSIGNEES, existing_label, original, overtaken, why_no_original
-from bot.triage.draft import Draft, Message, Refusal, Why
+from bot.triage.draft import Draft, Message, Why
 from bot.triage.label_names import label_names
 from bot.triage.plan import COMMAND_RULE
 from bot.triage.results import digest
 
-Handler = Callable[[Case, Draft, Request, str], str]
+Handler = Callable[[Case, Draft, Request, str], str]  # returns the answer, or raises `Refused`
 
 
 def apply(case: Case, draft: Draft) -> None:
     for request in case.requests:
         if request.pending:
             answers = [_answer(case, draft, request, name, argument) for name, argument in request.commands]
-            if refusal := next((one for one in answers if isinstance(one, Refusal)), None):
-                draft.refusals[request.key] = str(refusal)
             reply = correcting.on_the_record(case, draft, request, "\n\n".join(dict.fromkeys(answers)))
             # A transfer is answered where the issue arrives, and an adoption once its script has been run.
             if request.reply_key and all(answers):
@@ -34,7 +32,11 @@ def apply(case: Case, draft: Draft) -> None:
 
 def _answer(case: Case, draft: Draft, request: Request, name: str, argument: str) -> str:
     if request.is_maintainer or name == "help" or (name == "repro" and case.issue.is_by(request.by)):
-        return _HANDLERS[name](case, draft, request, argument)
+        try:
+            return _HANDLERS[name](case, draft, request, argument)
+        except Refused as refusal:
+            draft.refusals.setdefault(request.key, str(refusal))
+            return str(refusal)
     who = "the reporter and maintainers" if name == "repro" else "maintainers"
     return f"`/{name}` is for {who} (the triage role or a higher one), so nothing was changed."
 
@@ -62,12 +64,12 @@ def _assign(case: Case, draft: Draft, request: Request, argument: str) -> str:
             draft.unassign.pop(login, None)
             draft.assignees[_assigned(case, draft).get(login.lower(), login)] = why
             added.append(login)
-    if added:
-        replaced = [login for login in case.decisions.our_assignees if login not in draft.unassign]
-        draft.unassign |= dict.fromkeys(replaced, why)
-        in_place = f" in place of {_listed(replaced)}" if replaced else ""
-        answers.insert(0, f"Assigned {_listed(added)}{in_place}.")
-    return " ".join(answers) if added else Refusal(" ".join(answers))
+    if not added:
+        raise Refused(" ".join(answers))
+    replaced = [login for login in case.decisions.our_assignees if login not in draft.unassign]
+    draft.unassign |= dict.fromkeys(replaced, why)
+    in_place = f" in place of {listed(replaced)}" if replaced else ""
+    return " ".join([f"Assigned {listed(added)}{in_place}.", *answers])
 
 
 def _unassign(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -101,8 +103,9 @@ def _label(case: Case, draft: Draft, request: Request, argument: str) -> str:
         else:
             answers.append(f"{'Added' if add else 'Removed'} {code(label)}.")
             is_done = True
-    answer = " ".join(answers) or "Name a label, as in `/label bug`, or `/label -bug` to remove it."
-    return answer if is_done else Refusal(answer)
+    if not is_done:
+        raise Refused(" ".join(answers) or "Name a label, as in `/label bug`, or `/label -bug` to remove it.")
+    return " ".join(answers)
 
 
 def _duplicate(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -110,7 +113,7 @@ def _duplicate(case: Case, draft: Draft, request: Request, argument: str) -> str
     if not number:
         return "Name another issue of this repository: `/duplicate #123`."
     if clause := why_no_original(number, case.facts):
-        return Refusal(f"Nothing was marked, since {clause}.")
+        raise Refused(f"Nothing was marked, since {clause}.")
     answer = f"Duplicate of #{number}"  # GitHub itself marks an issue as a duplicate on these very words
     if not request.reply_key:
         why = Why(COMMAND_RULE, f"/duplicate by {request.by}")
@@ -132,10 +135,6 @@ def _retriage(case: Case, draft: Draft, request: Request, argument: str) -> str:
 
 def _help(case: Case, draft: Draft, request: Request, argument: str) -> str:
     return render("help.md")
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(code, names))
 
 
 _HANDLERS: dict[str, Handler] = {

@@ -17,7 +17,7 @@ def apply(case: Case, draft: Draft) -> None:
     """A slip of the finger always gets a hint. Any other word may be for another bot, so it gets one an issue."""
     facts, hints = case.facts, {}
     since = max(facts.commands_since, facts.now - EXPIRY)
-    recent = (one for one in facts.comments if one.at >= since and not one.key and not one.by_bot)
+    recent = (one for one in facts.talk if one.at >= since)
     unknown = [(comment, names[0]) for comment in recent if (names := find_unknown_commands(comment.body))]
     for comment, name in () if case.hands_off else unknown[-_MOST_COMMENTS:]:
         meant = _meant_by(name)

@@ -25,8 +25,7 @@ NAMES = (
 )
 MAX_COMMANDS = 10  # in one comment
 
-_COMMAND = re.compile(rf"^ {{0,3}}/({'|'.join(NAMES)})(?:[ \t]+(.*))?$", re.IGNORECASE | re.MULTILINE)
-_ANY_COMMAND = re.compile(r"^ {0,3}/([a-z][a-z-]{1,30})(?:[ \t].*)?$", re.IGNORECASE | re.MULTILINE)
+_COMMAND = re.compile(r"^ {0,3}/([a-z][a-z-]{1,30})(?:[ \t]+(.*))?$", re.IGNORECASE | re.MULTILINE)
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)[\s>]", re.IGNORECASE)
 _LONGEST_ARGUMENT = 500
 _LONGEST_PARAGRAPH = 5000  # inline Markdown is not linear, and nobody buries a command in a longer one
@@ -37,14 +36,11 @@ _INLINE = MarkdownIt("zero", {"html": True}).enable(["backticks", "newline", "ht
 
 def find_commands(body: str) -> tuple[tuple[str, str], ...]:
     """Each command's name and the rest of its line."""
-    text = _tidied(body)
-    return _parse(text) if _COMMAND.search(text) else ()
+    return tuple(command for command in _any_commands(body) if command[0] in NAMES)[:MAX_COMMANDS]
 
 
 def find_unknown_commands(body: str) -> list[str]:
-    text = _tidied(body)
-    found = map(_ANY_COMMAND.match, _plain_lines(text)) if _ANY_COMMAND.search(text) else ()
-    return [match[1].lower() for match in found if match and match[1].lower() not in NAMES]
+    return [name for name, _ in _any_commands(body) if name not in NAMES]
 
 
 def script_under_repro(body: str) -> str | None:
@@ -61,11 +57,16 @@ def _tidied(body: str) -> str:
     return body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
 
 
-@lru_cache(maxsize=256)
+def _any_commands(body: str) -> tuple[tuple[str, str], ...]:
+    text = _tidied(body)
+    return _parse(text) if _COMMAND.search(text) else ()
+
+
+@lru_cache(maxsize=256)  # every triage asks about each comment, from several rules
 def _parse(text: str) -> tuple[tuple[str, str], ...]:
     found = (_COMMAND.match(line) for line in _plain_lines(text))
     commands = [(match[1].lower(), (match[2] or "").strip()[:_LONGEST_ARGUMENT]) for match in found if match]
-    return tuple(dict.fromkeys(commands))[:MAX_COMMANDS]
+    return tuple(dict.fromkeys(commands))
 
 
 def _plain_lines(text: str) -> Iterator[str]:

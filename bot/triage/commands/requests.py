@@ -13,6 +13,10 @@ EXPIRY = timedelta(days=7)  # longer than GitHub redelivers, so an outage loses 
 _REPLIES_TO_OUTSIDERS = 10  # on one issue: each reply is mail to everyone who follows it
 
 
+class Refused(Exception):
+    """Why a command is not carried out, as the answer to it."""
+
+
 @dataclass(frozen=True)
 class Request:
     """One comment's commands, or one order's."""
@@ -30,6 +34,9 @@ class Request:
         key = f"comment:{said.comment_id}"
         return cls(key, said.by, is_maintainer, said.at, said.commands, pending, said.comment_id)
 
+    def has(self, command: str) -> bool:
+        return any(name == command for name, _ in self.commands)
+
     @property
     def reply_key(self) -> str | None:
         """An order gets no reply."""
@@ -38,13 +45,13 @@ class Request:
 
 def requests_in(facts: Facts) -> tuple[Request, ...]:
     """Oldest first. A passer-by is answered once, and then ignored."""
-    answered = facts.posted_keys | {comment.key for comment in facts.comments}
+    answered = facts.said_keys
     maintainers: dict[str, bool] = {}
     settled = {said.comment_id: said for said in facts.commanded if f"{REPLY}{said.comment_id}" in answered}
     requests = [Request.in_comment(said, is_maintainer=True, pending=False) for said in settled.values()]
     outsiders_answered = 0
-    for comment in facts.comments:
-        if comment.key or comment.by_bot or comment.at < facts.commands_since or comment.id in settled:
+    for comment in facts.talk:
+        if comment.at < facts.commands_since or comment.id in settled:
             continue
         commands, reply_key = find_commands(comment.body), f"{REPLY}{comment.id}"
         pending = reply_key not in answered

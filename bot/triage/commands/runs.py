@@ -3,23 +3,21 @@
 import re
 from dataclasses import replace
 
-from bot.comments.inert import code
+from bot.comments.inert import code, listed
 from bot.config.layers import suggestion
 from bot.findings import Device
 from bot.triage.case import Case
 from bot.triage.commands import arguments
 from bot.triage.commands.parsing import script_under_repro
-from bot.triage.commands.requests import Request
-from bot.triage.draft import Draft, Refusal
+from bot.triage.commands.requests import Refused, Request
+from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest
-from bot.triage.results import script_key
 
 MAX_VERSIONS = 5  # named in one command
 MAX_SCRIPT_CHARACTERS = 65_536  # as many as a comment can hold
 _VERSION = re.compile(
     r"v?(\d{1,4}\.\d{1,4}(?:\.\d{1,4})?(?:(?:a|b|rc)\d{1,3}|\.dev\d{1,10})?)|(latest|nightly)", re.ASCII
 )
-RUNS_ARE_OFF = "This installation of Reprobot does not start runs."
 
 
 def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
@@ -28,15 +26,16 @@ def repro(case: Case, draft: Draft, request: Request, argument: str) -> str:
         return f"`/repro` takes up to {MAX_VERSIONS} versions and `gpu`, as in `/repro 1.2 nightly gpu`."
     supplied = _supplied_script(case, request)
     if not (case.report.script or supplied) or case.issue.is_pull_request:
-        return Refusal(
+        raise Refused(
             "There is no script here to run. The reporter can add one to the issue, in a code block."
         )
-    if refusal := _unavailable(case, device) or _refusal_to_reporter(case, draft, request, device):
-        return Refusal(refusal)
+    require_runs(case, device)
+    if not request.is_maintainer:
+        _require_reporters_right(case, draft, request, device)
     run = RunRequest("", "repro", versions, device, reason=f"/repro by {request.by}")
     if supplied:
         return start(case, draft, request, replace(run, supplied=supplied), "your script")
-    return start(case, draft, request, replace(run, script=script_key(case.report)), "the script")
+    return start(case, draft, request, replace(run, script=case.script_key), "the script")
 
 
 def _supplied_script(case: Case, request: Request) -> str | None:
@@ -58,11 +57,10 @@ def suite(case: Case, draft: Draft, request: Request, argument: str) -> str:
             fault = f"There is no area {code(unknown[0])}.{suggestion(unknown[0], known, quote=code)}"
         else:
             fault = f"Name an area, and up to {MAX_VERSIONS} versions, as in `/test smoke`."
-        return f"{fault} The areas: {', '.join(map(code, known))}."
-    if refusal := _unavailable(case, device):
-        return Refusal(refusal)
+        return f"{fault} The areas: {listed(known)}."
+    require_runs(case, device)
     run = RunRequest("", "suite", versions, device, areas, reason=f"/test by {request.by}")
-    return start(case, draft, request, run, f"the {', '.join(map(code, areas))} tests")
+    return start(case, draft, request, run, f"the {listed(areas)} tests")
 
 
 def _read(argument: str) -> tuple[tuple[str, ...], Device, tuple[str, ...]]:
@@ -72,28 +70,28 @@ def _read(argument: str) -> tuple[tuple[str, ...], Device, tuple[str, ...]]:
     return tuple(dict.fromkeys(versions.values())), "gpu" if "gpu" in words else "cpu", others
 
 
-def _unavailable(case: Case, device: Device) -> str | None:
+def require_runs(case: Case, device: Device = "cpu") -> None:
     if device == "gpu" and case.config.repro.gpu == "never":
-        return "GPU runs are turned off here."
-    return None if case.facts.can_run else RUNS_ARE_OFF
+        raise Refused("GPU runs are turned off here.")
+    if not case.facts.can_run:
+        raise Refused("This installation of Reprobot does not start runs.")
 
 
-def _refusal_to_reporter(case: Case, draft: Draft, request: Request, device: Device) -> str | None:
-    if request.is_maintainer:
-        return None
+def _require_reporters_right(case: Case, draft: Draft, request: Request, device: Device) -> None:
     settings = case.config.repro
     if settings.automatic != "anyone" or case.hands_off:
-        return "Here only a maintainer can start a run."
+        raise Refused("Here only a maintainer can start a run.")
     if device == "gpu" and settings.gpu == "approval":
-        return "Only a maintainer can start a run on a GPU."
+        raise Refused("Only a maintainer can start a run on a GPU.")
     runs = [*draft.runs, *(record.request for record in case.facts.runs if record.request.key != request.key)]
     if sum((run.requested_by or "").lower() == request.by.lower() for run in runs) >= settings.reruns:
-        return f"A reporter can ask for {settings.reruns} runs on one issue. A maintainer can start more."
-    return None
+        raise Refused(
+            f"A reporter can ask for {settings.reruns} runs on one issue. A maintainer can start more."
+        )
 
 
 def start(case: Case, draft: Draft, request: Request, run: RunRequest, what: str) -> str:
-    on_versions = f" on {', '.join(map(code, run.versions))}" if run.versions else ""
+    on_versions = f" on {listed(run.versions)}" if run.versions else ""
     with_gpu = " with a GPU" if run.device == "gpu" else ""
     promise = f"Queued {what}{on_versions}{with_gpu}."
     if case.main_comment_was_deleted:
@@ -106,9 +104,7 @@ def start(case: Case, draft: Draft, request: Request, run: RunRequest, what: str
     if waiting:
         draft.approved_runs += [other for other in waiting[-1:] if other not in draft.approved_runs]
         return promise
-    if any(record.state in {"queued", "running"} for record in same) or any(
-        _same_work(other, run) for other in draft.runs
-    ):
+    if any(record.goes_on for record in same) or any(_same_work(other, run) for other in draft.runs):
         return "That run is already under way."
     draft.runs.append(replace(run, key=key, origin="command", command=request.key, requested_by=request.by))
     return promise

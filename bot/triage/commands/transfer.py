@@ -42,9 +42,7 @@ def _obstacle(case: Case, request: Request, full_name: str) -> str | None:
         return "Name a repository, as in `/transfer OWNER/NAME`."
     if full_name.lower() == here.full_name.lower():
         return f"This is in {code(here.full_name)} now."
-    if any(
-        name == "transfer" for later in case.requests if later.at > request.at for name, _ in later.commands
-    ):
+    if any(later.at > request.at and later.has("transfer") for later in case.requests):
         return "A later `/transfer` has taken the place of this one."  # or the issue would go back and forth
     if case.issue.is_pull_request:
         return "GitHub cannot transfer a pull request."

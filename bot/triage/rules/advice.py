@@ -40,5 +40,4 @@ def _may_ask(case: Case, draft: Draft, diagnosis: Diagnosis) -> bool:
     if not is_a_users_report or (diagnosis.id == MISSING_SCRIPT and case.report.has_other_evidence):
         return False
     asked_at = case.main_comment.at if case.main_comment else case.facts.now
-    people = (comment for comment in case.facts.comments if not comment.key and not comment.by_bot)
-    return not case.decisions.duplicate_of and not any(comment.at < asked_at for comment in people)
+    return not case.decisions.duplicate_of and not any(comment.at < asked_at for comment in case.facts.talk)

@@ -8,7 +8,7 @@ from bot.triage.case import Case
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.draft import Draft
 from bot.triage.facts import RunRequest, at_least
-from bot.triage.results import digest, script_key
+from bot.triage.results import digest
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -17,7 +17,7 @@ def apply(case: Case, draft: Draft) -> None:
     if case.corrections.in_force("withdraw") or case.may_be_of_another_library:
         return
     requests = [*(record.request for record in case.facts.runs), *draft.runs]
-    script = script_key(case.report)
+    script = case.script_key
     of_this_script = [request for request in requests if request.script == script]
     reason = why_run(case.report.kind, draft.symptoms, case.config)
     if case.corrections.in_force("expect") or case.corrections.in_force("adopt"):
@@ -25,10 +25,8 @@ def apply(case: Case, draft: Draft) -> None:
     standing = case.results.standing
     key = f"auto:{script}" if not any(request.is_usual for request in of_this_script) else None
     if standing and case.is_reworded and not draft.runs:
-        key, reason = (
-            f"edit:{digest(standing.request.key, wording(case.report))}",
-            "an edit of the report's words",
-        )
+        key = f"edit:{digest(standing.request.key, wording(case.report))}"
+        reason = "an edit of the report's words"
     if reason and key and not any(request.key == key for request in requests):
         within_limit = sum(request.is_automatic for request in requests) <= case.config.repro.reruns
         if within_limit and may_run_unasked(case):

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.config.patterns import compile_paths
 from bot.reports.keywords import lines_in
 from bot.reports.paths import suspects
 from bot.triage.case import Case
@@ -12,7 +11,7 @@ from bot.triage.draft import Draft, Why
 from bot.triage.label_names import plain
 from bot.triage.labelling import among, is_ours_to_choose, of_a_verdict, want
 from bot.triage.plan import SuggestedLabel
-from bot.triage.rules.routes import narrowness
+from bot.triage.rules.routes import covering
 
 RULE = "components"
 _MOST_ON_A_PULL_REQUEST = 3
@@ -81,10 +80,8 @@ def _for_an_issue(case: Case) -> list[tuple[str, str, bool]]:
 
 def _owning(case: Case, paths: Sequence[str]) -> list[str]:
     """The narrowest component of each path that has one."""
-    globs = [(name, glob) for name, component in case.config.components.items() for glob in component.paths]
-    patterns = compile_paths(tuple(glob for _, glob in globs))
-    matches = filter(None, map(patterns.matching, paths))
-    return [globs[max(sorted(found), key=lambda index: narrowness(globs[index][1]))][0] for found in matches]
+    globs = {name: component.paths for name, component in case.config.components.items()}
+    return [names[0] for _, names in covering(globs, paths)]
 
 
 def _by_text(case: Case) -> list[tuple[str, str]]:

@@ -17,18 +17,10 @@ def apply(case: Case, draft: Draft) -> None:
         body = render("config_fault.md", path=CONFIG_PATH, fault=facts.config_fault)
         why = Why(RULE, "the repository's config cannot be loaded")
         draft.notices.append(Message(f"config-fault:{digest(facts.config_fault)}", body, why))
-    if case.issue.proposed_config is not None and not case.hands_off:
+    text, changed = case.issue.proposed_config, case.issue.changed_paths
+    if text is not None and not case.hands_off:
         try:
-            faults = check_config(
-                case.issue.proposed_config,
-                CONFIG_PATH,
-                facts.repository,
-                facts.runtimes,
-                case.issue.changed_paths,
-            )
+            faults, loads = check_config(text, CONFIG_PATH, facts.repository, facts.runtimes, changed), True
         except InputError as error:
-            draft.sections.append(
-                render("config_check.md", path=CONFIG_PATH, faults=[str(error)], loads=False)
-            )
-        else:
-            draft.sections.append(render("config_check.md", path=CONFIG_PATH, faults=faults, loads=True))
+            faults, loads = [str(error)], False
+        draft.sections.append(render("config_check.md", path=CONFIG_PATH, faults=faults, loads=loads))

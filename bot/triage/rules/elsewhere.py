@@ -31,5 +31,4 @@ def _is_news(case: Case, repository: str) -> bool:
     """Not to a reporter who names that repository, nor once a person has joined the conversation."""
     if case.main_comment and repository in case.main_comment.body:
         return True
-    has_talk = any(not comment.key and not comment.by_bot for comment in case.facts.comments)
-    return not has_talk and repository.lower() not in case.issue.body.lower()
+    return not case.facts.talk and repository.lower() not in case.report.body.lower()

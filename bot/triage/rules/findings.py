@@ -6,6 +6,7 @@ from bot.comments.render import render
 from bot.comments.suite import render_suite
 from bot.comments.verdict import headline, label, render_verdict
 from bot.findings import SuiteRun, Verdict
+from bot.reports.suggestions import FATAL
 from bot.triage import corrections
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Message, Why
@@ -13,7 +14,6 @@ from bot.triage.facts import RunRecord
 from bot.triage.results import digest
 
 RULE = "findings"
-_FATAL = {"crash", "leak", "hang", "out-of-memory"}
 
 
 def apply(case: Case, draft: Draft) -> None:
@@ -22,19 +22,16 @@ def apply(case: Case, draft: Draft) -> None:
     records = _records(case, draft)
     repro = [record for record in records if record.request.kind == "repro"]
     under_way = any(_is_under_way(record) for record in repro)
-    verdict, aside = case.results.verdict, case.results.aside
-    standing = case.results.standing
+    verdict, standing, aside = case.results.verdict, case.results.standing, case.results.aside
+    goes_on = standing is not None and standing.goes_on
+    is_told = _is_worth_saying(case, standing)
     # A later step may find that the details must stay private, and a mail cannot be taken back.
-    private = draft.is_memory_corruption or _goes_on(standing)
+    private = draft.is_memory_corruption or goes_on
     sections = []
-    if verdict and _is_worth_saying(case, standing):
+    if verdict and is_told:
         sections.append(render_verdict(verdict, same_crash_as=case.facts.same_crash_as, private=private))
-        sections += [render("more_to_come.md")] if _goes_on(standing) else []
-        if (
-            verdict.fixing_run
-            and not verdict.came_back
-            and case.results.is_watched_since(case.issue.completed_at)
-        ):
+        sections += [render("more_to_come.md")] if goes_on else []
+        if verdict.fixing_run and not verdict.came_back and case.is_watched_since_closing:
             sections.insert(0, render("confirmed.md", build=label(verdict.fixing_run)))
         sections += filter(None, [_follow_up(case, draft, verdict, under_way)])
     if sections or case.main_comment:
@@ -49,12 +46,11 @@ def apply(case: Case, draft: Draft) -> None:
                 by=aside.request.requested_by,
                 supplied=bool(aside.request.supplied),
                 expected=None if private else aside.request.expected,
-                findings=render_verdict(aside.verdict, private=private or _goes_on(aside)),
+                findings=render_verdict(aside.verdict, private=private or aside.goes_on),
             )
         )
     # Nor is a GPU run that waits worth a comment, if nothing is said of the run that led to it.
-    is_untold = verdict is not None and not _is_worth_saying(case, standing)
-    sections += _obstacles([record for record in records if _is_asked_for(record) or not is_untold])
+    sections += _obstacles([record for record in records if _is_asked_for(record) or is_told or not verdict])
     if not under_way or any(record.state == "done" for record in repro):  # else it comes with the last edit
         sections += filter(None, [render_suite(_suite_runs(records), case.profile.title)])
     draft.sections[:0] = sections
@@ -70,7 +66,7 @@ def _is_worth_saying(case: Case, record: RunRecord | None) -> bool:
         return False
     if record.request.requested_by or verdict.newest_failure or verdict.claim_source == "stated":
         return True
-    if case.report.kind not in {"bug", None} and verdict.claim not in _FATAL:  # it may claim no fault at all
+    if case.report.kind not in {"bug", None} and verdict.claim not in FATAL:  # it may claim no fault at all
         return False
     return verdict.verdict != "cannot-run" or verdict.reason in {"output-changed", "needs-file"}
 
@@ -111,12 +107,8 @@ def _is_unasked_test(record: RunRecord) -> bool:
     return request.kind == "suite" and request.device == "cpu" and not request.requested_by
 
 
-def _goes_on(record: RunRecord | None) -> bool:
-    return record is not None and record.state in {"queued", "running"}
-
-
 def _is_under_way(record: RunRecord) -> bool:
-    return record.state in {"queued", "running"} and record.has_worker
+    return record.goes_on and record.has_worker
 
 
 def _obstacles(records: list[RunRecord]) -> list[str]:
@@ -125,7 +117,7 @@ def _obstacles(records: list[RunRecord]) -> list[str]:
         render("obstacle.md", record=record)
         for record in latest.values()
         if record.state == "awaiting-approval"
-        or (record.state in {"queued", "running"} and not record.has_worker and not _is_unasked_test(record))
+        or (record.goes_on and not record.has_worker and not _is_unasked_test(record))
         or (record.state == "failed" and record.request.requested_by and not record.final_verdict)
     ]
 
@@ -147,7 +139,7 @@ def _announce_change(case: Case, draft: Draft) -> None:
     if not _is_worth_saying(case, before):  # nobody was told of it
         return
     verdict, was = now.verdict, before.verdict
-    is_confirmed_fix = case.results.is_watched_since(case.issue.completed_at) and verdict.verdict == "fixed"
+    is_confirmed_fix = case.is_watched_since_closing and verdict.verdict == "fixed"
     if verdict.came_back or verdict.outlived_closing:
         reason = "it fails on a build that should have the fix"
     elif verdict.verdict != was.verdict and _is_worth_saying(case, now) and not is_confirmed_fix:

@@ -1,24 +1,29 @@
 """Labels for an issue's kind, version, OS and symptoms, and for a pull request's size."""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from bot.triage.case import Case
 from bot.triage.draft import Draft, Why
 from bot.triage.label_names import label_names, plain
 from bot.triage.labelling import among, is_ours_to_choose, want
 
+Key = TypeVar("Key")
+
 RULE = "labels"
 _RELEASE = re.compile(r"\d+\.\d{1,9}")
 
 
 def apply(case: Case, draft: Draft) -> None:
+    labels, kind, system = case.config.labels, case.report.kind, case.report.environment.os
     if case.issue.is_pull_request:
         _size(case, draft)
     else:
-        _kind(case, draft)
+        _one_of(case, draft, labels.kind, kind, f"its kind is {kind}")
         if not case.is_wish:
             _version(case, draft)
-            _system(case, draft)
+            _one_of(case, draft, labels.os, system, f"reported on {system}")
     if draft.is_security_report:  # a label would repeat what the report says
         return
     for symptom in draft.symptoms:
@@ -26,16 +31,10 @@ def apply(case: Case, draft: Draft) -> None:
         want(case, draft, case.config.checklists[symptom].labels, why, firm=is_own)
 
 
-def _kind(case: Case, draft: Draft) -> None:
-    kind, spellings = case.report.kind, case.config.labels.kind
-    if is_ours_to_choose(case, draft, among(spellings.values())) and kind:
-        want(case, draft, spellings.get(kind, ()), Why(RULE, f"its kind is {kind}"))
-
-
-def _system(case: Case, draft: Draft) -> None:
-    system, spellings = case.report.environment.os, case.config.labels.os
-    if is_ours_to_choose(case, draft, among(spellings.values())) and system:
-        want(case, draft, spellings.get(system, ()), Why(RULE, f"reported on {system}"))
+def _one_of(case: Case, draft: Draft, family: Mapping[Key, Sequence[str]], key: Key | None, why: str) -> None:
+    """Asks for one label of a family, which has the spellings of each."""
+    if is_ours_to_choose(case, draft, among(family.values())) and key is not None:
+        want(case, draft, family.get(key, ()), Why(RULE, why))
 
 
 def _version(case: Case, draft: Draft) -> None:
@@ -78,8 +77,6 @@ def _version_spellings(case: Case, name: str) -> list[str]:
 def _size(case: Case, draft: Draft) -> None:
     lines, labels = case.issue.changed_lines, case.config.labels
     spellings = {size: [form.replace("{size}", size) for form in labels.size] for size in labels.size_from}
-    if is_ours_to_choose(case, draft, among(spellings.values())) and lines is not None:
-        reached = [size for size, least in labels.size_from.items() if lines >= least]
-        if reached:
-            size = max(reached, key=lambda size: labels.size_from[size])
-            want(case, draft, spellings[size], Why(RULE, f"{lines} lines changed"))
+    reached = [size for size, least in labels.size_from.items() if lines is not None and lines >= least]
+    size = max(reached, key=lambda size: labels.size_from[size], default=None)
+    _one_of(case, draft, spellings, size, f"{lines} lines changed")

@@ -23,7 +23,7 @@ def of_modules(case: Case, draft: Draft) -> list[Claim]:
             if is_sure:
                 claims.setdefault(rule.line, Claim(rule.people, Why(RULE, reason)))
             for login in rule.people:
-                if not case.config.is_away(login, case.facts.now.date()):
+                if not case.is_away(login):
                     draft.suggested_owners.setdefault(login.lower(), SuggestedOwner(login, reason))
     return list(claims.values())
 
@@ -45,7 +45,7 @@ def suggest(case: Case, draft: Draft) -> list[Claim]:
     allowed = {login.lower(): login for login in named}
     claims = []
     for login, reason, is_strong in found:
-        if not case.config.is_away(login, case.facts.now.date()):
+        if not case.is_away(login):
             draft.suggested_owners.setdefault(login.lower(), SuggestedOwner(login, reason))
             if is_strong and login.lower() in allowed:
                 claims.append(Claim((allowed[login.lower()],), Why(RULE, f"{login} {reason}")))

@@ -1,7 +1,7 @@
 """Who has a claim on the issue: by the place of its crash, its paths, labels or words, or as an owner."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bot.config.patterns import compile_paths
 from bot.triage.case import Case
@@ -71,24 +71,26 @@ def _take(case: Case, draft: Draft, name: str, reason: str, *, displaces: bool =
 
 def _by_paths(case: Case, paths: Sequence[str]) -> list[tuple[str, str]]:
     """Routes, each with a path of its own. Each path votes for its narrowest route."""
-    if not paths:
-        return []
-    globs = [(name, glob) for name, route in case.config.all_routes.items() for glob in route.paths]
-    patterns = compile_paths(tuple(glob for _, glob in globs))
+    globs = {name: route.paths for name, route in case.config.all_routes.items()}
     first: dict[str, str] = {}
     votes: Counter[str] = Counter()
-    for path in paths:
-        matching = sorted(patterns.matching(path), key=lambda index: (-narrowness(globs[index][1]), index))
-        votes.update(globs[index][0] for index in matching[:1])
-        for index in matching:
-            first.setdefault(globs[index][0], path)
+    for path, names in covering(globs, paths):
+        votes[names[0]] += 1
+        for name in names:
+            first.setdefault(name, path)
     if case.issue.is_pull_request:
         return sorted(first.items(), key=lambda item: -votes[item[0]])
     return list(first.items())  # a log's paths come most telling first
 
 
-def narrowness(glob: str) -> int:
-    return len(glob.replace("*", ""))
+def covering(globs: Mapping[str, Sequence[str]], paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each path that some glob covers, with the names of those globs, the narrowest first."""
+    named = [(name, glob) for name, own in globs.items() for glob in own]
+    named.sort(key=lambda entry: -len(entry[1].replace("*", "")))
+    patterns = compile_paths(tuple(glob for _, glob in named))
+    for path in paths:
+        if matching := patterns.matching(path):
+            yield path, [named[index][0] for index in sorted(matching)]
 
 
 def _by_words(case: Case, draft: Draft) -> Iterator[tuple[str, str]]:

@@ -33,12 +33,11 @@ def apply(case: Case, draft: Draft) -> None:
 
 
 def _tell(case: Case, draft: Draft) -> None:
-    today = case.facts.now.date()
     pointer = render(
         "security.md",
         report_to=case.config.security.report_to,
         repository=case.facts.repository,
-        owners=[login for login in case.config.security_owners if not case.config.is_away(login, today)],
+        owners=[login for login in case.config.security_owners if not case.is_away(login)],
     )
     posted = case.main_comment
     by_edit = posted is not None and (not posted.body.startswith(_MARK) or _BY_EDIT in posted.body)
@@ -75,6 +74,6 @@ def _is_lifted(case: Case) -> bool:
     return any(
         request.by.lower() in owners or at_least(case.facts.repository.role_of(request.by), "write")
         for request in case.requests
-        if request.pending and request.is_maintainer and "retriage" in dict(request.commands)
+        if request.pending and request.is_maintainer and request.has("retriage")
         if since is None or request.at >= since.replace(microsecond=0)  # GitHub's times have whole seconds
     )

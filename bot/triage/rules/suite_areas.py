@@ -43,7 +43,7 @@ def apply(case: Case, draft: Draft) -> None:
 
 def _script_goes_first(case: Case, draft: Draft) -> bool:
     """Its verdict matters more, and its stack is evidence too."""
-    unfinished = (record.request for record in case.facts.runs if record.state in {"queued", "running"})
+    unfinished = (record.request for record in case.facts.runs if record.goes_on)
     return any(run.kind == "repro" and run.device == "cpu" for run in (*draft.runs, *unfinished))
 
 
