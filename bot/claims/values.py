@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from bot.reports.shapes import open_brackets
+
 NOISE = "\0"  # stands for a token that differs between trials of one build
 REFORMATTED = 1e-18  # the gap between two spellings of one value
 LAST_DIGITS = 1e-5  # what another CPU or library changes in a 32-bit float
@@ -23,9 +25,7 @@ _NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out 
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
 _CLOCK = re.compile(r"(?<=\d\d):\d\d")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
-_ONE_SPELLING = str.maketrans(
-    {NOISE: None, '"': "'", "\u22c5": "*", "\u2212": "-"}
-)  # a dot, and a minus sign
+_ONE_SPELLING = str.maketrans({NOISE: None, '"': "'", "\N{DOT OPERATOR}": "*", "\N{MINUS SIGN}": "-"})
 _TRUTHS = frozenset({"True", "False", "None"})
 _ARRAY = re.compile(
     r"(?i)tf|np|jnp|numpy|torch|size|\w*(tensor|array|matrix)(shape)?|(b?float|u?int|complex)\d+"
@@ -120,7 +120,7 @@ def values_in(lines: Sequence[str]) -> Iterator[tuple[int, Value]]:
         for at, line in enumerate(lines)
         if line.strip() and not _LOG_LINE.search(line[:300])
     ]
-    depths = [sum(map(line.count, "([{")) - sum(map(line.count, ")]}")) for _, line in kept]
+    depths = [open_brackets(line) for _, line in kept]
     at = 0
     while at < len(kept):
         end, depth = at + 1, depths[at]
@@ -148,9 +148,8 @@ def gap(quote: Value, seen: Value, *, loosely: bool = False) -> float:
     """
     if (exact := _token_gap(quote.tokens, seen.tokens)) < math.inf:
         return exact
-    if (
-        seen.tokens[0:1] == seen.tokens[-1:] == ("'",) and seen.tokens[1:-1] == quote.tokens
-    ):  # a string, as printed
+    is_a_string = seen.tokens[0:1] == seen.tokens[-1:] == ("'",)
+    if is_a_string and seen.tokens[1:-1] == quote.tokens:  # as it is printed
         return REFORMATTED
     if not loosely and quote.words and seen.words and quote.words.isdisjoint(seen.words):
         return math.inf
