@@ -1,11 +1,8 @@
 """What is compared of a report: the reporter's words, the title, the error, the calls, and where a run failed."""
 
 import re
-import runpy
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import distribution
 from itertools import islice
 from typing import Self
 
@@ -30,6 +27,18 @@ _ERROR = re.compile(r"\b(?:\w{0,60}(?:Error|Exception)|[Ee]rror|Check failed|Ass
 _CALL = re.compile(r"\.(\w+)\(")
 _LAST_CALLS = 3
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+|\S*[/\\]\S*|\{\{.*?\}\}")
+# Stored fingerprints lack these, so one that is taken off the list would pass for rare, and weigh much.
+_STOP_WORDS = """
+    about after again all already also although always am an and another any anyone anything are as at be
+    because been before being below between both but by can cannot could do done during each either else
+    etc even every few for from get had has have he her here his how however if in into
+    is it its itself may me might more most much must my neither no nor not nothing now of off on once one
+    only or other others otherwise our out over please rather same see seem seems several she should since so
+    some something sometimes still such than that the their them then there therefore these they this those
+    though through thus to too under until up us very via was we well were what when where whereas whether
+    which while who whose why will with within without would yet you your
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 @dataclass(frozen=True)
@@ -84,15 +93,8 @@ def _words(text: str) -> Iterator[str]:
         yield from (run[at : at + 2] for at in range(len(run) - 1))
 
 
-@cache
-def _stop_words() -> frozenset[str]:
-    """Reads scikit-learn's list without importing that package, which holds up a busy worker for many seconds."""
-    file = distribution("scikit-learn").locate_file("sklearn/feature_extraction/_stop_words.py")
-    return frozenset(runpy.run_path(str(file))["ENGLISH_STOP_WORDS"])
-
-
 def _count(text: str) -> Counts:
-    stems = Stemmer("english").stemWords([word for word in _words(text) if word not in _stop_words()])
+    stems = Stemmer("english").stemWords([word for word in _words(text) if word not in STOP_WORDS])
     terms = [abs(mmh3.hash(stem)) % TERMS for stem in stems]
     return np.array(np.unique(terms, return_counts=True), dtype=np.int32)
 

@@ -75,7 +75,6 @@ def test_a_last_look_that_is_dated_in_the_future_is_not_believed(bot, github, re
 
 def test_a_worker_waits_for_nothing_that_was_dated_by_it(github, repo, make_bot, database_url, monkeypatch):
     monkeypatch.setattr(queues, "_POLL_SECONDS", 0.5)
-    monkeypatch.setattr(queues, "_DELAY_CHECK_SECONDS", 0.5)
     bot = make_bot(database_url=database_url, **github.token_settings("admin"))
     bot.limit(catch_up_seconds=1, worker_timeout=3, retry_seconds=0.01)
     repo.open_issue("The first that Reprobot hears of")

@@ -3,10 +3,11 @@ import shutil
 import pytest
 from huggingface_hub import hf_hub_download
 from sklearn.feature_extraction import FeatureHasher
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from bot.jobs.issue.similar import similar_reports
 from bot.reports.model import Line, Report
-from bot.similar.fingerprint import TERMS, Wording, count_terms
+from bot.similar.fingerprint import STOP_WORDS, TERMS, Wording, count_terms
 from bot.store import fingerprints
 from tests.support import samples
 from tests.sweep.backlogs import CHECKPOINT, OTHERS, issue, numbered
@@ -24,6 +25,10 @@ def test_terms_are_hashed_as_in_the_fingerprints_that_are_stored():
     stems = ["kernel", "kernel", "crash", "größe"]
     stored = FeatureHasher(TERMS, input_type="string", alternate_sign=False).transform([stems])
     assert (text.tolist(), title.tolist()) == ([stored.indices.tolist(), stored.data.tolist()], [[], []])
+
+
+def test_no_word_is_left_out_that_the_stored_fingerprints_hold():
+    assert STOP_WORDS <= ENGLISH_STOP_WORDS
 
 
 def test_the_reporters_words_count_and_the_forms_do_not(swept):

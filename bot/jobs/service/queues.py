@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
-from dbos import _workflow_commands as dbos_background
 from dbos import error as dbos_errors
 
 from bot import clock
@@ -30,7 +29,6 @@ _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _KEEP_ENDED_SECONDS = 600
 _RECOVERIES_ALLOWED = 5
 _POLL_SECONDS = 15  # for periodic tasks: while an issue or a run has a job, `wake` is called
-_DELAY_CHECK_SECONDS = 3
 
 
 class Job(NamedTuple):
@@ -72,8 +70,6 @@ class Workflows:
             finally:
                 self._running.discard(workflow_id)
 
-        # DBOS has no setting for this. At its one second, these checks are a third of an idle service's CPU time.
-        dbos_background._BACKGROUND_JOBS_INTERVAL_SEC = _DELAY_CHECK_SECONDS
         DBOS(config=_config(context, worker_id))
         DBOS.listen_queues(list(slots))
         DBOS.launch()
