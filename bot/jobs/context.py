@@ -1,5 +1,6 @@
 """What every job needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from bot.config.schema import Config, RuntimeChoice
 from bot.github.account import Account
 from bot.learning.model import Model
 from bot.settings import Settings, SettingsGroup, load_settings
+from bot.store import workers
 from bot.store.database import Database, open_database
+from bot.store.tables import RepositoryRow, WorkerRow
 
 _LONGEST_PAUSE_SECONDS = 900
 
@@ -55,6 +58,14 @@ class Context:
 
     def profile(self, runtime: RuntimeChoice | str) -> Profile:
         return find_profile(runtime, self.settings, self.own_build)
+
+    def budget_name(self, repository: RepositoryRow) -> str:
+        """The name under which GitHub's limits are counted for it."""
+        return self.account.budget_name(repository.installation_id) if self.account else ""
+
+    def live_workers(self) -> Sequence[WorkerRow]:
+        with self.database.reading() as session:
+            return workers.alive(session, self.limits.worker_timeout)
 
 
 def open_context(settings: Settings, *, config_file: Path | None = None, dry_run: bool = False) -> Context:

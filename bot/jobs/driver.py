@@ -13,15 +13,13 @@ from bot.errors import Cancelled
 from bot.github.faults import GitHubFault
 from bot.jobs.context import Context
 from bot.jobs.issue.apply import NotYet
-from bot.jobs.issue.converge import converge
+from bot.jobs.issue.converge import Triaged, converge
 from bot.jobs.retry import Say, retrying
 from bot.jobs.runs.repro_job import RunJob
 from bot.logs import log
-from bot.reports.model import Report
 from bot.repro.lab import Lab
-from bot.store import runs, workers
-from bot.store.tables import RunRow
-from bot.triage.plan import Plan
+from bot.store import runs
+from bot.store.tables import IssueRow, RunRow
 
 _POLL_SECONDS = 0.25
 
@@ -33,11 +31,15 @@ class Driver:
     on_progress: Progress = ignore
     stopping: IsCancelled = never
 
-    def triage(self, issue_id: int) -> tuple[Plan, Report] | None:
+    def triage(self, issue_id: int) -> Triaged | None:
         """Waits out GitHub's limits. Returns None for an issue that is no longer there."""
-        reports: list[Report] = []
-        plan = retrying(self.context, lambda: converge(self.context, issue_id, reports.append), self.say)
-        return (plan, reports[-1]) if plan else None
+        return retrying(self.context, lambda: converge(self.context, issue_id), self.say)
+
+    def set_adopted(self, issue_id: int, adopted: bool) -> None:
+        """Until an issue is adopted, only commands are answered on it."""
+        with self.context.database.writing() as session:
+            if issue := session.get(IssueRow, issue_id):
+                issue.adopted = adopted
 
     def settle(self, issue_id: int, lab: Lab) -> None:
         """Sees the issue's CPU runs to their end, those that a verdict leads to included. Raises `Cancelled`."""
@@ -48,14 +50,14 @@ class Driver:
     def unfinished_runs(self, issue_id: int) -> list[RunRow]:
         with self.context.database.reading() as session:
             every = runs.of_issue(session, issue_id)
-        return [run for run in every if run.device == "cpu" and run.state in {"queued", "running"}]
+        return [run for run in every if run.device == "cpu" and run.state in runs.UNDER_WAY]
 
     def _see_through(self, run: RunRow, lab: Lab) -> None:
         """Leaves the run to the workers while there are any, and otherwise does it here."""
         while not self.stopping():
             with self.context.database.writing(lock="runs") as session:
                 stored = session.get(RunRow, run.id)
-                if stored is None or stored.state not in {"queued", "running"}:
+                if stored is None or stored.state not in runs.UNDER_WAY:
                     return
                 if not (is_left := count_workers(self.context)):
                     runs.start(stored, None)
@@ -76,5 +78,4 @@ class Driver:
 
 
 def count_workers(context: Context, queue: str = "cpu") -> int:
-    with context.database.reading() as session:
-        return sum(queue in worker.queues for worker in workers.alive(session, context.limits.worker_timeout))
+    return sum(queue in worker.queues for worker in context.live_workers())

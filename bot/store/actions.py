@@ -13,11 +13,6 @@ def of_issue(session: Session, issue_id: int) -> Sequence[ActionRow]:
     return session.scalars(select(ActionRow).filter_by(issue_id=issue_id).order_by(ActionRow.id)).all()
 
 
-def holder(session: Session, issue_id: int) -> str | None:
-    """The one job that may write to the issue. It stays so until the transaction ends."""
-    return session.scalar(select(IssueRow.holder).filter_by(id=issue_id).with_for_update())
-
-
 def record(session: Session, issue_id: int, actions: Sequence[Action]) -> list[ActionRow]:
     rows = [
         ActionRow(

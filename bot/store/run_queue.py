@@ -8,13 +8,13 @@ from sqlalchemy import case, func, select, update
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store.runs import start
+from bot.store.runs import UNDER_WAY, start
 from bot.store.tables import IssueRow, RepositoryRow, RunRow
 
 _TURN_COUNTS_SECONDS = 3600
 _STILL_NEW_SECONDS = 7 * 86_400
 _AFTER_PEOPLE = 1_000_000
-_UNDER_WAY = RunRow.state.in_(("queued", "running"))
+_UNDER_WAY = RunRow.state.in_(UNDER_WAY)
 _UNSENT = RunRow.state == "queued", RunRow.workflow_id.is_(None)
 
 

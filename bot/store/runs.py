@@ -14,8 +14,9 @@ from bot.store.run_records import request_of as request_of
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
 
-UNFINISHED = ("awaiting-approval", "queued", "running")
-IS_RETRYING = RunRow.state.in_(("queued", "running")) & (RunRow.failures > 0)
+UNDER_WAY = ("queued", "running")
+UNFINISHED = ("awaiting-approval", *UNDER_WAY)
+IS_RETRYING = RunRow.state.in_(UNDER_WAY) & (RunRow.failures > 0)
 _OF_ISSUE = select(RunRow).filter_by(issue_id=bindparam("id")).order_by(RunRow.id)
 
 
@@ -35,17 +36,16 @@ def found_corruption(session: Session, issue_id: int) -> bool:
 
 def ask(
     session: Session, issue: IssueRow, request: RunRequest, work: dict[str, Any], *, published: bool = True
-) -> None:
+) -> RunRow:
     """Queues a run, unless its key was asked for before. Triage knows nothing of one that is not published."""
     earlier = of_issue(session, issue.id)
-    if any(run.key == request.key for run in earlier):
-        return
+    if same := next((run for run in earlier if run.key == request.key), None):
+        return same
     for run in earlier:
         alike = (run.kind, run.device) == (request.kind, request.device)
         if alike and published and run.state in UNFINISHED:
             _supersede(session, run, request)
-    session.add(
-        RunRow(
+    asked = RunRow(
             issue_id=issue.id,
             repository_id=issue.repository_id,
             key=request.key,
@@ -57,10 +57,11 @@ def ask(
             state="awaiting-approval" if request.needs_approval else "queued",
             published=published,
         )
-    )
+    session.add(asked)
     session.flush()
     if published and (request.needs_approval or earlier):
         listings.refresh(session, issue)
+    return asked
 
 
 def _supersede(session: Session, run: RunRow, newer: RunRequest) -> None:

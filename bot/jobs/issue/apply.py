@@ -11,7 +11,7 @@ from bot.github.writer import IssueWriter, batches
 from bot.jobs.context import Context
 from bot.jobs.issue.facts import CHANGE_BY_ACTION
 from bot.store import actions as action_log
-from bot.store import budget, orders
+from bot.store import budget, issues, orders
 from bot.store.database import Session
 from bot.store.tables import ActionRow, ActionState, IssueRow
 from bot.triage.facts import Facts
@@ -28,38 +28,30 @@ class NotYet(Exception):
         self.until = until
 
 
-def wait_for_budget(context: Context, session: Session, account: str, person: str | None = None) -> None:
-    limits = context.limits
+def wait_for_budget(context: Context, session: Session, issue: IssueRow, person: str | None) -> None:
+    limits, account = context.limits, context.budget_name(issue.repository)
     if until := budget.writable_at(session, account, limits.writes_per_minute, limits.writes_per_hour):
         raise NotYet("Waiting for room under GitHub's write limits.", until)
     if person and (until := budget.share_free_at(session, account, person, limits.writes_per_hour)):
         raise NotYet(f"Waiting, so that the writes for {person} leave room for other people's.", until)
 
 
-def person_served(context: Context, session: Session, issue_id: int) -> str | None:
+def person_served(context: Context, session: Session, issue: IssueRow) -> str | None:
     """Whose share an issue's writes count against: the maintainer who asked for them, or else its author.
 
     Nobody's for a command such as `sweep`, which takes one issue at a time and would only stand still.
     """
     if context.standalone:
         return None
-    issue = session.get_one(IssueRow, issue_id)
     plan = Plan.from_json(issue.plan) if issue.plan else None
-    if waiting := orders.open_orders(session, issue_id):
+    if waiting := orders.open_orders(session, issue.id):
         return waiting[-1].by
     if plan and plan.commanded and any(action.rule == COMMAND_RULE for action in plan.actions):
         return plan.commanded[-1].by
     return issue.author
 
 
-def apply(
-    context: Context,
-    issue: IssueRow,
-    account: str,
-    writer: IssueWriter,
-    thread: Thread,
-    actions: Sequence[Action],
-) -> list[Action]:
+def apply(context: Context, issue: IssueRow, writer: IssueWriter, thread: Thread, actions: Sequence[Action]) -> list[Action]:
     """Returns the actions that GitHub took. One that it refuses does not hold up the others."""
     taken: list[Action] = []
     refusals: list[Refused] = []
@@ -67,8 +59,7 @@ def apply(
     for batch in batches(actions):
         if any(_depends_on(batch[0], action) for action in missed):
             continue
-        while isinstance(rows := _reserve(context, issue, account, batch), float):
-            time.sleep(rows)
+        rows = _reserve(context, issue, batch)
         try:
             dropped = writer.write(batch)
         except (RateLimited, Refused) as fault:
@@ -103,22 +94,23 @@ def _depends_on(action: Action, earlier: Action) -> bool:
     )
 
 
-def _reserve(
-    context: Context, issue: IssueRow, account: str, batch: Sequence[Action]
-) -> list[ActionRow] | float:
-    """Records a write that is about to be sent, or gives the seconds to pause first."""
-    with context.database.writing(lock=account) as session:
-        # A worker that was taken for dead may still be running.
-        if action_log.holder(session, issue.id) != issue.holder:
-            raise NotYet("Another job has taken over this issue.", clock.now())
-        if session.get_one(IssueRow, issue.id).restricted_at and not issue.restricted_at:
-            raise NotYet("It has become a security report meanwhile.", clock.now())
-        person = person_served(context, session, issue.id)
-        wait_for_budget(context, session, account, person)
-        if (pause := budget.seconds_to_keep_pace(session, account, context.limits.writes_per_minute)) > 0:
-            return pause
-        budget.count_write(session, account, person)
-        return action_log.record(session, issue.id, batch)
+def _reserve(context: Context, issue: IssueRow, batch: Sequence[Action]) -> list[ActionRow]:
+    """Records a write that is about to be sent, after any pause that GitHub asks for."""
+    account = context.budget_name(issue.repository)
+    while True:
+        with context.database.writing(lock=account) as session:
+            stored = issues.locked(session, issue.id)
+            # A worker that was taken for dead may still be running.
+            if stored is None or stored.holder != issue.holder:
+                raise NotYet("Another job has taken over this issue.", clock.now())
+            if stored.restricted_at and not issue.restricted_at:
+                raise NotYet("It has become a security report meanwhile.", clock.now())
+            person = person_served(context, session, stored)
+            wait_for_budget(context, session, issue, person)
+            if (pause := budget.seconds_to_keep_pace(session, account, context.limits.writes_per_minute)) <= 0:
+                budget.count_write(session, account, person)
+                return action_log.record(session, issue.id, batch)
+        time.sleep(pause)
 
 
 def reconcile(context: Context, log: Sequence[ActionRow], facts: Facts, read_at: datetime) -> None:

@@ -7,16 +7,16 @@ from datetime import timedelta
 from typing import cast, get_args
 
 from bot import clock
-from bot.findings import Device
+from bot.findings import Device, Run
 from bot.github.repository import RepositoryFiles, RepositoryReader
 from bot.github.thread import Thread
 from bot.jobs.context import Context
 from bot.jobs.issue.fixes import verdicts_of_fixed_issues
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
-from bot.store import issues, models, orders, restriction, runs, workers
+from bot.store import issues, models, orders, restriction, runs
 from bot.store.tables import ActionRow, IssueRow
-from bot.triage.facts import Change, Facts, Order, Role, RunRecord
+from bot.triage.facts import Change, Facts, Order, Role
 from bot.triage.plan import MAIN_COMMENT, Plan
 
 CHANGE_BY_ACTION = {
@@ -114,10 +114,10 @@ def with_stored(
         with context.database.reading() as session:
             return issues.original_of(session, issue.repository_id, number)
 
+    # A command does its own runs.
+    alive = () if context.standalone else context.live_workers()
+    served = {"cpu"} if context.standalone else {queue for worker in alive for queue in worker.queues}
     with context.database.reading() as session:
-        # A command does its own runs.
-        alive = () if context.standalone else workers.alive(session, context.limits.worker_timeout)
-        served = {"cpu"} if context.standalone else {queue for worker in alive for queue in worker.queues}
         records = tuple(
             runs.record_of(run, has_worker=run.device in served)
             for run in runs.of_issue(session, issue.id)
@@ -155,10 +155,9 @@ def is_only_swept(context: Context, issue: IssueRow) -> bool:
     return context.standalone and issue.repository.caught_up_at is None
 
 
-def with_relatives(context: Context, facts: Facts, issue: IssueRow, standing: RunRecord | None) -> Facts:
+def with_relatives(context: Context, facts: Facts, issue: IssueRow, failure: Run | None) -> Facts:
     if facts.issue.is_pull_request:
         facts = replace(facts, fixes=verdicts_of_fixed_issues(context, issue, facts.issue))
-    failure = standing.verdict.newest_failure if standing and standing.verdict else None
     signature = failure.signature if failure else None
     facts = replace(facts, likely_duplicate_of=likely_duplicate(context, issue, facts.issue.title, signature))
     if not signature:

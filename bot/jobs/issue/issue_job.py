@@ -29,7 +29,6 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
     if issue is None or not due:
         return None
     ids = [delivery.id for delivery in deliveries]
-    account = context.account.budget_name(issue.repository.installation_id) if context.account else ""
     pause = context.limits.pause_after(due[0].failures)
 
     def delay(error: Exception, seconds: float, tries: int | None = None) -> float:
@@ -38,7 +37,7 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
         )
         with context.database.writing() as session:
             if isinstance(error, RateLimited):
-                budget.note_quota(session, account, paused_until=error.until)
+                budget.note_quota(session, context.budget_name(issue.repository), paused_until=error.until)
             if inbox.delay(session, ids, cause[:2000], tries, clock.after(seconds)):
                 orders.lapse(session, issue_id, min(delivery.received_at for delivery in deliveries))
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
@@ -50,7 +49,7 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
             if all(_is_echo(context, issue, delivery) for delivery in due):
                 ids = [delivery.id for delivery in due]
             else:
-                _wait_for_limits(context, issue, account, due)
+                _wait_for_limits(context, issue, due)
                 _triage(context, issue, due[0].failures)
         except (NotYet, RateLimited) as wait:
             spread = random.uniform(0, context.limits.retry_seconds)
@@ -70,14 +69,14 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
 
 
 def _wait_for_limits(
-    context: Context, issue: IssueRow, account: str, deliveries: Sequence[DeliveryRow]
+    context: Context, issue: IssueRow, deliveries: Sequence[DeliveryRow]
 ) -> None:
     with context.database.reading() as session:
-        if until := budget.paused_until(session, account):
+        if until := budget.paused_until(session, context.budget_name(issue.repository)):
             raise NotYet("Waiting for GitHub's rate limit to end.", until)
         # Reading GitHub again for a Plan that still cannot be written would only use up the read quota.
         if issue.plan_pending and all(delivery.error for delivery in deliveries):
-            wait_for_budget(context, session, account, person_served(context, session, issue.id))
+            wait_for_budget(context, session, issue, person_served(context, session, issue))
 
 
 def _is_echo(context: Context, issue: IssueRow, delivery: DeliveryRow) -> bool:
@@ -89,7 +88,7 @@ def _is_echo(context: Context, issue: IssueRow, delivery: DeliveryRow) -> bool:
 
 def _triage(context: Context, issue: IssueRow, failures: int) -> None:
     try:
-        plan = converge(context, issue.id)
+        triaged = converge(context, issue.id)
     except AccessLost as error:
         if issue.repository.active and failures < _TRIES_TO_BELIEVE_A_404:
             raise
@@ -97,6 +96,5 @@ def _triage(context: Context, issue: IssueRow, failures: int) -> None:
         with context.database.writing() as session:
             repositories.set_active(session, False, id=issue.repository_id)
     else:
-        log.info(
-            "issue triaged" if plan else "issue is gone", extra={"actions": len(plan.actions) if plan else 0}
-        )
+        actions = len(triaged.plan.actions) if triaged else 0
+        log.info("issue triaged" if triaged else "issue is gone", extra={"actions": actions})

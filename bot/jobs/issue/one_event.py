@@ -13,13 +13,13 @@ from bot.jobs.context import Context
 from bot.jobs.driver import Driver
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
-from bot.jobs.issue.linked import fetched_for
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.retry import Say, retrying
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage import corrections
+from bot.triage.case import Case
 from bot.triage.commands.parsing import find_commands
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Comment, at_least
@@ -49,28 +49,22 @@ def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
     was_answered = answer is not None
     is_new = adopt and (data.is_pull_request or (payload.action == "opened" and not was_answered))
     writer = Driver(context, say)
-    _set_adopted(context, issue, is_new)
-    writer.triage(issue.id)  # until it is adopted, only commands are answered
+    writer.set_adopted(issue.id, is_new)
+    writer.triage(issue.id)
     if is_new:
         _run_scripts(writer, issue, keep_comment=False)
     elif adopt or writer.unfinished_runs(issue.id):
         # Earlier runs are forgotten. So what they led to is left as it is until the script has been run again.
         rehearsal = Driver(replace(context, dry_run=True), say)
-        _set_adopted(context, issue, True)
+        writer.set_adopted(issue.id, True)
         seen = rehearsal.triage(issue.id)
-        is_withdrawn = seen and corrections.Corrections(seen[0].corrections).in_force("withdraw")
-        if answer is not None and not is_withdrawn:
-            _require_linked_scripts(context, issue, answer)
+        is_withdrawn = seen and seen.case.corrections.in_force("withdraw")
+        if seen and answer is not None and not is_withdrawn:
+            _require_linked_scripts(seen.case, answer)
         has_run = _run_scripts(rehearsal, issue, keep_comment=was_answered)
         if has_run or is_withdrawn or not (was_answered and any(map(_asks_for_a_run, comments))):
             writer.triage(issue.id)
     return issue.id
-
-
-def _set_adopted(context: Context, issue: IssueRow, adopted: bool) -> None:
-    with context.database.writing() as session:
-        if stored := session.get(IssueRow, issue.id):
-            stored.adopted = adopted
 
 
 def _matters(payload: Payload, data: IssueData) -> bool:
@@ -84,9 +78,8 @@ def _matters(payload: Payload, data: IssueData) -> bool:
 
 def _remember(context: Context, about: RepositoryData, payload: Payload, data: IssueData) -> IssueRow:
     with context.database.writing() as session:
-        repository = remember_repository(
-            session, about, payload.installation.id if payload.installation else None
-        )
+        installation_id = payload.installation.id if payload.installation else None
+        repository = remember_repository(session, about, installation_id)
         issue = remember_issue(session, repository, data, None)
         issue.commands_since = data.created_at  # an old `/quiet` still holds
         if payload.comment and context.account is None:
@@ -136,9 +129,9 @@ def _reopens_triage(account: Account, issue: IssueRow, comment: CommentData, thr
     return not commands and any(one.key == MAIN_COMMENT for one in thread.comments)
 
 
-def _require_linked_scripts(context: Context, issue: IssueRow, answer: str) -> None:
+def _require_linked_scripts(case: Case, answer: str) -> None:
     """A verdict outlives its script's link, as it does in the service."""
-    for link in (one.linked for one in fetched_for(context, issue.id)):
+    for link in case.facts.linked:
         if link.may_pass or (link.fault and link.url in answer):
             raise ReprobotError(
                 f"The linked script could not be fetched, so the comment is left as it is: {link.fault}."

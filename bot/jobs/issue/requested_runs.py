@@ -12,7 +12,7 @@ from bot.jobs.issue import payload_facts
 from bot.jobs.issue.repository_state import config_in_force
 from bot.jobs.runs.work import Work
 from bot.reports.model import Report
-from bot.store import runs, workers
+from bot.store import runs
 from bot.store.tables import IssueRow
 from bot.triage.case import open_case
 from bot.triage.facts import RunRequest
@@ -30,8 +30,7 @@ def require_runner(context: Context, config: Config, device: Device) -> None:
     """Raises `InputError` if a run on this device would never be taken."""
     if device == "gpu" and config.repro.gpu == "never":
         raise InputError("This repository's config turns GPU runs off (repro.gpu).")
-    with context.database.reading() as session:
-        alive = workers.alive(session, context.limits.worker_timeout)
+    alive = context.live_workers()
     if any(one.fault for one in alive) and not any("cpu" in one.queues for one in alive):
         raise InputError("No worker here can start a sandbox. `reprobot doctor` says why.")
 
@@ -72,8 +71,7 @@ def request_run(
     with context.database.writing(lock="runs") as session:
         if sum(run.state in runs.UNFINISHED for run in runs.of_issue(session, issue.id)) >= MAX_UNFINISHED:
             raise TooManyRuns(f"This issue has {MAX_UNFINISHED} unfinished runs. Wait for one to end.")
-        runs.ask(session, session.get_one(IssueRow, issue.id), request, work.model_dump(mode="json"))
-        return next(run.id for run in runs.of_issue(session, issue.id) if run.key == key)
+        return runs.ask(session, session.get_one(IssueRow, issue.id), request, work.model_dump(mode="json")).id
 
 
 def _stored_report(context: Context, issue: IssueRow, config: Config) -> Report:
@@ -85,10 +83,9 @@ def _stored_report(context: Context, issue: IssueRow, config: Config) -> Report:
 
     with context.database.reading() as session:
         earlier = [run for run in runs.of_issue(session, issue.id) if not run.request.get("supplied")]
-    if report := next(
-        filter(is_current, (Work.model_validate(run.work).report for run in earlier[::-1])), None
-    ):
-        return report
+    for run in reversed(earlier):
+        if is_current(report := Work.model_validate(run.work).report):
+            return report
     profile = context.profile(config)
     report = open_case(payload_facts.facts_of(issue), config, profile).report
     return report if is_current(report) else with_script(report, source, config, profile)

@@ -13,9 +13,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
     """`settled` says that no job is at work on it, or waiting for a turn."""
     jobs = runs.of_issue(session, issue.id)
     deliveries = inbox.unfinished(session, issue.id)
-    busy = any(job.state in {"queued", "running"} for job in jobs) or any(
-        one.state != "failed" for one in deliveries
-    )
+    is_running = any(job.state in runs.UNDER_WAY for job in jobs)
     run = next((job for job in jobs if job.key == issue.verdict_key), None)
     verdict = Verdict.model_validate(run.verdict) if run else None
     return {
@@ -25,7 +23,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
         **(issue.plan or {}),
         "security": issue.security,
         "pending": issue.plan_pending,
-        "settled": not busy,
+        "settled": not is_running and all(one.state == "failed" for one in deliveries),
         "repro": verdict and as_json(verdict),
         "jobs": [_job_json(job) for job in jobs],
     }

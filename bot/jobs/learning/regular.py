@@ -31,7 +31,7 @@ def learn_where_due(context: Context, account: Account, stopping: IsCancelled) -
         due = [
             repository
             for repository in models.due(session)
-            if not budget.paused_until(session, account.budget_name(repository.installation_id))
+            if not budget.paused_until(session, context.budget_name(repository))
         ]
     for repository in due:
         with context.database.writing() as session:  # first, so that no kind of failure is repeated at once
@@ -48,12 +48,12 @@ def learn_where_due(context: Context, account: Account, stopping: IsCancelled) -
 
 def _learn(context: Context, account: Account, repository: RepositoryRow, stopping: IsCancelled) -> None:
     reader = reach(context, account, repository)
-    if not config_in_force(context, repository).learning.enabled:
+    config = config_in_force(context, repository)
+    if not config.learning.enabled:
         return
     past = past_issues(context, repository, reader, lambda: _give_way(reader.client, stopping))
     arrays = None
     if len(past) >= LEAST_ISSUES:
-        config = config_in_force(context, repository)
         arrays = _in_a_process((past, repository.files, config, context.profile(config)), stopping)
     with context.database.writing() as session:
         models.save(session, repository.id, arrays, clock.after(context.limits.learn_seconds))
@@ -89,12 +89,6 @@ def _in_a_process(arguments: tuple[object, ...], stopping: IsCancelled) -> bytes
             process.join()
 
 
-def _train(
-    sender: Connection,
-    past: Sequence[PastIssue],
-    files: dict[str, Any],
-    config: Config,
-    profile: Profile,
-) -> None:
+def _train(sender: Connection, past: Sequence[PastIssue], files: dict[str, Any], config: Config, profile: Profile) -> None:
     model = learn(past, facts_for_learning(files), config, profile)
     sender.send_bytes(model.to_bytes() if model else b"")

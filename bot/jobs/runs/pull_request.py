@@ -86,9 +86,9 @@ def read_issue(
     no_commands = datetime.max.replace(tzinfo=UTC)
     comments = tuple(_keyed(reader, comment) for comment in thread.comments)
     facts = Facts(thread.issue, Repository(forms=forms), comments=comments, commands_since=no_commands)
-    links = open_case(facts, config, profile).report.links_to_fetch
-    linked = tuple(fetch_linked(url, reader.client, settings) for url in links)
-    return open_case(replace(facts, linked=linked), config, profile)
+    case = open_case(facts, config, profile)
+    linked = tuple(fetch_linked(url, reader.client, settings) for url in case.report.links_to_fetch)
+    return open_case(replace(facts, linked=linked), config, profile) if linked else case
 
 
 def _keyed(reader: RepositoryReader, comment: Comment) -> Comment:

@@ -32,7 +32,7 @@ def catch_up(context: Context, account: Account) -> None:
         followed = [
             repository
             for repository in repositories.followed(session)
-            if not budget.paused_until(session, account.budget_name(repository.installation_id))
+            if not budget.paused_until(session, context.budget_name(repository))
         ]
     for repository in followed:
         try:

@@ -192,8 +192,7 @@ class Worker:
 
     def _shared_slots(self) -> dict[str, int]:
         """For each of our queues, what the smallest worker that serves it has room for."""
-        with self._context.database.reading() as session:
-            alive = workers.alive(session, self._context.limits.worker_timeout)
+        alive = self._context.live_workers()
         return {
             queue: min((worker.slots.get(queue, ours) for worker in alive), default=ours)
             for queue, ours in self._slots.items()

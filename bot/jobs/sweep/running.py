@@ -31,7 +31,7 @@ from bot.reports.model import Report
 from bot.repro.lab import Lab, SandboxUnavailable
 from bot.repro.planning import plan_builds
 from bot.store import issues, runs
-from bot.store.tables import IssueRow
+from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Plan
 from bot.triage.results import script_key
@@ -227,14 +227,12 @@ class Runner:
             if issue is None or issues.is_the_services(issue):  # which may have happened since it was triaged
                 return None
             runs.drop_unpublished(session, issue_id)
-            runs.ask(session, issue, task.request, task.work.model_dump(mode="json"), published=False)
+            asked = runs.ask(session, issue, task.request, task.work.model_dump(mode="json"), published=False)
         try:
             Driver(self._context, self._watcher.say, on_progress, self._stop.is_set).settle(issue_id, lab)
         finally:
             with database.writing(lock="runs") as session:
-                run = next(
-                    (one for one in runs.of_issue(session, issue_id) if one.key == task.request.key), None
-                )
+                run = session.get(RunRow, asked.id)
                 runs.drop_unpublished(session, issue_id)
         if run and run.error:
             self._watcher.fault(f"#{task.entry.number}: {run.error}")

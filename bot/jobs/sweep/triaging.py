@@ -9,11 +9,12 @@ from bot.config.schema import Config
 from bot.jobs.context import Context
 from bot.jobs.driver import Driver
 from bot.jobs.issue import similar
+from bot.jobs.issue.converge import Triaged
 from bot.jobs.retry import wait_until
 from bot.jobs.sweep.backlog import Backlog, Entry, batches
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
-from bot.store import models, sweeps, workers
+from bot.store import models, sweeps
 from bot.store.database import Batch
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
@@ -66,8 +67,8 @@ def triage_backlog(
                 if before == made_from and not (again or may_run):
                     continue
             if seen := triage_entry(together, backlog.repository, entry, watcher):
-                if will_run and seen[0].script and why_run(seen[0].kind, seen[0].symptoms, config):
-                    scripts[entry] = seen
+                if will_run and seen.plan.script and why_run(seen.plan.kind, seen.plan.symptoms, config):
+                    scripts[entry] = seen.plan, seen.case.report
                 with together.database.writing() as session:
                     sweeps.note(session, entry.issue_id, made_from)
     return scripts
@@ -90,7 +91,7 @@ def _in_batches(
 
 def triage_entry(
     context: Context, repository: RepositoryRow, entry: Entry, watcher: Watcher
-) -> tuple[Plan, Report] | None:
+) -> Triaged | None:
     """None for an issue that is no longer there."""
     leave_quota_to_a_service(context, repository, watcher)
     return Driver(context, watcher.say).triage(entry.issue_id)
@@ -100,9 +101,8 @@ def leave_quota_to_a_service(context: Context, repository: RepositoryRow, watche
     if context.account is None or repository.source != GITHUB:
         return
     with context.database.reading() as session:
-        quota = session.get(QuotaRow, context.account.budget_name(repository.installation_id))
-        is_shared = bool(workers.alive(session, context.limits.worker_timeout))
-    if not (is_shared and quota and quota.resets_at and quota.resets_at > clock.now()):
+        quota = session.get(QuotaRow, context.budget_name(repository))
+    if not (quota and quota.resets_at and quota.resets_at > clock.now() and context.live_workers()):
         return
     if (quota.remaining or 0) < (quota.limit or 0) * _QUOTA_LEFT_TO_A_SERVICE:
         wait_until(quota.resets_at, "The rest of this hour's requests are left to the service", watcher.say)

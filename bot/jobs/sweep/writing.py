@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from bot.errors import ReprobotError
 from bot.github.account import Account
 from bot.jobs.context import Context
-from bot.jobs.driver import count_workers
+from bot.jobs.driver import Driver, count_workers
 from bot.jobs.issue import orders
 from bot.jobs.service.queues import ISSUES
 from bot.jobs.sweep.backlog import Backlog, Entry, stored_issues
@@ -44,17 +44,12 @@ def service_is_running(context: Context) -> bool:
 
 def apply(context: Context, account: Account, backlog: Backlog, pending: Pending, watcher: Watcher) -> None:
     """Each Plan is made anew from the issue as it then stands."""
+    writer = Driver(replace(context, dry_run=False), watcher.say)
     for entry in watcher.track("Writing", pending.entries, len(pending.entries)):
         with going_on_after_faults(watcher, entry.number):
             if not (service_is_running(context) and _leave_to_the_service(context, account, entry, watcher)):
-                _write(context, backlog, entry, watcher)
-
-
-def _write(context: Context, backlog: Backlog, entry: Entry, watcher: Watcher) -> None:
-    with context.database.writing() as session:
-        if issue := session.get(IssueRow, entry.issue_id):
-            issue.adopted = True
-    triage_entry(replace(context, dry_run=False), backlog.repository, entry, watcher)
+                writer.set_adopted(entry.issue_id, True)
+                triage_entry(writer.context, backlog.repository, entry, watcher)
 
 
 def _leave_to_the_service(context: Context, account: Account, entry: Entry, watcher: Watcher) -> bool:
