@@ -138,8 +138,9 @@ def show_summary(console: Console, summary: Summary, name: str, *, ran: bool) ->
     heading("Not judged", sum(map(len, summary.cannot_run.values())), always=ran)
     for reason, items in sorted(summary.cannot_run.items(), key=lambda pair: -len(pair[1])):
         console.print(f"  {reason} ({explain(reason)}): {_numbers(items)}")
+    heading("Unchanged since the reported release", len(summary.unchanged), always=False)
+    _list(console, summary.unchanged)
     for text, items in (
-        ("Unchanged since the reported release", summary.unchanged),
         ("Not reproduced", summary.not_reproduced),
         ("With a script that was not run", summary.not_run),
         ("For the security owners", summary.security),

@@ -14,7 +14,7 @@ from bot.github.faults import GitHubFault
 from bot.jobs.context import Context
 from bot.jobs.issue.apply import NotYet
 from bot.jobs.issue.converge import Triaged, converge
-from bot.jobs.retry import Say, retrying
+from bot.jobs.retry import retrying
 from bot.jobs.runs.repro_job import RunJob
 from bot.logs import log
 from bot.repro.lab import Lab
@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.25
 @dataclass(frozen=True)
 class Driver:
     context: Context
-    say: Say
+    say: Progress
     on_progress: Progress = ignore
     stopping: IsCancelled = never
 

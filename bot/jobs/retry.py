@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import TypeVar
 
 from bot import clock
+from bot.callbacks import Progress
 from bot.github.faults import Missing, RateLimited, Unavailable
 from bot.jobs.context import Context
 from bot.jobs.issue.apply import NotYet
 
-Say = Callable[[str], None]
 Result = TypeVar("Result")
 
 _TRIES_IN_AN_OUTAGE = 5
@@ -18,7 +18,7 @@ _TRIES_AFTER_A_404 = 3
 _WORTH_SAYING_SECONDS = 5
 
 
-def retrying(context: Context, step: Callable[[], Result], say: Say) -> Result:
+def retrying(context: Context, step: Callable[[], Result], say: Progress) -> Result:
     """`step` must be safe to repeat."""
     failures = 0
     while True:
@@ -33,7 +33,7 @@ def retrying(context: Context, step: Callable[[], Result], say: Say) -> Result:
             wait_until(clock.after(context.limits.pause_after(failures - 1)), str(fault), say)
 
 
-def wait_until(until: datetime, why: str, say: Say) -> None:
+def wait_until(until: datetime, why: str, say: Progress) -> None:
     seconds = (until - clock.now()).total_seconds()
     if seconds >= _WORTH_SAYING_SECONDS:
         say(f"{why.rstrip('.')}. Going on at {until.astimezone():%H:%M:%S}.")

@@ -12,9 +12,7 @@ MOST_EXAMPLES = 10_000  # the newest; older habits are seldom still the project'
 class Example:
     features: Features
     labels: frozenset[str]  # those that people gave it
-    kept: frozenset[str] = (
-        frozenset()
-    )  # Reprobot's, left on by people. They test a model, and never teach it.
+    kept: frozenset[str] = frozenset()  # Reprobot's, left on by people. They only test a model.
     removed: frozenset[str] = frozenset()  # Reprobot's, taken off by people
     owners: frozenset[str] = frozenset()  # assigned by people
     nightly_habits: frozenset[str] = frozenset()  # of a report on a nightly: how people named its version

@@ -20,7 +20,7 @@ _MOST_WORDS = 5
 _LEAST_RARITY = 2.2  # a word in more than three reports in ten explains nothing
 
 
-class Trial(BaseModel):
+class Tally(BaseModel):
     """How often a label was guessed in the test, and how often people agreed."""
 
     guessed: int = 0
@@ -42,9 +42,9 @@ class Target(BaseModel):
     family: str
     uses: int
     tested_uses: int
-    steps: list[tuple[float, Trial]]  # confidences in rising order, each with the test of all from there up
+    steps: list[tuple[float, Tally]]  # confidences in rising order, each with the test of all from there up
 
-    def threshold(self, precision: float) -> tuple[float, Trial] | None:
+    def threshold(self, precision: float) -> tuple[float, Tally] | None:
         """The least confidence at which it may be applied, and the test from there up.
 
         No single guess may risk over twice the misses allowed, or the surest would carry poor ones along.
@@ -69,7 +69,7 @@ class Summary(BaseModel):
     issues: int
     labels: tuple[str, ...]  # all that people use
     groups: list[Group]
-    rules: dict[str, Trial]  # for each label that the rules guess
+    rules: dict[str, Tally]  # for each label that the rules guess
     routes: dict[str, list[str]]  # the people who take most of a label's issues
     stop_words: tuple[str, ...]  # never shown as a reason
     nightly_habit: str | None  # how people name the version of a nightly
@@ -161,12 +161,12 @@ class Model:
         Where the model chooses in its family, they must be as precise as it. Elsewhere they stand until
         people clearly go without it more often than not.
         """
-        trial = self.summary.rules.get(label)
-        if trial is None:
+        tally = self.summary.rules.get(label)
+        if tally is None:
             return False
         if label in self.usual_labels:
-            return trial.right < precision * trial.guessed
-        return trial.right + _BENEFIT_OF_DOUBT < trial.guessed / 2
+            return tally.right < precision * tally.guessed
+        return tally.right + _BENEFIT_OF_DOUBT < tally.guessed / 2
 
     def has_learned(self, label: str) -> bool:
         return label in self._families

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.learning.model import Model, Target, Trial
+from bot.learning.model import Model, Target, Tally
 
 
 def results_of(model: Model, precision: float) -> dict[str, Any]:
@@ -23,8 +23,8 @@ def results_of(model: Model, precision: float) -> dict[str, Any]:
             if not group.of_owners
         ],
         "rules_stopped": [
-            {"label": label, **trial.model_dump()}
-            for label, trial in summary.rules.items()
+            {"label": label, **tally.model_dump()}
+            for label, tally in summary.rules.items()
             if model.fails_rule(label, precision)
         ],
         "left_alone": [label for label in summary.labels if not model.has_learned(label)],
@@ -37,11 +37,11 @@ def results_of(model: Model, precision: float) -> dict[str, Any]:
 def _label(target: Target, precision: float) -> dict[str, Any]:
     """The figures are of the guesses that would be applied or, if none would, of all that are likely."""
     step = target.threshold(precision)
-    _, trial = step or (target.steps[0] if target.steps else (0, Trial()))
+    _, tally = step or (target.steps[0] if target.steps else (0, Tally()))
     return {
         "label": target.name,
         "issues": target.uses,
         "applied": step is not None,
-        "precision": trial.precision,
-        "coverage": trial.right / target.tested_uses if target.tested_uses else None,
+        "precision": tally.precision,
+        "coverage": tally.right / target.tested_uses if target.tested_uses else None,
     }

@@ -14,7 +14,7 @@ from bot.learning import ridge
 from bot.learning.examples import LEAST_ISSUES, Example
 from bot.learning.families import find_families, is_left_to_people
 from bot.learning.features import PARTS, Floats, Vocabulary, parts_of
-from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Target, Trial, confidences, evidence
+from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Target, Tally, confidences, evidence
 
 _MOST_ISSUES = 8000  # for one family: memory grows with the square of this
 _MOST_TESTED = 1500  # of the newest issues, on which a model is tested
@@ -160,10 +160,10 @@ def _learn(
     return group, steps.astype(np.int16), fit.intercepts
 
 
-def _steps(sure: NDArray[np.float64], truth: Floats) -> Iterator[tuple[float, Trial]]:
+def _steps(sure: NDArray[np.float64], truth: Floats) -> Iterator[tuple[float, Tally]]:
     for least in _STEPS:
         if len(guessed := truth[sure >= least]):
-            yield least, Trial(guessed=len(guessed), right=int(guessed.sum()))
+            yield least, Tally(guessed=len(guessed), right=int(guessed.sum()))
 
 
 def _nightly_habit(examples: Sequence[Example]) -> str | None:
@@ -173,17 +173,17 @@ def _nightly_habit(examples: Sequence[Example]) -> str | None:
 
 def _test_rules(
     examples: Sequence[Example], usual: Sequence[_Task], ignored: Collection[str]
-) -> dict[str, Trial]:
+) -> dict[str, Tally]:
     answered: dict[str, frozenset[int]] = {}
     for task in usual:
         answered |= dict.fromkeys(task.families, frozenset(task.taught | task.only_tested))
-    trials: defaultdict[str, Trial] = defaultdict(Trial)
+    tallies: defaultdict[str, Tally] = defaultdict(Tally)
     for place, example in list(enumerate(examples))[-_MOST_TESTED:]:
         for label in example.features.guesses:
             if label not in ignored and (label not in answered or place in answered[label]):
-                trials[label].guessed += 1
-                trials[label].right += label in example.labels | example.kept
-    return dict(sorted(trials.items()))
+                tallies[label].guessed += 1
+                tallies[label].right += label in example.labels | example.kept
+    return dict(sorted(tallies.items()))
 
 
 def _routes(examples: Sequence[Example], labels: Sequence[str]) -> dict[str, list[str]]:

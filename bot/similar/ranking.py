@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,15 +23,11 @@ _NAME_IN_CODE = re.compile(r"\b\w*(?:[_\d]|\.\w|[a-z][A-Z])[\w.]*\b")
 class Vocabulary:
     """How many of a repository's issues have each term."""
 
-    issues: int
-    frequencies: NDArray[np.int32]
+    issues: int = 0
+    frequencies: NDArray[np.int32] = field(default_factory=lambda: np.zeros(TERMS, dtype=np.int32))
 
-    def count_in(self, counts: Counts, replaced: Counts | None) -> None:
-        """Adds a report's terms, in place of those of its earlier wording."""
-        if replaced is None:
-            self.issues += 1
-        else:
-            self.frequencies[replaced[0]] -= 1
+    def count_in(self, counts: Counts) -> None:
+        self.issues += 1
         self.frequencies[counts[0]] += 1
 
     def count_out(self, counts: Counts) -> None:
@@ -104,7 +100,3 @@ def _meaning(report: Fingerprint, others: Sequence[Fingerprint]) -> NDArray[np.f
     cosines = [np.nan if other.embedding is None else other.embedding @ report.embedding for other in others]
     known = np.array(cosines, dtype=np.float64)
     return np.nan_to_num(known, nan=float(np.nanmedian(known)))
-
-
-def empty_vocabulary() -> Vocabulary:
-    return Vocabulary(0, np.zeros(TERMS, dtype=np.int32))

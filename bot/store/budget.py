@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot import clock
-from bot.store.database import insert_into
+from bot.store.database import upsert
 from bot.store.tables import QuotaRow, WriteRow
 
 SHARE = 30  # writes an hour that each person can count on: those of about ten reports
@@ -70,5 +70,4 @@ def quotas(session: Session) -> Sequence[QuotaRow]:
 
 
 def note_quota(session: Session, account: str, **values: object) -> None:
-    statement = insert_into(session, QuotaRow).values(account=account, **values)
-    session.execute(statement.on_conflict_do_update(index_elements=["account"], set_=values))
+    upsert(session, QuotaRow, {"account": account}, **values)

@@ -4,7 +4,7 @@ import fcntl
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
@@ -141,7 +141,7 @@ class Database:
         self._held.close()
 
 
-class Batch(Database):
+class OneTransaction(Database):
     """A database whose every transaction is part of one that is already open, and so costs no commit.
 
     It is for one thread, and for work that waits on nothing else: on SQLite all other writers wait for it.
@@ -170,6 +170,12 @@ def take_lock(session: Session, name: str | None) -> None:
 def insert_into(session: Session, table: type[Table]) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can say what to do on a conflict."""
     return (sqlite if session.get_bind().dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def upsert(session: Session, table: type[Table], key: Mapping[str, object], **values: object) -> None:
+    """Sets `values` in the row with that key, which is made if there is none."""
+    statement = insert_into(session, table).values(**key, **values)
+    session.execute(statement.on_conflict_do_update(index_elements=list(key), set_=values))
 
 
 def open_database(settings: Settings) -> Database:

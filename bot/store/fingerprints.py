@@ -10,7 +10,7 @@ from sqlalchemy import CompoundSelect, ForeignKey, bindparam, delete, event, ins
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.similar.fingerprint import Counts
-from bot.similar.ranking import Vocabulary, empty_vocabulary
+from bot.similar.ranking import Vocabulary
 from bot.store.columns import Table
 from bot.store.database import take_lock
 from bot.store.tables import IssueRow
@@ -72,7 +72,7 @@ def vocabulary(session: Session, repository_id: int, *, to_change: bool = False)
         held[repository_id] = (
             Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32).copy())
             if row
-            else empty_vocabulary()
+            else Vocabulary()
         )
     if to_change and not session.info.get("saves vocabularies"):
         session.info["saves vocabularies"] = True
@@ -82,11 +82,8 @@ def vocabulary(session: Session, repository_id: int, *, to_change: bool = False)
 
 def _save_vocabularies(session: Session) -> None:
     for repository_id, one in session.info["vocabularies"].items():
-        session.merge(
-            VocabularyRow(
-                repository_id=repository_id, issues=one.issues, frequencies=one.frequencies.tobytes()
-            )
-        )
+        frequencies = one.frequencies.tobytes()
+        session.merge(VocabularyRow(repository_id=repository_id, issues=one.issues, frequencies=frequencies))
 
 
 def counts_of(stored: bytes) -> Counts:

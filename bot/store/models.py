@@ -5,13 +5,14 @@ import threading
 from collections.abc import Sequence
 from datetime import datetime
 
+from cachetools import LRUCache
 from sqlalchemy import ForeignKey, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot import clock
 from bot.learning.model import FORMAT, Model
 from bot.store.columns import Table
-from bot.store.database import insert_into
+from bot.store.database import upsert
 from bot.store.tables import GITHUB, RepositoryRow
 
 _MODELS_HELD = 8  # a large one takes 40 MB
@@ -30,7 +31,7 @@ class ModelRow(Table):
 
 
 _DIGEST = select(ModelRow.digest).filter_by(repository_id=bindparam("id"), format=FORMAT)
-_held: dict[str, Model] = {}  # by digest, the longest unused first
+_held: LRUCache[str, Model] = LRUCache(_MODELS_HELD)  # by digest
 _holding = threading.Lock()
 
 
@@ -43,27 +44,22 @@ def load(session: Session, repository_id: int) -> Model | None:
     if (digest := digest_of(session, repository_id)) is None:
         return None
     with _holding:
-        model = _held.pop(digest, None)
-        if model is None:
-            arrays = session.scalar(select(ModelRow.arrays).filter_by(repository_id=repository_id))
-            if arrays is None:  # it was learned again just now
-                return None
-            model = Model.from_bytes(arrays)
-        _held[digest] = model
-        if len(_held) > _MODELS_HELD:
-            del _held[next(iter(_held))]
-    return model
+        if digest not in _held:
+            stored = select(ModelRow.arrays).filter_by(repository_id=repository_id)
+            if arrays := session.scalar(stored):  # or it was learned again just now
+                _held[digest] = Model.from_bytes(arrays)
+        return _held.get(digest)
 
 
 def save(session: Session, repository_id: int, arrays: bytes | None, due_at: datetime) -> None:
     digest = hashlib.sha256(arrays).hexdigest() if arrays else None
-    _put(session, repository_id, due_at=due_at, digest=digest, arrays=arrays)
+    upsert(session, ModelRow, {"repository_id": repository_id}, format=FORMAT, due_at=due_at, digest=digest, arrays=arrays)
 
 
 def postpone(session: Session, repository_id: int, due_at: datetime) -> None:
     """Keeps the model that is there, unless this release cannot read it."""
     if digest_of(session, repository_id):
-        _put(session, repository_id, due_at=due_at)
+        upsert(session, ModelRow, {"repository_id": repository_id}, format=FORMAT, due_at=due_at)
     else:
         save(session, repository_id, None, due_at)
 
@@ -74,9 +70,3 @@ def due(session: Session) -> Sequence[RepositoryRow]:
     is_served = RepositoryRow.caught_up_at.is_not(None) | RepositoryRow.installation_id.is_not(None)
     reachable = select(RepositoryRow).filter_by(source=GITHUB, active=True)
     return session.scalars(reachable.where(is_served, RepositoryRow.id.not_in(current))).all()
-
-
-def _put(session: Session, repository_id: int, **values: object) -> None:
-    values["format"] = FORMAT
-    statement = insert_into(session, ModelRow).values(repository_id=repository_id, **values)
-    session.execute(statement.on_conflict_do_update(index_elements=["repository_id"], set_=values))

@@ -72,12 +72,8 @@ def _take_back_mentions(session: Session, issue: IssueRow) -> None:
         IssueRow.plan["likely_duplicate_of"].as_integer() == issue.number,
         *([IssueRow.signature == issue.signature] if issue.signature else []),
     )
-    others = (
-        select(IssueRow)
-        .filter_by(repository_id=issue.repository_id)
-        .where(IssueRow.id != issue.id, mentioning)
-    )
-    for other in session.scalars(others).all():
+    others = select(IssueRow).where(IssueRow.repository_id == issue.repository_id, IssueRow.id != issue.id)
+    for other in session.scalars(others.where(mentioning)).all():
         plan = dict(other.plan or {})
         if re.search(rf"#{issue.number}\b", plan.get("comment") or ""):
             plan |= {"comment": None, "actions": [one for one in plan["actions"] if one["kind"] != "comment"]}

@@ -19,12 +19,8 @@ _ISSUES_A_BATCH, _PAGES_A_MERGE = 50, 200
 
 def prune(database: Database, keep_closed_days: int) -> None:
     for state, days in (("done", _KEEP_DELIVERIES_DAYS), ("failed", _KEEP_FAILED_DAYS)):
-        _delete(
-            database,
-            DeliveryRow,
-            DeliveryRow.state == state,
-            DeliveryRow.received_at < clock.ago(days * _DAY),
-        )
+        is_old = DeliveryRow.received_at < clock.ago(days * _DAY)
+        _delete(database, DeliveryRow, DeliveryRow.state == state, is_old)
     _delete(database, WriteRow, WriteRow.at < clock.ago(3600))
     # A swept issue may have been closed for years, and is kept from the day of the sweep.
     limit = clock.ago(keep_closed_days * _DAY)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from bot.findings import SuiteRun, Verdict
-from bot.store.tables import RunRow
+from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRecord, RunRequest
 
 _REQUEST = TypeAdapter(RunRequest)
@@ -26,13 +28,17 @@ def record_of(run: RunRow, *, has_worker: bool = True) -> RunRecord:
     )
 
 
+def standing_verdict(session: Session, issue: IssueRow) -> Verdict | None:
+    """The one that the issue's Plan went by."""
+    found = session.scalar(select(RunRow.verdict).filter_by(issue_id=issue.id, key=issue.verdict_key))
+    return Verdict.model_validate(found) if found else None
+
+
 def unresolved_failures(runs: Sequence[RunRow]) -> list[RunRow]:
     """The failed runs whose work no later run has finished, or failed at in its turn."""
     last = {}
     for run in runs:
         if run.state in {"done", "failed"}:
-            request = request_of(run)
-            last[
-                run.kind, run.device, request.versions, request.areas, request.supplied, request.expected
-            ] = run
+            asked = request_of(run)
+            last[run.kind, run.device, asked.versions, asked.areas, asked.supplied, asked.expected] = run
     return [run for run in last.values() if run.state == "failed"]

@@ -3,8 +3,9 @@
 from bot.findings import Verdict
 from bot.jobs.context import Context
 from bot.reports.closing import closed_by
-from bot.store import inbox, issues, runs
+from bot.store import inbox, issues
 from bot.store.database import Session
+from bot.store.run_records import standing_verdict
 from bot.store.tables import IssueRow
 from bot.triage.facts import Issue
 
@@ -16,9 +17,9 @@ def verdicts_of_fixed_issues(context: Context, row: IssueRow, pull: Issue) -> tu
     numbers = closed_by(row.repository.full_name, pull.title, pull.body)[:_MOST_ISSUES]
     with context.database.reading() as session:
         return tuple(
-            (issue.number, Verdict.model_validate(run.verdict))
+            (issue.number, verdict)
             for issue in issues.by_numbers(session, row.repository_id, list(numbers))
-            if not issue.security and (run := runs.standing(session, issue))
+            if not issue.security and (verdict := standing_verdict(session, issue))
         )
 
 

@@ -32,9 +32,7 @@ def sort_new_deliveries(context: Context) -> int:
             try:
                 with session.begin_nested():
                     if delivery.event in _READ_EVENTS:
-                        _sort(
-                            context, session, delivery, Payload.model_validate_json(delivery.payload or b"")
-                        )
+                        _sort(context, session, delivery)
                     delivery.state, delivery.payload = "waiting" if delivery.issue_id else "done", None
             except DatabaseUnavailable:
                 raise
@@ -53,7 +51,8 @@ def _set_aside(delivery: DeliveryRow, error: Exception) -> None:
     log.warning("delivery set aside", extra={"delivery": delivery.guid, "cause": cause})
 
 
-def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Payload) -> None:
+def _sort(context: Context, session: Session, delivery: DeliveryRow) -> None:
+    payload = Payload.model_validate_json(delivery.payload or b"")
     if delivery.event.startswith("installation"):
         _note_installation(context, session, payload)
     elif payload.repository and not context.settings.allows(payload.repository.full_name):
@@ -149,12 +148,8 @@ def remember_issue(
         commands_since=repository.first_seen_at,
     )
     row.title, row.body, row.author, row.url = issue.title, issue.body, issue.author, data.html_url
-    row.is_pull_request, row.draft, row.open, row.locked = (
-        issue.is_pull_request,
-        issue.draft,
-        issue.open,
-        issue.locked,
-    )
+    row.is_pull_request, row.draft = issue.is_pull_request, issue.draft
+    row.open, row.locked = issue.open, issue.locked
     row.labels, row.assignees = list(issue.labels), list(issue.assignees)
     row.created_at, row.updated_at = data.created_at, data.updated_at
     session.add(row)

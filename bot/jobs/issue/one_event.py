@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.callbacks import Progress
 from bot.comments.verdict import explain
 from bot.errors import InputError, ReprobotError
 from bot.github.account import Account
@@ -14,7 +15,7 @@ from bot.jobs.driver import Driver
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.intake import ADOPTING_ACTIONS, remember_issue, remember_repository
 from bot.jobs.issue.repository_state import config_in_force, reach
-from bot.jobs.retry import Say, retrying
+from bot.jobs.retry import retrying
 from bot.repro.lab import Lab
 from bot.store import runs
 from bot.store.tables import ActionRow, IssueRow
@@ -29,7 +30,7 @@ from bot.triage.plan import MAIN_COMMENT
 _WRITTEN_TOGETHER = timedelta(minutes=1)
 
 
-def handle_event(context: Context, payload: Payload, say: Say) -> int | None:
+def handle_event(context: Context, payload: Payload, say: Progress) -> int | None:
     """The id of the issue in `context`'s scratch database. None if the event asks nothing of us."""
     data = payload.issue or payload.pull_request
     if not (data and payload.repository and _matters(payload, data)):

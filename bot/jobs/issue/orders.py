@@ -89,10 +89,8 @@ def settle_runs(session: Session, orders: Iterable[OrderRow]) -> None:
             before = run and run.state
             if run is not None and run.issue_id == order.issue_id:
                 (runs.approve if word == APPROVE else runs.cancel)(run, order.by)
-            order.done, order.not_done = (
-                True,
-                "The run had moved on." if before == (run and run.state) else None,
-            )
+            order.done = True
+            order.not_done = "The run had moved on." if before == (run and run.state) else None
 
 
 def refuse(session: Session, orders: Sequence[OrderRow], plan: Plan) -> None:

@@ -16,7 +16,7 @@ from bot.jobs.projects import project_of_repository
 from bot.logs import log
 from bot.reports.libraries import packaged_name
 from bot.settings import Settings
-from bot.store import repositories, runs, sign_ins
+from bot.store import repositories, sign_ins
 from bot.store.database import Session
 from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 
@@ -49,20 +49,15 @@ def reach_issue(context: Context, account: Account, issue: IssueRow) -> Reposito
 
 def reach(context: Context, account: Account, repository: RepositoryRow) -> RepositoryReader:
     """Finds the repository on GitHub, and brings its row up to date, here and in the store."""
-    known = repository.installation_id
+    name, known = repository.full_name, repository.installation_id
     try:
-        installation_id = known or account.installation_of(repository.full_name)
-        reader = RepositoryReader.find(
-            account.client(installation_id), repository.full_name, repository.github_id
-        )
+        installation_id = known or account.installation_of(name)
+        reader = RepositoryReader.find(account.client(installation_id), name, repository.github_id)
     except AccessLost:
         # An App that was installed again has a new id, and a late delivery can carry the old one.
-        installation_id = account.installation_of(repository.full_name)
-        if installation_id == known:
+        if (installation_id := account.installation_of(name)) == known:
             raise
-        reader = RepositoryReader.find(
-            account.client(installation_id), repository.full_name, repository.github_id
-        )
+        reader = RepositoryReader.find(account.client(installation_id), name, repository.github_id)
     data = reader.data
     if not (context.standalone or context.settings.allows(data.full_name)):
         raise AccessLost(f"The owner of {data.full_name} is not in REPROBOT_ALLOWED_OWNERS.")
@@ -158,18 +153,10 @@ def _check(context: Context, repository: RepositoryRow, text: str | None) -> Non
 
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:
     text = context.config_text if context.config else repository.config_text
-    config = load_for_project(
-        text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.project
-    )
+    config = load_for_project(text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.project)
     if context.gpu_runs:
         return config
     return config.model_copy(update={"repro": config.repro.model_copy(update={"gpu": "never"})})
-
-
-def likely_runtime(context: Context) -> str | None:
-    """The runtime of the last run, which the next is likely to need too. None before the first."""
-    with context.database.reading() as session:
-        return runs.last_runtime(session)
 
 
 def with_current_config(context: Context, repository: RepositoryRow) -> RepositoryRow:

@@ -34,16 +34,11 @@ def similar_reports(context: Context, issue: IssueRow) -> list[IssueRow]:
 def similar_numbers(context: Context, issue: IssueRow) -> list[int]:
     """Earlier issues of its repository, best first. Security reports are among them."""
     with context.database.reading() as session:
-        signature = issue.signature
-        numbers = (
-            [*issues.earlier_with_signature(session, issue, signature, with_security=True)]
-            if signature
-            else []
-        )
-        numbers += [match["number"] for match in fingerprints.matches_of(session, issue)]
-        return issues.existing_numbers(session, issue.repository_id, list(dict.fromkeys(numbers)))[
-            :SUGGESTIONS
-        ]
+        numbers = [match["number"] for match in fingerprints.matches_of(session, issue)]
+        if issue.signature:
+            numbers[:0] = issues.earlier_with_signature(session, issue, issue.signature, with_security=True)
+        existing = issues.existing_numbers(session, issue.repository_id, list(dict.fromkeys(numbers)))
+    return existing[:SUGGESTIONS]
 
 
 def likely_duplicate(context: Context, issue: IssueRow, title: str, signature: str | None) -> int | None:
@@ -79,8 +74,9 @@ def take_in(context: Context, issue: IssueRow, report: Report, failure: Run | No
     )
     with context.database.writing(lock=f"vocabulary {issue.repository_id}") as session:
         vocabulary = fingerprints.vocabulary(session, issue.repository_id, to_change=True)
-        replaced = session.get(FingerprintRow, issue.id)
-        vocabulary.count_in(text, fingerprints.counts_of(replaced.text) if replaced else None)
+        if replaced := session.get(FingerprintRow, issue.id):
+            vocabulary.count_out(fingerprints.counts_of(replaced.text))
+        vocabulary.count_in(text)
         own = _fingerprint(row, issue, row.model)
         fingerprints.post(session, issue, vocabulary.telling_terms(own, _TERMS_POSTED))
         row.matches = _matches(session, issue, row, vocabulary)

@@ -17,13 +17,11 @@ from bot.store.tables import IssueRow
 from bot.triage.facts import LONG_AGO, RunRequest
 from bot.triage.plan import Plan
 
-HoldsMainOf = Callable[[Profile, str], datetime | None]
-
 
 def watch(
     context: Context,
     newest_builds: Callable[[Profile], tuple[str, ...]],
-    holds_main_of: HoldsMainOf = lambda *_: None,
+    holds_main_of: Callable[[Profile, str], datetime | None] = lambda *_: None,
 ) -> None:
     """Queues the reruns. Call it where issues are triaged, since only there is the operator's config known."""
 
@@ -35,17 +33,21 @@ def watch(
             log.warning("no new builds are known", extra={"runtime": runtime, "cause": str(error)})
             return ()
 
+    @cache
+    def merged_until(runtime: str, version: str) -> datetime:
+        return holds_main_of(context.profile(runtime), version) or LONG_AGO
+
     with context.database.reading() as session:
         watched = issues.watched(session)
     for issue_id in watched:
         try:
-            _rerun_if_due(context, issue_id, builds_of, holds_main_of)
+            _rerun_if_due(context, issue_id, builds_of, merged_until)
         except Exception:  # one issue's fault must not cost the others their rerun
             log.exception("issue could not be watched", extra={"issue_id": issue_id})
 
 
 def _rerun_if_due(
-    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], holds_main_of: HoldsMainOf
+    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], merged_until: Callable[[str, str], datetime]
 ) -> None:
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
@@ -72,7 +74,7 @@ def _rerun_if_due(
     after_closing = bool(
         completed_at
         and last.created_at < completed_at
-        and (holds_main_of(context.profile(runtime), max(builds, key=Version)) or LONG_AGO) > completed_at
+        and merged_until(runtime, max(builds, key=Version)) > completed_at
     )
     request = RunRequest(
         f"watch:{'+'.join(builds)}",

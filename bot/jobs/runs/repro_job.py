@@ -21,6 +21,7 @@ from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.store import inbox, issues, restriction, runs
 from bot.store.database import DatabaseUnavailable
+from bot.store.run_records import standing_verdict
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.results import evidence_for
 
@@ -110,9 +111,8 @@ class RunJob:
                 suite = SuiteRun(version=version, device=device, reason=reason, error=str(error))
                 return {"suite": [suite.model_dump(mode="json")]}
             run = Run(version=version, device=device, outcome="error", hits=0, attempts=0, reason=reason)
-            return {
-                "verdict": Verdict(verdict="cannot-run", reason=reason, runs=[run]).model_dump(mode="json")
-            }
+            verdict = Verdict(verdict="cannot-run", reason=reason, runs=[run])
+            return {"verdict": verdict.model_dump(mode="json")}
 
     def _run_work(self, work: Work) -> dict[str, object]:
         if self._request.kind == "suite":
@@ -138,14 +138,10 @@ class RunJob:
         same = [run for run in same if run.id != self._run.id]
         return evidence_for(self._request, [runs.record_of(run) for run in same])
 
-    def _standing(self) -> RunRow | None:
-        with self._context.database.reading() as session:
-            return runs.standing(session, session.get_one(IssueRow, self._run.issue_id))
-
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
         """Only news is published, and only if a second run agrees."""
-        standing = self._standing()
-        before = Verdict.model_validate(standing.verdict) if standing else None
+        with self._context.database.reading() as session:
+            before = standing_verdict(session, session.get_one(IssueRow, self._run.issue_id))
         versions = available(self._lab, self._context.profile(work), options.versions)
         options = replace(options, versions=versions or options.versions)
         quick = replace(options, minimize=False, bisect=False, switches=False, regression_test=False)

@@ -2,11 +2,12 @@
 
 from bot.callbacks import IsCancelled, Progress
 from bot.config.profile import Profile
-from bot.findings import SuiteRun, TestResult, Verdict
+from bot.findings import SuiteRun, TestResult
 from bot.reports.model import Report
 from bot.repro.lab import Lab
-from bot.store import issues, runs
+from bot.store import issues
 from bot.store.database import Session
+from bot.store.run_records import standing_verdict
 from bot.suite.regressions import Regression, regression_of
 from bot.suite.runner import SuiteOptions, SuiteRunner
 from bot.triage.facts import RunRequest
@@ -41,12 +42,8 @@ def run_suite_request(
 def stored_regressions(session: Session, profile: Profile) -> list[Regression]:
     """The minimised crash of each issue's standing verdict, oldest issue first."""
     found = (
-        regression_of(
-            f"{issue.repository.full_name}#{issue.number}",
-            Verdict.model_validate(run.verdict),
-            issue_is_open=issue.open,
-        )
+        regression_of(f"{issue.repository.full_name}#{issue.number}", verdict, issue_is_open=issue.open)
         for issue in issues.with_any_signature(session, profile.name)
-        if (run := runs.standing(session, issue)) and run.verdict
+        if (verdict := standing_verdict(session, issue))
     )
     return [regression for regression in found if regression]

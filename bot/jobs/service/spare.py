@@ -6,8 +6,8 @@ import time
 
 from bot.errors import BuildUnavailable
 from bot.jobs.context import Context
-from bot.jobs.issue.repository_state import likely_runtime
 from bot.repro.lab import Lab
+from bot.store import runs
 from bot.trials.pool import SessionSpec
 
 _RENEW_SECONDS = 600  # for a new latest release
@@ -36,7 +36,9 @@ class Spare:
         self._wanted.clear()
         if time.monotonic() < self._paused_until:
             return
-        if runtime := likely_runtime(self._context):
+        with self._context.database.reading() as session:
+            runtime = runs.last_runtime(session)  # which the next run is likely to need too
+        if runtime:
             if self._start(runtime):
                 self._failures = 0
             else:

@@ -8,6 +8,7 @@ from datetime import UTC
 from itertools import islice, takewhile
 from typing import TypeVar
 
+from bot.callbacks import Progress
 from bot.config.load import load_with_source
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
@@ -21,11 +22,11 @@ from bot.jobs.issue.intake import remember_issue, remember_repository
 from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.issue.screening import screen
 from bot.jobs.projects import HOW_TO_NAME_IT, project_of_reports
-from bot.jobs.retry import Say, retrying
+from bot.jobs.retry import retrying
 from bot.jobs.sweep.export import Export
 from bot.jobs.sweep.selection import Selection
 from bot.store import issues, sweeps
-from bot.store.database import Batch, Session
+from bot.store.database import OneTransaction, Session
 from bot.store.tables import GITHUB, IssueRow, RepositoryRow
 from bot.triage.results import digest
 
@@ -53,13 +54,13 @@ def stored_issues(context: Context, backlog: Backlog) -> Iterator[tuple[Entry, I
     for batch in batches(backlog.entries):
         with context.database.reading() as session:
             found = issues.by_ids(session, [entry.issue_id for entry in batch])
-            together = replace(context, database=Batch(context.database, session))
+            together = replace(context, database=OneTransaction(context.database, session))
             yield from (
                 (entry, found[entry.issue_id], together) for entry in batch if entry.issue_id in found
             )
 
 
-def from_export(context: Context, export: Export, selection: Selection, say: Say) -> Backlog:
+def from_export(context: Context, export: Export, selection: Selection, say: Progress) -> Backlog:
     records = [record for _, record in sorted(export.records.items(), reverse=True)]
     if selection.since or selection.until:
         _require(records, "created_at", "--since and --until need dates", "createdAt")
@@ -73,7 +74,7 @@ def from_export(context: Context, export: Export, selection: Selection, say: Say
 
 
 def from_github(
-    context: Context, account: Account, full_name: str, selection: Selection, say: Say
+    context: Context, account: Account, full_name: str, selection: Selection, say: Progress
 ) -> Backlog:
     def read() -> tuple[RepositoryRow, list[IssueData]]:
         repository, reader = github_repository(context, account, full_name)
@@ -86,30 +87,24 @@ def from_github(
 
 
 def settle_project(
-    context: Context, repository: RepositoryRow, listed: Sequence[IssueData], say: Say
+    context: Context, repository: RepositoryRow, listed: Sequence[IssueData], say: Progress
 ) -> None:
     """Finds the library that the issues are about, unless someone has named it, and says which it is."""
-    text, project = (
-        context.config_text if context.config else repository.config_text,
-        repository.project,
-    )
+    project = repository.project
+    text = context.config_text if context.config else repository.config_text
     loaded = load_with_source(text, CONFIG_PATH, context.settings.runtimes, context.runtime)
-    if loaded.names_runtime:
-        project = (
-            project if repository.source == GITHUB else loaded.config.runtime
-        )  # for the dashboard's reruns
-    else:
+    if not loaded.names_runtime:
         if not project:
             homes = Counter(found[1] for issue in listed if (found := _ISSUE_ADDRESS.search(issue.html_url)))
-            texts = (issue.body or "" for issue in listed)
-            project = project_of_reports(
-                texts, max(homes, key=homes.__getitem__, default=None), context.settings
-            )
+            home = max(homes, key=homes.__getitem__, default=None)
+            project = project_of_reports((issue.body or "" for issue in listed), home, context.settings)
         say(
             f"Taking these for reports on {project}. --runtime names another library."
             if project
             else f"Nothing says which library these reports are about. {HOW_TO_NAME_IT}"
         )
+    elif repository.source != GITHUB:
+        project = loaded.config.runtime  # for the dashboard's reruns
     with context.database.writing() as session:
         session.get_one(RepositoryRow, repository.id).project = repository.project = project
 
@@ -171,10 +166,9 @@ def _stored(context: Context, repository: RepositoryRow, records: Iterable[Recor
             current = session.get_one(RepositoryRow, repository.id)
             numbers = [record.issue.number for record in batch]
             rows = {row.number: row for row in issues.by_numbers(session, repository.id, numbers)}
-            stored = (
-                _store(context, session, current, record, rows.get(record.issue.number)) for record in batch
-            )
-            backlog.entries += filter(None, stored)
+            for record in batch:
+                if entry := _store(context, session, current, record, rows.get(record.issue.number)):
+                    backlog.entries.append(entry)
     return backlog
 
 

@@ -31,9 +31,8 @@ class Export:
 def read_export(path: Path, on_fault: Callable[[str], None]) -> Export:
     """An export is known by where it lies, so that a newer one in its place keeps the results that still hold."""
     text = read_text(path, MAX_BYTES)
-    identity = (
-        bytes(path.resolve()) if path.is_file() else text.encode(errors="replace")
-    )  # a pipe lies nowhere
+    # A pipe lies nowhere.
+    identity = bytes(path.resolve()) if path.is_file() else text.encode(errors="replace")
     export = Export(
         f"export:{hashlib.sha256(identity).hexdigest()[:32]}",
         re.sub(r"[^\w-]+", "-", path.stem, flags=re.ASCII).strip("-")[:60] or "issues",
@@ -63,10 +62,8 @@ def _values(text: str, path: Path) -> Iterator[tuple[int, object]]:
     """Each record with the line on which it starts. Raises `InputError` for a file that is damaged."""
     decoder, start, end, line, depth = json.JSONDecoder(), 0, 0, 1, 0
     while found := _BETWEEN_RECORDS.match(text, end):
-        line, depth = (
-            line + text.count("\n", start, found.end()),
-            depth + found[0].count("[") - found[0].count("]"),
-        )
+        line += text.count("\n", start, found.end())
+        depth += found[0].count("[") - found[0].count("]")
         if (start := found.end()) == len(text):
             break
         try:

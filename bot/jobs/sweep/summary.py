@@ -55,9 +55,8 @@ class Summary:
     cannot_run: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))  # by reason
     not_run: list[Item] = field(default_factory=list)
     security: list[Item] = field(default_factory=list)
-    _failures: list[tuple[int, str, str, bool]] = field(
-        default_factory=list
-    )  # number, title, signature, is a crash
+    # Each is a number, a title, a signature, and whether it is a crash.
+    _failures: list[tuple[int, str, str, bool]] = field(default_factory=list)
 
     def add(self, result: Mapping[str, Any], config: Config) -> None:
         self.issues += 1

@@ -15,7 +15,7 @@ from bot.jobs.sweep.backlog import Backlog, Entry, batches
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.reports.model import Report
 from bot.store import models, sweeps
-from bot.store.database import Batch
+from bot.store.database import OneTransaction
 from bot.store.tables import GITHUB, IssueRow, QuotaRow, RepositoryRow
 from bot.triage.plan import Plan
 from bot.triage.results import digest
@@ -82,7 +82,7 @@ def _in_batches(
     for batch in batches(entries, _BATCH if is_export else 1):
         if is_export:
             with context.database.writing() as session:
-                together = replace(context, database=Batch(context.database, session))
+                together = replace(context, database=OneTransaction(context.database, session))
                 yield from ((entry, together) for entry in batch)
         else:
             yield batch[0], context

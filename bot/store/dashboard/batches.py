@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.store.dashboard import search
 from bot.store.dashboard.listing_tables import ListingRow
-from bot.store.dashboard.listings import ATTENTION_SHIFT, Attention
+from bot.store.dashboard.listings import IS_OPEN
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.search import Entry
 from bot.store.tables import IssueRow
@@ -17,7 +17,7 @@ from bot.store.tables import IssueRow
 SMALLEST = 5  # reports
 _UNKNOWN = "ghost"  # stands for every deleted account, and for an export that names no authors
 _MOST_READ = 200  # of one batch, the oldest
-OPEN_ISSUES = (ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT) & ~ListingRow.is_pull_request
+OPEN_ISSUES = IS_OPEN & ~ListingRow.is_pull_request
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from bot.store.dashboard import search
 from bot.store.dashboard.listing_tables import ListingRow
-from bot.store.dashboard.listings import ATTENTION_SHIFT, Attention, signature_tag
+from bot.store.dashboard.listings import ATTENTION_SHIFT, IS_OPEN, signature_tag
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.search import Entry
 from bot.store.dashboard.terms import Match
@@ -34,8 +34,7 @@ def ranked(
     session: Session, scope: Scope, fixed: bool | None, skip: int, limit: int, released: bool | None = None
 ) -> list[Crash]:
     """Those that still crash come first, and among them those with most open reports."""
-    is_open = ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT
-    still_open = func.count().filter(is_open)
+    still_open = func.count().filter(IS_OPEN)
     is_fixed = func.count().filter(~ListingRow.result.startswith("fixed")) == 0
     is_released = func.count().filter(ListingRow.result != "fixed") == 0
     groups = (

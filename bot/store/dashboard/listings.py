@@ -11,14 +11,12 @@ from sqlalchemy.orm import Session, defer
 
 from bot.findings import DECIDED_BY_A_STATEMENT, Verdict
 from bot.reports.forms import slug
-from bot.store.dashboard.cards import Card as Card
-from bot.store.dashboard.cards import card_of, result_of
-from bot.store.dashboard.cards import series as series
+from bot.store.dashboard.cards import Card, card_of, result_of
 from bot.store.dashboard.listing_tables import ChoiceRow, ListingRow
 from bot.store.dashboard.scope import audience
 from bot.store.dashboard.terms import Match, matching, tag, words_offered
 from bot.store.database import Database, insert_into
-from bot.store.run_records import unresolved_failures
+from bot.store.run_records import standing_verdict, unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.plan import Plan
 
@@ -44,6 +42,9 @@ class Attention(IntEnum):
     RUN_FAILED = 6
     APPROVAL = 7
     SECURITY = 8
+
+
+IS_OPEN = ListingRow.by_attention >= Attention.WAITING << ATTENTION_SHIFT
 
 
 def signature_tag(signature: str) -> str:
@@ -161,8 +162,7 @@ def _public_reports_of(session: Session, issue: IssueRow) -> list[int]:
 def refresh(session: Session, issue: IssueRow) -> None:
     """For when a run has changed and the Plan has not."""
     if issue.plan:
-        found = session.scalar(select(RunRow.verdict).filter_by(issue_id=issue.id, key=issue.verdict_key))
-        save(session, issue, Plan.from_json(issue.plan), Verdict.model_validate(found) if found else None)
+        save(session, issue, Plan.from_json(issue.plan), standing_verdict(session, issue))
 
 
 def rebuild(database: Database) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from bot.store.dashboard.cards import Card
 from bot.store.dashboard.listing_tables import ChoiceRow, ListingRow
-from bot.store.dashboard.listings import ATTENTION_SHIFT, Attention, Card
+from bot.store.dashboard.listings import ATTENTION_SHIFT, Attention
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.terms import Match, SortOrder, matching, next_places, tag
 from bot.store.tables import IssueRow, RepositoryRow
