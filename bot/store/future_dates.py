@@ -7,7 +7,7 @@ from bot import clock
 from bot.store.sign_ins import RoleRow
 from bot.store.tables import ActionRow, DeliveryRow, QuotaRow, RunRow, WorkerRow, WriteRow
 
-LONGEST_WAIT_SECONDS = 3660  # GitHub's limits are by the hour, and our own pauses are shorter
+_LONGEST_WAIT_SECONDS = 3660  # GitHub's limits are by the hour, and our own pauses are shorter
 _SLACK_SECONDS = 60  # machines' clocks differ a little
 
 
@@ -25,8 +25,8 @@ def pull_back(session: Session) -> None:
     session.execute(failed.values(state="waiting", started_at=None, failures=0, error=None))
     for past in (WorkerRow.seen_at, WriteRow.at, ActionRow.at):
         session.execute(update(past.class_).where(past > soon).values({past: now}))
-    for wait in (RunRow.retry_at, QuotaRow.paused_until):
+    for wait in (DeliveryRow.retry_at, RunRow.retry_at, QuotaRow.paused_until):
         session.execute(
-            update(wait.class_).where(wait > clock.after(LONGEST_WAIT_SECONDS)).values({wait: None})
+            update(wait.class_).where(wait > clock.after(_LONGEST_WAIT_SECONDS)).values({wait: None})
         )
     session.execute(delete(RoleRow).where(RoleRow.asked_at > soon))

@@ -1,7 +1,7 @@
 """The inbox: GitHub's deliveries, and our own reasons to triage an issue again.
 
 A delivery goes new, waiting (its issue is known), queued (DBOS has a job for it), then done or failed. One
-that is delayed waits again when DBOS says that its time has come.
+that is delayed waits again once its `retry_at` has come.
 """
 
 import uuid
@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session, aliased, undefer
 
 from bot import clock
 from bot.store.tables import DeliveryRow, IssueRow
 
-_SENT = ("queued", "delayed")
-_UNFINISHED = ("waiting", *_SENT, "failed")
+_LIVE = ("waiting", "queued", "delayed")
+_UNFINISHED = (*_LIVE, "failed")
 _MOST_FOR_ONE_JOB = 500
 _ROWS_A_STATEMENT = 200  # databases limit a statement's parameters
 
@@ -67,8 +67,18 @@ def wake(session: Session, issue: IssueRow, why: str) -> None:
     )
 
 
-def has_new(session: Session) -> bool:
-    return session.scalar(select(DeliveryRow.id).where(DeliveryRow.state == "new").limit(1)) is not None
+def has_new_or_due(session: Session) -> bool:
+    found = select(DeliveryRow.id).where((DeliveryRow.state == "new") | _delay_is_over())
+    return session.scalar(found.limit(1)) is not None
+
+
+def end_delays(session: Session) -> None:
+    session.execute(update(DeliveryRow).where(_delay_is_over()).values(state="waiting"))
+
+
+def _delay_is_over() -> ColumnElement[bool]:
+    is_due = DeliveryRow.retry_at.is_(None) | (DeliveryRow.retry_at <= clock.now())
+    return (DeliveryRow.state == "delayed") & is_due
 
 
 def oldest_new(session: Session, limit: int) -> Sequence[DeliveryRow]:
@@ -123,7 +133,7 @@ def mark_queued(session: Session, ids: Sequence[int]) -> None:
 
 def sent(session: Session) -> dict[int, int]:
     """The issue of each delivery that DBOS should have a job for."""
-    rows = session.execute(select(DeliveryRow.id, DeliveryRow.issue_id).where(DeliveryRow.state.in_(_SENT)))
+    rows = session.execute(select(DeliveryRow.id, DeliveryRow.issue_id).filter_by(state="queued"))
     return {delivery_id: issue_id for delivery_id, issue_id in rows if issue_id}
 
 
@@ -151,7 +161,7 @@ def delay(
     session: Session, ids: Sequence[int], error: str, failures_allowed: int | None, until: datetime
 ) -> bool:
     """With `failures_allowed` this try counts, and too many set a delivery aside. Returns whether one was."""
-    live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(("waiting", *_SENT)))
+    live = select(DeliveryRow).where(DeliveryRow.id.in_(ids), DeliveryRow.state.in_(_LIVE))
     rows = session.scalars(live).all()
     for row in rows:
         row.state, row.error, row.started_at, row.retry_at = "delayed", error, None, until
@@ -160,15 +170,11 @@ def delay(
     return any(row.state == "failed" for row in rows)
 
 
-def end_delay(session: Session, issue_id: int) -> None:
-    session.execute(update(DeliveryRow).filter_by(issue_id=issue_id, state="delayed").values(state="waiting"))
-
-
 def take_back(session: Session, ids: Sequence[int], failures_allowed: int) -> None:
     """For deliveries whose job is gone. That counts as a failure, since the job may have killed its worker."""
     for delivery_id in ids:
         row = session.get(DeliveryRow, delivery_id, with_for_update=True)
-        if row is not None and row.state in _SENT:
+        if row is not None and row.state == "queued":
             row.state, row.error, row.started_at = "waiting", "Its job was interrupted.", None
             _count_failure(row, failures_allowed)
 

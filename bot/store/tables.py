@@ -135,7 +135,7 @@ class DeliveryRow(Table):
     sender: Mapped[str | None]
     started_at: Mapped[datetime | None]  # of the try that is under way, or that was the last
     failures: Mapped[int] = mapped_column(default=0)
-    retry_at: Mapped[datetime | None]  # of a delayed one, for people to read
+    retry_at: Mapped[datetime | None]  # when a delayed one waits again
     error: Mapped[str | None]
 
 

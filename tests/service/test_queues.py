@@ -1,10 +1,13 @@
 """The worker on real DBOS, in the test's process: turns, delays, periodic tasks and lost jobs."""
 
+import time
 from contextlib import contextmanager
 
 from dbos import DBOS
 
 from bot import clock
+from bot.jobs.issue import issue_job
+from bot.jobs.issue.apply import NotYet
 from bot.jobs.issue.intake import sort_new_deliveries
 from bot.jobs.service import capacity, recovery, worker
 from bot.jobs.service.dispatch import RUN, TRIAGE, dispatch_issues, dispatch_runs
@@ -103,6 +106,23 @@ def test_a_new_delivery_does_not_wait_for_an_earlier_ones_delay(bot, github, rep
         issue.edit(title="Another title")
         bot.receive(github.take_outbox())
         wait_for(lambda: issue.bot_comments and not bot.unfinished(), 30)
+
+
+def test_a_delay_of_hours_is_not_cut_short(bot, github, repo, monkeypatch):
+    tries = []
+
+    def wait_for_a_gist(*_):
+        tries.append(clock.now())
+        raise NotYet("GitHub did not hand over a linked script.", clock.after(4 * 3600))
+
+    monkeypatch.setattr(issue_job, "converge", wait_for_a_gist)
+    bot.limit(worker_timeout=1.2)
+    repo.open_issue(*samples.vague_report())
+    bot.receive(github.take_outbox())
+    with Worker(bot.context, ["issues"]):
+        wait_for(lambda: tries)
+        time.sleep(4)
+    assert len(tries) == 1
 
 
 def test_a_periodic_task_repeats_and_a_restart_does_not_bring_it_forward(bot, monkeypatch):

@@ -61,7 +61,7 @@ def test_trends_and_jobs_count_only_what_is_in_scope(session):
     assert [(job.number, job.events) for job in jobs_seen.failures(session, scope) if job.kind != "runs"] == [
         (1, 2)
     ]
-    inbox.end_delay(session, issue.id)
+    inbox.end_delays(session)
     inbox.note_start(session, issue.id)
     counts = jobs_seen.backlog(session, Scope(everything=True))
     assert [counts["issues", state] for state in ("queued", "running", "retrying", "failed")] == [0, 1, 1, 1]

@@ -2,9 +2,8 @@
 
 from pydantic import ValidationError
 
-from bot.github.records import comment_of
+from bot.github.records import comment_of, issue_of
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
-from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.repository_state import config_in_force, note_change
@@ -22,11 +21,15 @@ ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
 
 
 def sort_new_deliveries(context: Context) -> int:
-    """Returns how many were read. One that cannot be is set aside, and holds up no other."""
+    """Reads them, and ends the delays that are over. Returns how many were read.
+
+    One that cannot be read is set aside, and holds up no other.
+    """
     with context.database.reading() as session:
-        if not inbox.has_new(session):
+        if not inbox.has_new_or_due(session):
             return 0
     with context.database.writing(lock="intake") as session:
+        inbox.end_delays(session)
         deliveries = inbox.oldest_new(session, _BATCH)
         for delivery in deliveries:
             try:

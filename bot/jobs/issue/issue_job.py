@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from bot import clock, metrics
 from bot.errors import Outage, ReprobotError
@@ -20,29 +21,28 @@ _TRIES_IN_AN_OUTAGE = 16  # about two hours
 _TRIES_TO_BELIEVE_A_404 = 9  # for a whole repository; about a quarter of an hour
 
 
-def run_issue_job(context: Context, issue_id: int) -> float | None:
-    """Triages the issue once for all its deliveries. Returns the seconds until another try, if it needs one."""
+def run_issue_job(context: Context, issue_id: int) -> None:
+    """Triages the issue once for all its deliveries. If that fails, they are delayed."""
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
         deliveries = inbox.unfinished(session, issue_id)
     due = [delivery for delivery in deliveries if delivery.state in {"waiting", "queued"}]
     if issue is None or not due:
-        return None
+        return
     ids = [delivery.id for delivery in deliveries]
-    pause = context.limits.pause_after(due[0].failures)
 
-    def delay(error: Exception, seconds: float, tries: int | None = None) -> float:
+    def delay(error: Exception, until: datetime | None = None, tries: int | None = None) -> None:
+        until = until or clock.after(context.limits.pause_after(due[0].failures))
         cause = (
             str(error) if isinstance(error, ReprobotError | NotYet) else f"{type(error).__name__}: {error}"
         )
         with context.database.writing() as session:
             if isinstance(error, RateLimited):
                 budget.note_quota(session, context.budget_name(issue.repository), paused_until=error.until)
-            if inbox.delay(session, ids, cause[:2000], tries, clock.after(seconds)):
+            if inbox.delay(session, ids, cause[:2000], tries, until):
                 orders.lapse(session, issue_id, min(delivery.received_at for delivery in deliveries))
         metrics.ISSUE_JOBS.labels("failed" if tries else "postponed").inc()
-        log.info("job will be tried again", extra={"cause": cause, "at": clock.after(seconds).isoformat()})
-        return seconds
+        log.info("job will be tried again", extra={"cause": cause, "at": until.isoformat()})
 
     with logging_about(delivery=due[0].guid, repository=issue.repository.full_name, issue=issue.number):
         try:
@@ -52,20 +52,19 @@ def run_issue_job(context: Context, issue_id: int) -> float | None:
                 _wait_for_limits(context, issue, due)
                 _triage(context, issue, due[0].failures)
         except (NotYet, RateLimited) as wait:
-            spread = random.uniform(0, context.limits.retry_seconds)
-            return delay(wait, max((wait.until - clock.now()).total_seconds(), 0) + spread)
+            spread = timedelta(seconds=random.uniform(0, context.limits.retry_seconds))
+            delay(wait, max(wait.until, clock.now()) + spread)
         except (Unavailable, Missing, AccessLost, DatabaseUnavailable, Outage) as error:
-            return delay(error, pause, _TRIES_IN_AN_OUTAGE)
+            delay(error, tries=_TRIES_IN_AN_OUTAGE)
         except Exception as error:
             log.error("job failed", exc_info=not isinstance(error, ReprobotError))
             is_locked_out = isinstance(error, Refused) and error.status == 401  # as with a wrong clock
-            return delay(error, pause, _TRIES_IN_AN_OUTAGE if is_locked_out else _TRIES)
+            delay(error, tries=_TRIES_IN_AN_OUTAGE if is_locked_out else _TRIES)
         else:
             with context.database.writing() as session:
                 inbox.finish(session, issue_id, ids)
             metrics.ISSUE_JOBS.labels("done").inc()
             metrics.DELIVERY_SECONDS.observe((clock.now() - due[0].received_at).total_seconds())
-            return None
 
 
 def _wait_for_limits(

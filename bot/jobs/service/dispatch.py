@@ -8,7 +8,7 @@ from bot.jobs.context import Context
 from bot.jobs.service.queues import ISSUES, Job, Workflows
 from bot.store import inbox, run_queue
 
-TRIAGE, RETRY, RUN = "triage", "retry", "run"
+TRIAGE, RUN = "triage", "run"
 
 _BATCH = 200
 

@@ -45,8 +45,7 @@ def job_key(task: str, subject: int) -> str:
     return f"{task}-{subject}"
 
 
-# Given the job and its workflow's id, a task may return a job that is to follow it.
-Task = Callable[[Job, str], Job | None]
+Task = Callable[[Job, str], None]  # it is given the job and its workflow's id
 
 
 class Workflows:
@@ -65,8 +64,8 @@ class Workflows:
             job, workflow_id = Job(*fields), cast(str, DBOS.workflow_id)
             self._running.add(workflow_id)
             try:
-                if following := DBOS.run_step({"name": "task"}, tasks[job.task], job, workflow_id):
-                    _enqueue_or_move(Job(*following))
+                if task := tasks.get(job.task):  # an earlier release had others
+                    DBOS.run_step({"name": "task"}, task, job, workflow_id)
             finally:
                 self._running.discard(workflow_id)
 
@@ -89,8 +88,18 @@ class Workflows:
 
     def enqueue(self, job: Job) -> str | None:
         """Returns the new workflow's id, or None if a job with the same key is alive."""
+        options: EnqueueOptions = {
+            "workflow_name": "job",
+            "app_version": _VERSION,
+            "queue_name": job.queue,
+            "deduplication_id": job_key(job.task, job.subject),
+            "queue_partition_key": str(job.repository_id),
+            "priority": job.priority,
+        }
+        if job.delay:
+            options["delay_seconds"] = job.delay
         with suppress(dbos_errors.DBOSQueueDeduplicatedError):
-            return DBOS.enqueue_workflow_with_options(_options(job), *job).workflow_id
+            return DBOS.enqueue_workflow_with_options(options, *job).workflow_id
         return None
 
     def wake(self) -> None:
@@ -141,28 +150,6 @@ class Workflows:
 
 def _list(**filters: Any) -> list[Any]:
     return DBOS.list_workflows(load_input=False, load_output=False, **filters)
-
-
-def _options(job: Job) -> EnqueueOptions:
-    options: EnqueueOptions = {
-        "workflow_name": "job",
-        "app_version": _VERSION,
-        "queue_name": job.queue,
-        "deduplication_id": job_key(job.task, job.subject),
-        "queue_partition_key": str(job.repository_id),
-        "priority": job.priority,
-    }
-    if job.delay:
-        options["delay_seconds"] = job.delay
-    return options
-
-
-def _enqueue_or_move(job: Job) -> None:
-    """If the same job is already delayed, it gets the new delay."""
-    options = _options(job)
-    options["duplication_policy"] = "return-existing"
-    handle = DBOS.enqueue_workflow_with_options(options, *job)
-    DBOS.set_workflow_delay(handle.workflow_id, delay_seconds=job.delay)
 
 
 def _config(context: Context, worker_id: str) -> DBOSConfig:

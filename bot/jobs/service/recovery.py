@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bot.jobs.context import Context
-from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE
+from bot.jobs.service.dispatch import RUN, TRIAGE
 from bot.jobs.service.queues import DEVICES, Workflows, job_key
 from bot.logs import log
 from bot.store import inbox, run_queue, workers
@@ -42,11 +42,7 @@ def resend_lost_jobs(context: Context, workflows: Workflows) -> None:
     if not (deliveries or runs):
         return
     alive = workflows.alive()
-    lost_deliveries = [
-        delivery_id
-        for delivery_id, issue_id in deliveries.items()
-        if alive.isdisjoint({job_key(TRIAGE, issue_id), job_key(RETRY, issue_id)})
-    ]
+    lost_deliveries = [one for one, issue_id in deliveries.items() if job_key(TRIAGE, issue_id) not in alive]
     lost_runs = {run_id: sent_as for run_id, sent_as in runs.items() if job_key(RUN, run_id) not in alive}
     if lost_deliveries or lost_runs:
         with context.database.writing(lock="runs") as session:

@@ -1,6 +1,7 @@
 """One process's share of the work: it dispatches jobs to DBOS, and does those that DBOS gives it.
 
-Waiting is a delayed job: a step's own retries would hold a slot for hours, and cron has no period in seconds.
+A job that has to wait ends, and its rows say when they are due: a step's own retries would hold a slot for hours.
+A periodic task is a delayed job, since cron has no period in seconds.
 """
 
 import threading
@@ -21,13 +22,13 @@ from bot.jobs.runs.repro_job import RunJob
 from bot.jobs.service import recovery
 from bot.jobs.service.capacity import slots_for
 from bot.jobs.service.catch_up import catch_up
-from bot.jobs.service.dispatch import RETRY, RUN, TRIAGE, dispatch_issues, dispatch_runs
+from bot.jobs.service.dispatch import RUN, TRIAGE, dispatch_issues, dispatch_runs
 from bot.jobs.service.identity import worker_id
 from bot.jobs.service.queues import DEVICES, ISSUES, LEARNING, Job, Task, Workflows, job_key
 from bot.jobs.service.spare import Spare
 from bot.logs import log
 from bot.repro.lab import Lab
-from bot.store import future_dates, inbox, retention, run_queue, workers
+from bot.store import future_dates, retention, run_queue, workers
 from bot.store.dashboard import listings
 from bot.store.database import DatabaseError
 from bot.store.tables import WorkerRow
@@ -73,7 +74,7 @@ class Worker:
         self._beat()
         recovery.resume_runs(context, self.queues)
         self._repeat(self._beat, beat_seconds, self._closed)
-        tasks: dict[str, Task] = {TRIAGE: self._triage, RETRY: self._retry, RUN: self._run}
+        tasks: dict[str, Task] = {TRIAGE: self._triage, RUN: self._run}
         tasks |= dict.fromkeys(self._periodic, self._do_periodic)
         self._workflows = Workflows(context, self.id, self._shared_slots(), tasks)
         self._schedule(at_once=True)
@@ -126,15 +127,8 @@ class Worker:
         if any_delivery or any_run or self._pause < _IDLE_PAUSE_SECONDS:
             self._workflows.wake()
 
-    def _triage(self, job: Job, _workflow_id: str) -> Job | None:
-        delay = run_issue_job(self._context, job.subject)
-        self.nudge()
-        return None if delay is None else job._replace(task=RETRY, priority=1, delay=delay)
-
-    def _retry(self, job: Job, _workflow_id: str) -> None:
-        """The delay is a job of its own, so that a new delivery on the issue need not wait for it."""
-        with self._context.database.writing() as session:
-            inbox.end_delay(session, job.subject)
+    def _triage(self, job: Job, _workflow_id: str) -> None:
+        run_issue_job(self._context, job.subject)
         self.nudge()
 
     def _run(self, job: Job, workflow_id: str) -> None:
@@ -153,7 +147,7 @@ class Worker:
         """Gives each periodic task a delayed job, unless it has one."""
         if ISSUES in self.queues:
             periods = {task: seconds for task, (*_, seconds) in self._periodic.items()}
-            self._workflows.end_delays_beyond(periods | {RETRY: future_dates.LONGEST_WAIT_SECONDS})
+            self._workflows.end_delays_beyond(periods)
             alive = self._workflows.alive(ISSUES) | self._workflows.alive(LEARNING)
             for task, (queue, _, seconds) in self._periodic.items():
                 if job_key(task, 0) not in alive:
