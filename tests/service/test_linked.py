@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.triage import reading
 from tests.support import samples
 from tests.support.github import FakeGitHub
 from tests.support.github_routes import Answer
@@ -92,6 +93,16 @@ def test_it_is_fetched_again_only_on_a_command(bot, github, repo):
     issue.comment("/retriage", "ana")
     bot.settle()
     assert "-2" in code(queued(bot, issue)[-1])
+
+
+def test_a_report_is_read_once_when_its_script_is_stored(bot, github, repo, monkeypatch):
+    github.gists[GIST] = {"a.py": SCRIPT}
+    issue = report(bot, repo, GIST_URL)
+    readings, read = [], reading.read_report
+    monkeypatch.setattr(reading, "read_report", lambda *given: readings.append(read(*given)) or readings[-1])
+    issue.comment("Any news?", "reporter")
+    bot.settle()
+    assert [one.script.origin for one in readings] == [GIST_URL]
 
 
 @pytest.mark.parametrize(("hours", "runs"), [(1, 1), (12, 0)])

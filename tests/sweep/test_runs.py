@@ -1,8 +1,10 @@
 import threading
 
 import pytest
+from rich.console import Console
 
-from bot.cli._sweep_view import seconds_left
+from bot.cli._sweep_view import seconds_left, show_summary
+from bot.jobs.sweep.summary import Item, Summary
 from bot.repro.lab import Lab
 from tests.repro import toy
 from tests.support.processes import Process, wait_for
@@ -113,6 +115,11 @@ def test_a_version_that_does_not_exist_stops_the_sweep_at_once(reprobot, export,
         "sweep", export(numbered(toy_crash("toy.always()"))), "--runtime", "toy", "--versions", "9.9"
     )
     assert (outcome.code, ran) == (2, []) and "9.9" in outcome.err
+
+
+def test_an_unchanged_issue_is_listed_with_its_title(capsys):
+    show_summary(Console(), Summary(unchanged=[Item(7, "Odd sums")]), "acme/toy", ran=True)
+    assert "Unchanged since the reported release: 1\n  #7  Odd sums" in capsys.readouterr().out
 
 
 def test_the_time_left_does_not_count_the_first_install_again():
