@@ -42,7 +42,11 @@ def project_of_reports(texts: Iterable[str], repository: str | None, settings: S
     named = by_module([repository.rpartition("/")[2]] if repository else [])
     common = [module for module, count in used.most_common(5) if 2 * count >= len(imports)]
     for name in [*(named[module] for module in named if module in used), *common]:
-        if repository and (profile := _profile(name, settings)) and (profile.repository or "").lower() == repository.lower():
+        if (
+            repository
+            and (profile := _profile(name, settings))
+            and (profile.repository or "").lower() == repository.lower()
+        ):
             return profile.name
     leading = [module for module in common if module not in _HELPERS] or common
     if not used:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.learning.model import Model, Target, Tally
+from bot.learning.model import Model, Tally, Target
 
 
 def results_of(model: Model, precision: float) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from bot.learning import ridge
 from bot.learning.examples import LEAST_ISSUES, Example
 from bot.learning.families import find_families, is_left_to_people
 from bot.learning.features import PARTS, Floats, Vocabulary, parts_of
-from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Target, Tally, confidences, evidence
+from bot.learning.model import WEIGHT_STEP, Group, Model, Names, Summary, Tally, Target, confidences, evidence
 
 _MOST_ISSUES = 8000  # for one family: memory grows with the square of this
 _MOST_TESTED = 1500  # of the newest issues, on which a model is tested

@@ -70,9 +70,7 @@ def vocabulary(session: Session, repository_id: int, *, to_change: bool = False)
     if repository_id not in held:
         row = session.get(VocabularyRow, repository_id)
         held[repository_id] = (
-            Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32).copy())
-            if row
-            else Vocabulary()
+            Vocabulary(row.issues, np.frombuffer(row.frequencies, np.int32).copy()) if row else Vocabulary()
         )
     if to_change and not session.info.get("saves vocabularies"):
         session.info["saves vocabularies"] = True

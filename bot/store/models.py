@@ -53,7 +53,15 @@ def load(session: Session, repository_id: int) -> Model | None:
 
 def save(session: Session, repository_id: int, arrays: bytes | None, due_at: datetime) -> None:
     digest = hashlib.sha256(arrays).hexdigest() if arrays else None
-    upsert(session, ModelRow, {"repository_id": repository_id}, format=FORMAT, due_at=due_at, digest=digest, arrays=arrays)
+    upsert(
+        session,
+        ModelRow,
+        {"repository_id": repository_id},
+        format=FORMAT,
+        due_at=due_at,
+        digest=digest,
+        arrays=arrays,
+    )
 
 
 def postpone(session: Session, repository_id: int, due_at: datetime) -> None:

@@ -46,17 +46,17 @@ def ask(
         if alike and published and run.state in UNFINISHED:
             _supersede(session, run, request)
     asked = RunRow(
-            issue_id=issue.id,
-            repository_id=issue.repository_id,
-            key=request.key,
-            kind=request.kind,
-            device=request.device,
-            asker=(request.requested_by or issue.author).lower() if published else "",
-            request=asdict(request),
-            work=work,
-            state="awaiting-approval" if request.needs_approval else "queued",
-            published=published,
-        )
+        issue_id=issue.id,
+        repository_id=issue.repository_id,
+        key=request.key,
+        kind=request.kind,
+        device=request.device,
+        asker=(request.requested_by or issue.author).lower() if published else "",
+        request=asdict(request),
+        work=work,
+        state="awaiting-approval" if request.needs_approval else "queued",
+        published=published,
+    )
     session.add(asked)
     session.flush()
     if published and (request.needs_approval or earlier):

@@ -51,7 +51,9 @@ def person_served(context: Context, session: Session, issue: IssueRow) -> str | 
     return issue.author
 
 
-def apply(context: Context, issue: IssueRow, writer: IssueWriter, thread: Thread, actions: Sequence[Action]) -> list[Action]:
+def apply(
+    context: Context, issue: IssueRow, writer: IssueWriter, thread: Thread, actions: Sequence[Action]
+) -> list[Action]:
     """Returns the actions that GitHub took. One that it refuses does not hold up the others."""
     taken: list[Action] = []
     refusals: list[Refused] = []
@@ -107,7 +109,9 @@ def _reserve(context: Context, issue: IssueRow, batch: Sequence[Action]) -> list
                 raise NotYet("It has become a security report meanwhile.", clock.now())
             person = person_served(context, session, stored)
             wait_for_budget(context, session, issue, person)
-            if (pause := budget.seconds_to_keep_pace(session, account, context.limits.writes_per_minute)) <= 0:
+            if (
+                pause := budget.seconds_to_keep_pace(session, account, context.limits.writes_per_minute)
+            ) <= 0:
                 budget.count_write(session, account, person)
                 return action_log.record(session, issue.id, batch)
         time.sleep(pause)

@@ -97,7 +97,9 @@ class _Triage:
         """Stores the Plan and queues its runs, so neither waits for the write budget."""
         context, issue = self.context, self.issue
         facts = with_stored(context, facts, issue, self.log, reader)
-        case = linked.open_with_links(context, issue, facts, config_in_force(context, issue.repository), reader)
+        case = linked.open_with_links(
+            context, issue, facts, config_in_force(context, issue.repository), reader
+        )
         verdict = case.results.verdict
         failure = verdict.newest_failure if verdict else None
         similar.take_in(context, issue, case.report, failure)
@@ -132,7 +134,9 @@ class _Triage:
             wake_fixing_pulls(session, row)
         orders.refuse(session, self.open_orders, plan)
         # An order for a run needs no write, so a dry run does not keep it open.
-        orders.close(session, [one for one in self.open_orders if not plan.actions or orders.is_for_a_run(one)])
+        orders.close(
+            session, [one for one in self.open_orders if not plan.actions or orders.is_for_a_run(one)]
+        )
 
     def _is_told_to_apply(self, plan: Plan) -> bool:
         # An Apply does not cover what someone has commanded since.
@@ -157,9 +161,13 @@ class _Triage:
             row.assignees = _after(row.assignees, taken, "assign", "unassign")
             if any(action.kind == "close" for action in taken):
                 row.open = False
-                if not self.context.standalone:  # an App's own webhook starts no triage, and the watch needs one
+                if (
+                    not self.context.standalone
+                ):  # an App's own webhook starts no triage, and the watch needs one
                     inbox.wake(session, row, "closed")
-            issues.save_plan(session, row, plan, case.results.standing, pending=len(allowed) < len(plan.actions))
+            issues.save_plan(
+                session, row, plan, case.results.standing, pending=len(allowed) < len(plan.actions)
+            )
             is_missed = any(action.rule == COMMAND_RULE and action not in taken for action in allowed)
             orders.close(session, self.open_orders, orders.NOT_TAKEN if is_missed else None)
 

@@ -67,9 +67,7 @@ def run_issue_job(context: Context, issue_id: int) -> None:
             metrics.DELIVERY_SECONDS.observe((clock.now() - due[0].received_at).total_seconds())
 
 
-def _wait_for_limits(
-    context: Context, issue: IssueRow, deliveries: Sequence[DeliveryRow]
-) -> None:
+def _wait_for_limits(context: Context, issue: IssueRow, deliveries: Sequence[DeliveryRow]) -> None:
     with context.database.reading() as session:
         if until := budget.paused_until(session, context.budget_name(issue.repository)):
             raise NotYet("Waiting for GitHub's rate limit to end.", until)

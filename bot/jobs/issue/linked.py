@@ -58,7 +58,9 @@ def open_with_links(
         with context.database.writing() as session:
             session.get_one(IssueRow, issue.id).linked = issue.linked
     scripts = tuple(entry.linked for entry in current.values())
-    return case if scripts == facts.linked else open_case(replace(facts, linked=scripts), config, case.profile)
+    return (
+        case if scripts == facts.linked else open_case(replace(facts, linked=scripts), config, case.profile)
+    )
 
 
 def next_fetch(issue: IssueRow) -> datetime | None:

@@ -153,7 +153,9 @@ def _check(context: Context, repository: RepositoryRow, text: str | None) -> Non
 
 def config_in_force(context: Context, repository: RepositoryRow) -> Config:
     text = context.config_text if context.config else repository.config_text
-    config = load_for_project(text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.project)
+    config = load_for_project(
+        text, CONFIG_PATH, context.settings.runtimes, context.runtime, repository.project
+    )
     if context.gpu_runs:
         return config
     return config.model_copy(update={"repro": config.repro.model_copy(update={"gpu": "never"})})

@@ -71,7 +71,9 @@ def request_run(
     with context.database.writing(lock="runs") as session:
         if sum(run.state in runs.UNFINISHED for run in runs.of_issue(session, issue.id)) >= MAX_UNFINISHED:
             raise TooManyRuns(f"This issue has {MAX_UNFINISHED} unfinished runs. Wait for one to end.")
-        return runs.ask(session, session.get_one(IssueRow, issue.id), request, work.model_dump(mode="json")).id
+        return runs.ask(
+            session, session.get_one(IssueRow, issue.id), request, work.model_dump(mode="json")
+        ).id
 
 
 def _stored_report(context: Context, issue: IssueRow, config: Config) -> Report:

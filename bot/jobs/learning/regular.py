@@ -89,6 +89,8 @@ def _in_a_process(arguments: tuple[object, ...], stopping: IsCancelled) -> bytes
             process.join()
 
 
-def _train(sender: Connection, past: Sequence[PastIssue], files: dict[str, Any], config: Config, profile: Profile) -> None:
+def _train(
+    sender: Connection, past: Sequence[PastIssue], files: dict[str, Any], config: Config, profile: Profile
+) -> None:
     model = learn(past, facts_for_learning(files), config, profile)
     sender.send_bytes(model.to_bytes() if model else b"")

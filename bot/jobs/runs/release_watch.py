@@ -47,7 +47,10 @@ def watch(
 
 
 def _rerun_if_due(
-    context: Context, issue_id: int, builds_of: Callable[[str], tuple[str, ...]], merged_until: Callable[[str, str], datetime]
+    context: Context,
+    issue_id: int,
+    builds_of: Callable[[str], tuple[str, ...]],
+    merged_until: Callable[[str, str], datetime],
 ) -> None:
     with context.database.reading() as session:
         issue = session.get(IssueRow, issue_id)
