@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from bot.settings import Settings
 
 HOW_TO_NAME_IT = "Name it as you would to pip, with --runtime, or with `runtime:` in the config."
 _HELPERS = ("pandas", "matplotlib", "scipy", "numpy", "pytest")  # any library's scripts use them
+_STRAY_SHARE = 0.01  # so few reports with an import say nothing of a tracker's library
 
 
 def project_of_repository(full_name: str, packaged: str | None, settings: Settings) -> str | None:
@@ -35,8 +36,8 @@ def project_of_checkout(folder: Path) -> str | None:
     return packaged_name(lambda name: read_text(folder / name) if (folder / name).is_file() else None)
 
 
-def project_of_reports(texts: Iterable[str], repository: str | None, settings: Settings) -> str | None:
-    """Gives the library that most of them import, or None if none imports any. Raises `InputError` if it is unclear."""
+def project_of_reports(texts: Sequence[str], repository: str | None, settings: Settings) -> str | None:
+    """Gives the library that most of them import, or None if hardly any imports one. Raises `InputError` if unclear."""
     imports = [modules for text in texts if (modules := imported_in(text))]
     used = Counter(module for modules in imports for module in sorted(modules))
     named = by_module([repository.rpartition("/")[2]] if repository else [])
@@ -56,6 +57,8 @@ def project_of_reports(texts: Iterable[str], repository: str | None, settings: S
         is_written = profile and is_whole_profile(profile.name, settings.runtimes)
         if profile and (is_written or not (repository and profile.repository)):
             return profile.name
+    if len(imports) < _STRAY_SHARE * len(texts):
+        return None
     counts = ", ".join(f"{module[:40]} ({count})" for module, count in used.most_common(3))
     raise InputError(
         f"It is unclear which library these reports are about. They import {counts}. {HOW_TO_NAME_IT}"

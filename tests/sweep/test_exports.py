@@ -4,8 +4,10 @@ import pytest
 from sqlalchemy import select
 
 from bot.errors import InputError
+from bot.jobs.projects import project_of_reports
 from bot.jobs.sweep.export import read_export
 from bot.jobs.sweep.running import Runner
+from bot.settings import Settings
 from bot.store.tables import IssueRow
 from tests.support import samples
 from tests.sweep.backlogs import OTHERS, issue, numbered
@@ -181,3 +183,8 @@ def test_exports_never_mix(reprobot, export):
     assert (first[2]["repository"], first[2]["similar"]) == ("_exports/issues", [1])
     assert (second[2]["repository"], second[2]["similar"]) == ("_exports/issues-2", [])
     assert sweep([OTHERS[0], OTHERS[0]], "a/issues.jsonl") == first
+
+
+def test_a_stray_import_in_a_large_backlog_does_not_stop_its_sweep():
+    texts = ["```\nimport beads\nimport sheets\n```", *["The window flickers."] * 200]
+    assert project_of_reports(texts, None, Settings(_env_file=None)) is None

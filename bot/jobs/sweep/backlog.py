@@ -97,7 +97,7 @@ def settle_project(
         if not project:
             homes = Counter(found[1] for issue in listed if (found := _ISSUE_ADDRESS.search(issue.html_url)))
             home = max(homes, key=homes.__getitem__, default=None)
-            project = project_of_reports((issue.body or "" for issue in listed), home, context.settings)
+            project = project_of_reports([issue.body or "" for issue in listed], home, context.settings)
         say(
             f"Taking these for reports on {project}. --runtime names another library."
             if project
