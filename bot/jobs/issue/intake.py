@@ -2,9 +2,8 @@
 
 from pydantic import ValidationError
 
-from bot.github.records import comment_of
+from bot.github.records import comment_of, issue_of
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
-from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.repository_state import config_in_force, note_change
@@ -22,19 +21,21 @@ ADOPTING_ACTIONS = {"opened", "reopened", "edited", "ready_for_review"}
 
 
 def sort_new_deliveries(context: Context) -> int:
-    """Returns how many were read. One that cannot be is set aside, and holds up no other."""
+    """Reads them, and ends the delays that are over. Returns how many were read.
+
+    One that cannot be read is set aside, and holds up no other.
+    """
     with context.database.reading() as session:
-        if not inbox.has_new(session):
+        if not inbox.has_new_or_due(session):
             return 0
     with context.database.writing(lock="intake") as session:
+        inbox.end_delays(session)
         deliveries = inbox.oldest_new(session, _BATCH)
         for delivery in deliveries:
             try:
                 with session.begin_nested():
                     if delivery.event in _READ_EVENTS:
-                        _sort(
-                            context, session, delivery, Payload.model_validate_json(delivery.payload or b"")
-                        )
+                        _sort(context, session, delivery)
                     delivery.state, delivery.payload = "waiting" if delivery.issue_id else "done", None
             except DatabaseUnavailable:
                 raise
@@ -53,7 +54,8 @@ def _set_aside(delivery: DeliveryRow, error: Exception) -> None:
     log.warning("delivery set aside", extra={"delivery": delivery.guid, "cause": cause})
 
 
-def _sort(context: Context, session: Session, delivery: DeliveryRow, payload: Payload) -> None:
+def _sort(context: Context, session: Session, delivery: DeliveryRow) -> None:
+    payload = Payload.model_validate_json(delivery.payload or b"")
     if delivery.event.startswith("installation"):
         _note_installation(context, session, payload)
     elif payload.repository and not context.settings.allows(payload.repository.full_name):
@@ -149,12 +151,8 @@ def remember_issue(
         commands_since=repository.first_seen_at,
     )
     row.title, row.body, row.author, row.url = issue.title, issue.body, issue.author, data.html_url
-    row.is_pull_request, row.draft, row.open, row.locked = (
-        issue.is_pull_request,
-        issue.draft,
-        issue.open,
-        issue.locked,
-    )
+    row.is_pull_request, row.draft = issue.is_pull_request, issue.draft
+    row.open, row.locked = issue.open, issue.locked
     row.labels, row.assignees = list(issue.labels), list(issue.assignees)
     row.created_at, row.updated_at = data.created_at, data.updated_at
     session.add(row)
