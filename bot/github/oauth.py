@@ -1,8 +1,10 @@
 """Learns who someone is from GitHub's web flow. Their token is used once, and never stored."""
 
+import base64
+import hashlib
+from urllib.parse import urlencode
+
 import httpx
-from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
-from authlib.oauth2.rfc7636 import create_s256_code_challenge
 
 from bot.deadline import within
 from bot.github.client import Client
@@ -12,16 +14,16 @@ from bot.settings import Settings
 
 
 def authorization_url(settings: Settings, redirect_uri: str, state: str, verifier: str) -> str:
-    url: str = prepare_grant_uri(
-        f"{settings.github_site}/login/oauth/authorize",
-        str(settings.client_id),
-        "code",
-        redirect_uri,
-        state=state,
-        code_challenge=create_s256_code_challenge(verifier),
-        code_challenge_method="S256",
-    )
-    return url
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")  # RFC 7636
+    query = {
+        "response_type": "code",
+        "client_id": settings.client_id,
+        "redirect_uri": redirect_uri,
+        "state": state,
+        "code_challenge": challenge,
+        "code_challenge_method": "S256",
+    }
+    return f"{settings.github_site}/login/oauth/authorize?{urlencode(query)}"
 
 
 def login_for(settings: Settings, transport: Transport, redirect_uri: str, code: str, verifier: str) -> str:
