@@ -71,21 +71,13 @@ _CONSTANTS = {
 
 # For constants that have no comment of their own.
 _NOTES = {
-    "config.yaml_text.MAX_CHARACTERS": "In one file.",
-    "config.yaml_text.MAX_DEPTH": "Of nested lists and mappings.",
-    "config.patterns.MAX_PATTERN_LENGTH": "Characters in one regular expression.",
-    "config.schema.MAX_PATTERNS": "In one config, the built-in ones included.",
-    "config.schema.MAX_KEYWORDS": "In one config, the built-in ones included.",
-    "config.schema.MAX_READING_CHARACTERS": "In a config's `reading`.",
     "claims.statement.LONGEST_STATEMENT": "Characters after `/expect`.",
     "repro.lab._MOST_REPAIRS": "That are tried on one script.",
-    "web.webhook._READ_SECONDS": "For a delivery's body to arrive.",
     "jobs.context._LONGEST_PAUSE_SECONDS": "Between two tries of a job.",
     "jobs.service.catch_up._REDELIVERY_WINDOW": "An older failed delivery is not asked for again.",
     "store.retention._KEEP_FAILED_DAYS": "For a delivery that failed.",
     "store.sign_ins.LINK_SECONDS": "For which a one-time link works.",
     "store.sign_ins.SESSION_SECONDS": "From signing in.",
-    "web.viewer.RECHECK_SECONDS": "After which GitHub is asked for a role again.",
 }
 
 

@@ -1,4 +1,8 @@
+import re
+
 from pydantic import BaseModel, ConfigDict
+
+Patterns = tuple[re.Pattern[str], ...]
 
 
 class Section(BaseModel):

@@ -4,8 +4,7 @@ from functools import cached_property
 
 from pydantic import Field
 
-from bot.config.base import Section
-from bot.config.running import Patterns
+from bot.config.base import Patterns, Section
 
 _REFERENCES = ("expected", "reference", "ref", "correct", "want", "numpy", "np", "scipy", "mpmath", "eager")
 _SUBJECTS = ("actual", "got", "compiled", "jit", "jitted", "graph")

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -68,10 +69,7 @@ def merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def merge_layers(layers: Iterable[Layer]) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for layer in layers:
-        data = merge(data, layer.data)
-    return data
+    return reduce(merge, (layer.data for layer in layers), {})
 
 
 def locate(layers: Sequence[Layer], path: Sequence[Key], *, key: bool = False) -> str:

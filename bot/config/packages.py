@@ -1,6 +1,5 @@
 """The part of a runtime's profile that says what is installed, and from where."""
 
-import re
 from typing import Annotated, Literal
 
 from packaging.requirements import Requirement
@@ -8,7 +7,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, Field
 
-from bot.config.base import Section
+from bot.config.base import Patterns, Section
 
 Versions = Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))]
 Dependency = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
@@ -42,7 +41,7 @@ class Packages(Section):
     """Always installed beside the runtime."""
     allowed: dict[str, str] = Field(default_factory=dict)
     """What a script may import besides, as `module: distribution`. Nothing else is ever installed."""
-    implied: dict[str, tuple[re.Pattern[str], ...]] = Field(default_factory=dict)
+    implied: dict[str, Patterns] = Field(default_factory=dict)
     """For a distribution, what in a script needs it without importing it."""
     same_series: tuple[Name, ...] = ()
     """Allowed distributions whose first two numbers must be the runtime's."""

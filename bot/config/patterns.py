@@ -7,7 +7,7 @@ from typing import Any
 
 import re2
 
-MAX_PATTERN_LENGTH = 2000
+MAX_PATTERN_LENGTH = 2000  # characters in one regular expression
 _GLOBS_IN_A_SET = 100  # keeps each automaton inside RE2's memory budget
 _SMALL_PATTERN_BYTES = 200_000  # what one pattern of a config may compile to: a few milliseconds' work
 _GLOB_PARTS = re.compile(r"\\.|\*+|.", re.DOTALL)

@@ -1,14 +1,10 @@
 """The part of a runtime's profile that says how to install and run it."""
 
-import re
-
 from pydantic import Field
 
-from bot.config.base import Section
+from bot.config.base import Patterns, Section
 from bot.config.packages import Packages
 from bot.config.stacks import Stacks
-
-Patterns = tuple[re.Pattern[str], ...]
 
 
 class Native(Section):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from bot.config.legacy import LegacyKeys
 from bot.config.patterns import compile_pattern, keyword_source, utf8
-from bot.config.reading import Reading
+from bot.config.reading import Kind, Reading, System
 from bot.config.values import (
     MAX_ITEMS,
     ConfigSection,
@@ -25,9 +25,9 @@ from bot.config.values import (
 )
 
 CONFIG_PATH = ".github/bot_config.yml"
-MAX_PATTERNS = 500
-MAX_KEYWORDS = 5000
-MAX_READING_CHARACTERS = 30_000
+MAX_PATTERNS = 500  # in one config, the built-in ones included
+MAX_KEYWORDS = 5000  # in one config, the built-in ones included
+MAX_READING_CHARACTERS = 30_000  # in a config's `reading`
 
 ClaimWords = Literal[
     "exception",
@@ -129,11 +129,9 @@ class Absence(ConfigSection):
 
 
 class Labels(ConfigSection):
-    kind: dict[Literal["bug", "build/install", "performance", "support", "feature", "docs"], Many[Label]] = (
-        Field(default={})
-    )
+    kind: dict[Kind, Many[Label]] = Field(default={})
     """Spellings of the label for each kind of issue."""
-    os: dict[Literal["linux", "windows", "wsl", "macos", "android", "ios"], Many[Label]] = Field(default={})
+    os: dict[System, Many[Label]] = Field(default={})
     """Spellings of the label for each operating system."""
     version: Many[Label] = ()
     """Spellings of the label for a release. `{version}` stands for its first two numbers."""

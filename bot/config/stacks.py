@@ -1,12 +1,8 @@
 """The part of a runtime's profile that says how to read a crash's native stack."""
 
-import re
-
 from pydantic import Field
 
-from bot.config.base import Section
-
-Patterns = tuple[re.Pattern[str], ...]
+from bot.config.base import Patterns, Section
 
 
 class Stacks(Section):

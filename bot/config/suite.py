@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints
 
 from bot import resources
 from bot.config.base import Section
+from bot.config.packages import Versions
 from bot.config.schema import Signs
 from bot.config.values import Keyword, Many, Name, PathGlob, Regex
 
@@ -25,10 +26,6 @@ def _not_reserved(name: str) -> str:
     if name == REGRESSIONS:
         raise ValueError(f"{name!r} is the area of stored crashes")
     return name
-
-
-def _specifier(text: str) -> str:
-    return str(SpecifierSet(text))
 
 
 Module = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$"), AfterValidator(_shipped)]
@@ -62,7 +59,7 @@ class KnownBug(Section):
     """What the runtime does wrong."""
     outcome: Literal["crashed", "failed"] = "crashed"
     """How the test ends because of it. Any other failure is not excused."""
-    versions: Annotated[str, AfterValidator(_specifier)] = ""
+    versions: Versions = ""
     """The releases that have it, such as `<2.17`. By default, all."""
 
     def is_in(self, version: str) -> bool:

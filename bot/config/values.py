@@ -40,12 +40,8 @@ def _login(text: str) -> str:
     if TEAM.fullmatch(login):
         raise ValueError(f"{text!r} is a team, and GitHub assigns only people")
     if not LOGIN.fullmatch(login):
-        hint = (
-            ". Write several as a list, each on a line that starts with '- '"
-            if re.search("[ ,]", login)
-            else ""
-        )
-        raise ValueError(f"{text[:100]!r} is not a GitHub login{hint}")
+        hint = ". Write several as a list, each on a line that starts with '- '"
+        raise ValueError(f"{text[:100]!r} is not a GitHub login{hint if re.search('[ ,]', login) else ''}")
     return login
 
 

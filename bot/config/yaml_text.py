@@ -8,8 +8,8 @@ from yaml import CSafeLoader, MappingNode, Node, ScalarNode, SequenceNode
 
 from bot.errors import InputError
 
-MAX_CHARACTERS = 1_000_000
-MAX_DEPTH = 50
+MAX_CHARACTERS = 1_000_000  # in one file
+MAX_DEPTH = 50  # of nested lists and mappings
 MAX_VALUES = 100_000  # with every alias written out
 _MAX_EXPANDED_CHARACTERS = 4 * MAX_CHARACTERS
 _MAX_NUMBER_LENGTH = 100  # YAML's base-60 numbers take quadratic time to read

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from fastapi import HTTPException
+
 from bot import clock
 from bot.errors import InputError
 from bot.github.faults import AccessLost, GitHubFault
@@ -21,7 +23,7 @@ from bot.triage.commands.requests import MAINTAINER
 from bot.triage.facts import Role, at_least
 
 OPERATOR = "the operator"  # no login has a space
-RECHECK_SECONDS = 300
+RECHECK_SECONDS = 300  # after which GitHub is asked for a role again
 RETRY_SECONDS = 30  # for a role that GitHub has not confirmed
 TRUST_SECONDS = 900  # how long a role outlasts GitHub's silence
 
@@ -57,6 +59,15 @@ class Viewer:
         by_claim = sorted(self.repositories, key=lambda one: (one.active, one.id))
         names = {one.full_name.lower(): one.id for one in by_claim}
         return Scope(self._with(MAINTAINER), self._with("write") | owned, self.login is None, names)
+
+    def scope_in(self, repo: str) -> Scope:
+        """Narrows the scope to a page's `?repo=`, unless that is empty."""
+        if not repo:
+            return self.scope
+        repository_id = self.scope.names.get(repo.strip().lower())
+        if repository_id is None:
+            raise HTTPException(404, "There is no such repository, or your role does not let you see it.")
+        return self.scope.within(repository_id)
 
     @cached_property
     def operated(self) -> Scope:
@@ -110,12 +121,11 @@ def _ask(context: Context, repository: RepositoryRow, login: str) -> dict[str, o
             client = context.account.client(repository.installation_id)
             reader = RepositoryReader.find(client, repository.full_name, repository.github_id)
             role = role_of(client, reader.data.full_name, login)
+    except AccessLost:
+        pass
     except GitHubFault as fault:
-        if not isinstance(fault, AccessLost):
-            log.warning(
-                "cannot check a role", extra={"repository": repository.full_name, "cause": str(fault)}
-            )
-            return {}
+        log.warning("cannot check a role", extra={"repository": repository.full_name, "cause": str(fault)})
+        return {}
     return {
         "role": role,
         "owns_security": _owns_security(context, repository, login),

@@ -6,6 +6,7 @@ import re
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ValidationError
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -17,18 +18,13 @@ from bot.web.group_commit import GroupCommit
 
 BODY_LIMIT = 25 * 1024 * 1024  # GitHub sends nothing larger
 _UNVERIFIED_LIMIT = 8 * BODY_LIMIT  # bytes held at once for requests that anyone could have sent
-_READ_SECONDS = 30
+_READ_SECONDS = 30  # for a delivery's body to arrive
 _HEADER_VALUE = re.compile(r"[\w.:-]{1,100}", re.ASCII)
 _SIGNATURE = re.compile(r"sha256=[0-9a-f]{64}")
 
 
 class _AnyObject(BaseModel):
     """Checks JSON, and its depth, without building its values."""
-
-
-class _Refusal(Exception):
-    def __init__(self, status: int, detail: str) -> None:
-        self.status, self.detail = status, detail
 
 
 _TOO_LARGE = 413, "The body is larger than 25 MB."
@@ -44,25 +40,25 @@ class Webhook:
         try:
             await self._store(await self._verified(request))
             response = Response(b'{"status":"accepted"}', 202, media_type="application/json")
-        except _Refusal as refusal:
+        except HTTPException as refusal:
             # Closing the connection is what keeps the rest of a refused body unread.
-            response = JSONResponse({"detail": refusal.detail}, refusal.status, {"Connection": "close"})
+            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, {"Connection": "close"})
         metrics.WEBHOOKS.labels(response.status_code).inc()
         return response
 
     async def _verified(self, request: Request) -> Arrival:
         headers = request.headers
         if int(headers.get("content-length", 0)) > BODY_LIMIT:
-            raise _Refusal(*_TOO_LARGE)
+            raise HTTPException(*_TOO_LARGE)
         signature = headers.get("x-hub-signature-256", "")
         if not _SIGNATURE.fullmatch(signature):
-            raise _Refusal(*_BAD_SIGNATURE)
+            raise HTTPException(*_BAD_SIGNATURE)
         body = await self._read(request)
         if not hmac.compare_digest(signature[7:], hmac.new(self._secret, body, "sha256").hexdigest()):
-            raise _Refusal(*_BAD_SIGNATURE)
+            raise HTTPException(*_BAD_SIGNATURE)
         guid, event = headers.get("x-github-delivery", ""), headers.get("x-github-event", "")
         if not (_HEADER_VALUE.fullmatch(guid) and _HEADER_VALUE.fullmatch(event)):
-            raise _Refusal(400, "X-GitHub-Delivery or X-GitHub-Event is missing or malformed.")
+            raise HTTPException(400, "X-GitHub-Delivery or X-GitHub-Event is missing or malformed.")
         return Arrival(guid, event, _payload(body, headers.get("content-type", "")))
 
     async def _read(self, request: Request) -> bytes:
@@ -75,11 +71,11 @@ class Webhook:
                     size += len(chunk)
                     self._unverified_bytes += len(chunk)
                     if size > BODY_LIMIT:
-                        raise _Refusal(*_TOO_LARGE)
+                        raise HTTPException(*_TOO_LARGE)
                     if self._unverified_bytes > _UNVERIFIED_LIMIT:
-                        raise _Refusal(503, "Too many large bodies are arriving at once.")
+                        raise HTTPException(503, "Too many large bodies are arriving at once.")
         except (ClientDisconnect, TimeoutError):
-            raise _Refusal(408, "The body did not arrive whole.") from None
+            raise HTTPException(408, "The body did not arrive whole.") from None
         finally:
             self._unverified_bytes -= size
         return b"".join(chunks)
@@ -90,7 +86,7 @@ class Webhook:
         except (DatabaseError, TimeoutError) as error:
             cause = str(getattr(error, "orig", None) or type(error).__name__)
             log.error("cannot store a delivery", extra={"delivery": arrival.guid, "cause": cause})
-            raise _Refusal(503, "The delivery could not be stored. Send it again later.") from None
+            raise HTTPException(503, "The delivery could not be stored. Send it again later.") from None
 
 
 def _payload(body: bytes, content_type: str) -> bytes:
@@ -98,9 +94,9 @@ def _payload(body: bytes, content_type: str) -> bytes:
         try:
             body = dict(parse_qsl(body.decode(), max_num_fields=10))["payload"].encode()
         except (KeyError, ValueError):
-            raise _Refusal(400, "A form needs its JSON in the field `payload`.") from None
+            raise HTTPException(400, "A form needs its JSON in the field `payload`.") from None
     try:
         _AnyObject.model_validate_json(body)
     except ValidationError as error:
-        raise _Refusal(400, f"The payload is not a JSON object. {error.errors()[0]['msg']}.") from None
+        raise HTTPException(400, f"The payload is not a JSON object. {error.errors()[0]['msg']}.") from None
     return body
