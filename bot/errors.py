@@ -36,6 +36,10 @@ class Outage(BuildUnavailable):
         super().__init__("install-failed", message)
 
 
+class IncompleteBuild(InputError):
+    """The caller's own build lacks the runtime's module."""
+
+
 class NoSuchVersion(InputError):
     """The caller named a version that the package index does not have."""
 

@@ -8,7 +8,8 @@ import typer
 import yaml
 
 from bot.claims.statement import EXAMPLES
-from bot.cli import build_app, repro, sweep
+from bot.cli import build_app, sweep
+from bot.cli._exit_codes import OF_VERDICT
 from bot.comments.render import render
 from bot.errors import InputError, ReprobotError
 from docgen.keys import default_of
@@ -23,7 +24,7 @@ def command_line() -> Blocks:
     errors = [[str(one.exit_code), inspect.getdoc(one) or ""] for one in (ReprobotError, InputError)]
     interrupted = [str(sweep._INTERRUPTED), "`sweep` was interrupted."]
     yield table(["Code", "Meaning"], [["0", "The command did its job."], *errors, interrupted])
-    verdicts = ([f"`{verdict}`", str(code)] for verdict, code in repro._EXIT_CODES.items())
+    verdicts = ([f"`{verdict}`", str(code)] for verdict, code in OF_VERDICT.items())
     yield table(["Verdict", "Code of `repro --exit-code`"], verdicts)
     for name, command in group.commands.items():
         yield f"## `{name}`"

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot.builds.uv import Uv
-from bot.errors import InputError
+from bot.errors import IncompleteBuild, InputError
 
 # Minor versions of Python 3. The code that runs in the sandbox needs 3.8.
 MINORS = range(8, max(14, sys.version_info.minor + 1) + 1)
@@ -99,7 +99,7 @@ def inspect_python(python: Path, module: str, *, editable: bool = True) -> Inter
     checkouts = [folder for site in sites if editable for folder in _checkouts(site)]
     found = next(filter(None, (_module_in(folder, module) for folder in (*sites, *checkouts))), None)
     if found is None:
-        raise InputError(f"{executable} cannot import {module}. Install it there first.")
+        raise IncompleteBuild(f"{executable} cannot import {module}. Install it there first.")
     wanted = [prefix / part for prefix in (*own, *bases) for part in _PREFIX_PARTS]
     # Of a checkout, show its packages and not its `.env`.
     packages = [init.parent for folder in checkouts for init in folder.glob("*/__init__.py")]

@@ -24,18 +24,19 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option(
+    "--version", callback=_print_version, is_eager=True, help="Print the version.", metavar=""
+)
+
+
+def _reprobot(version: Annotated[bool, _VERSION] = False) -> None:
     """Triage GitHub issues, and run their bug reports on real releases."""
 
 
 def build_app(only: str | None = None) -> typer.Typer:
     """Loading just the command asked for keeps the service's libraries out of a quick command's start."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_options)
+    app.callback()(_reprobot)
     modules = {} if only == "--version" else _command_modules()
     for name in [only] if only in modules else modules:
         app.command(name)(importlib.import_module(modules[name]).command)

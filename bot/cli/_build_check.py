@@ -1,35 +1,27 @@
-"""What `check-fix` and `check-release` share: their options, their output and their exit codes."""
+"""What `check-fix` and `check-release` share: checking a build, and telling the results."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bot.builds.cache import wheel_build
-from bot.cli._output import out, print_json, progress
+from bot.cli._exit_codes import FAILS, NOT_JUDGED
+from bot.cli._output import out, print_json, progress, write_file
 from bot.comments import verdict as words
 from bot.comments.render import render
-from bot.errors import InputError, ReprobotError
+from bot.errors import InputError
 from bot.jobs.runs.build_check import Checked, Result, Subject, check_build
 from bot.repro.lab import Lab
 
-Wheel = Annotated[Path | None, typer.Option(help="The build to check, as a wheel.")]
-Python = Annotated[
-    Path | None,
-    typer.Option(help="The build to check, as an interpreter or virtual environment that has it."),
-]
 SummaryFile = Annotated[
     Path | None,
-    typer.Option(
-        "--summary", envvar="GITHUB_STEP_SUMMARY", help="Add the results, as Markdown, to this file."
-    ),
+    typer.Option(envvar="GITHUB_STEP_SUMMARY", help="Add the results, as Markdown, to this file."),
 ]
 
-FAILS, NOT_JUDGED = 1, 125  # as for `repro --exit-code`
 _COLOURS = {"passes": "green", "fails": "red", "not-judged": "yellow"}
 
 
@@ -40,17 +32,6 @@ def require_build(wheel: Path | None, python: Path | None) -> None:
         wheel_build(wheel)
     elif python and not os.path.exists(python):
         raise InputError(f"There is no Python at {python}.")
-
-
-@contextmanager
-def our_faults_are_not_judged() -> Iterator[None]:
-    """Exit code 1 must mean that the bug is there, and never that GitHub or the sandbox is not."""
-    try:
-        yield
-    except ReprobotError as error:
-        if error.exit_code == FAILS:
-            error.exit_code = NOT_JUDGED
-        raise
 
 
 def check_all(
@@ -83,9 +64,5 @@ def finish(results: list[Checked], names: Mapping[Result, str], if_none: str, su
     progress(total)
     if summary:
         text = render("build_check.md", total=total, results=results, names=names)
-        try:
-            with summary.open("a", encoding="utf-8") as file:
-                file.write(f"{text}\n")
-        except OSError as error:
-            raise InputError(f"Cannot write {summary}: {error.strerror}.") from None
+        write_file(summary, f"{text}\n", "a")
     raise typer.Exit(FAILS if counts["fails"] else NOT_JUDGED if counts["not-judged"] else 0)

@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated
 
-import typer
 from pydantic import ValidationError
 
 from bot import text_files
@@ -29,17 +27,6 @@ from bot.reports.read import report_from_script
 from bot.settings import Settings
 from bot.triage.case import open_case
 from bot.triage.facts import Comment, Facts, Issue, Repository
-
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", help="A bot_config.yml to lay over the defaults.")
-]
-Expect = Annotated[
-    str | None,
-    typer.Option(
-        metavar="STATEMENT", help="When the fault is gone, such as 'prints 4.0'. It beats the report's words."
-    ),
-]
-FormFiles = Annotated[list[Path] | None, typer.Option("--form", help="An issue form of the repository.")]
 
 MAX_FILE_BYTES = 25_000_000  # the largest payload that GitHub delivers
 _SCRIPT_SUFFIXES = {".py", ".c", ".cc", ".cpp", ".cxx"}

@@ -1,9 +1,6 @@
 """`--history`: a model for one command, learned from an export."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from bot.cli._output import progress
 from bot.config.profile import Profile
@@ -15,10 +12,6 @@ from bot.learning.model import Model
 from bot.triage.facts import Repository
 from bot.triage.history import PastIssue, learn
 
-HistoryFile = Annotated[
-    Path | None,
-    typer.Option("--history", metavar="EXPORT", help="Past issues to learn labels and owners from."),
-]
 TOO_LITTLE = f"Fewer than {LEAST_ISSUES} issues have labels, so nothing is learned and the rules stand."
 
 

@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from pathlib import Path
 
-import typer
 from rich.console import Console
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-DeviceOption = Annotated[Literal["cpu", "gpu"], typer.Option(help="Run on the CPU, or on an NVIDIA GPU.")]
+from bot.errors import InputError
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -28,3 +26,13 @@ def progress(message: str) -> None:
 
 def print_json(result: Mapping[str, object]) -> None:
     print(json.dumps(result), flush=True)
+
+
+def write_file(path: Path, text: str, mode: str = "w", *, make_folder: bool = False) -> None:
+    try:
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open(mode, encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -13,7 +13,7 @@ from bot.cli._output import err, printable, progress
 from bot.comments.verdict import explain
 from bot.jobs.sweep.summary import Item, Summary
 from bot.jobs.sweep.writing import Pending
-from bot.words import counted
+from bot.words import counted, duration
 
 Step = TypeVar("Step")
 
@@ -29,12 +29,6 @@ _ACTIONS = {
     "delete-comment": ("second copy of a comment to delete", "second copies of comments to delete"),
     "transfer": ("transfer", "transfers"),
 }
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def seconds_left(ends: Sequence[float], total: int) -> float:
@@ -75,7 +69,7 @@ class TerminalWatcher:
                 yield item
                 ends.append(time.monotonic())
                 left = seconds_left(ends, total)
-                status = f"{doing}: {done:,} of {total:,}, about {duration(left)} left"
+                status = f"{doing}: {done:,} of {total:,}, about {duration(max(left, 1))} left"
                 bar.update(task, completed=done, description=status)
                 if not self._bar and left and time.monotonic() - said >= _LINE_SECONDS:
                     progress(status)

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from bot.builds.libraries import find_profile
-from bot.cli._output import JsonFlag, err, out, print_json, printable
+from bot.cli._options import JsonFlag
+from bot.cli._output import err, out, print_json, printable
 from bot.config.layers import read_text
 from bot.config.load import load_config
 from bot.errors import InputError

@@ -12,14 +12,15 @@ import typer
 from bot.builds.libraries import find_profile
 from bot.claims.statement import read_statement
 from bot.cli import _build_check as shared
-from bot.cli._files import ConfigFile, Expect, read_config, read_event, read_issue_file
-from bot.cli._output import JsonFlag
+from bot.cli._exit_codes import our_faults_are_not_judged
+from bot.cli._files import read_config, read_event, read_issue_file
+from bot.cli._options import ConfigFile, Expect, JsonFlag, Python, Runtime, Wheel
 from bot.config.layers import read_text
 from bot.config.load import load_for_project
 from bot.config.schema import CONFIG_PATH, Config
 from bot.errors import InputError
 from bot.github.account import Account
-from bot.github.repository import RepositoryReader
+from bot.github.shapes import FULL_NAME
 from bot.jobs.issue.repository_state import project_in
 from bot.jobs.runs.build_check import Checked, Result, Subject
 from bot.jobs.runs.pull_request import issues_fixed_by, read_issue
@@ -39,14 +40,12 @@ def command(
             "By default, that of the workflow's event.",
         ),
     ] = None,
-    wheel: shared.Wheel = None,
-    python: shared.Python = None,
+    wheel: Wheel = None,
+    python: Python = None,
     repository: Annotated[
         str | None, typer.Option(envvar="GITHUB_REPOSITORY", help="owner/name, for a PR given by its number.")
     ] = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    runtime: Runtime = None,
     config: ConfigFile = None,
     expect: Expect = None,
     summary: shared.SummaryFile = None,
@@ -56,7 +55,7 @@ def command(
     shared.require_build(wheel, python)
     statement = None if expect is None else str(read_statement(expect))
     settings, build = load_settings(Settings), ReproOptions(("latest",), wheel=wheel, python=python)
-    with shared.our_faults_are_not_judged():
+    with our_faults_are_not_judged():
         if pull_request and os.path.isfile(pull_request):
             issue = read_issue_file(Path(pull_request))
             rules, profile = read_config(config, runtime, settings, issue)
@@ -93,7 +92,7 @@ def _locate(words: str | None, repository: str | None) -> tuple[str, int]:
             f"{words[:200]!r} is neither a file nor a pull request's address, owner/name#N or number."
         )
     name = found["repository"] or repository or ""
-    if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
+    if not re.fullmatch(FULL_NAME, name):
         raise InputError("Say which repository the pull request is in, with --repository owner/name.")
     return name, int(found["number"])
 
@@ -107,8 +106,7 @@ def _from_github(
     build: ReproOptions,
     statement: str | None,
 ) -> Iterator[Subject | Checked]:
-    account = Account(settings)
-    reader = RepositoryReader.find(account.client(account.installation_of(name)), name)
+    reader = Account(settings).repository(name)
     # The default branch's, and not the pull request's.
     text, where = (
         (read_text(config_file), str(config_file)) if config_file else (reader.text(CONFIG_PATH), CONFIG_PATH)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli._output import JsonFlag, print_json
+from bot.cli._options import JsonFlag
+from bot.cli._output import print_json
 from bot.errors import InputError
 from bot.jobs.digest import Digest, make_digest, read_since
 from bot.settings import Settings, load_settings

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from bot.cli._files import read_event
-from bot.cli._output import JsonFlag, out, print_json, printable, progress
-from bot.cli._service import ConfigOption
+from bot.cli._options import JsonFlag, NoRunFlag, OperatorsConfig, flag
+from bot.cli._output import out, print_json, printable, progress
 from bot.jobs.context import open_context
 from bot.jobs.issue.one_event import handle_event
 from bot.jobs.issue.results import issue_result
@@ -29,9 +29,9 @@ def command(
     event: Annotated[
         Path, typer.Argument(envvar="GITHUB_EVENT_PATH", help="A webhook's payload, as a JSON file.")
     ],
-    config: ConfigOption = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing to GitHub.")] = False,
-    no_run: Annotated[bool, typer.Option("--no-run", help="Triage, and run no script.")] = False,
+    config: OperatorsConfig = None,
+    dry_run: Annotated[bool, flag("--dry-run", "Write nothing to GitHub.")] = False,
+    no_run: NoRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Handle one GitHub event, runs included, and exit. It keeps no state."""

@@ -9,12 +9,12 @@ from jinja2 import Template
 
 from bot import resources
 from bot.builds.libraries import find_profile
-from bot.cli._output import out
+from bot.cli._options import Runtime
+from bot.cli._output import out, write_file
 from bot.config.layers import read_text
 from bot.config.load import load_config
 from bot.config.profile import profile_paths, runtime_called
 from bot.config.schema import CONFIG_PATH
-from bot.errors import InputError
 from bot.jobs.projects import project_of_checkout
 from bot.settings import Settings, load_settings
 
@@ -26,11 +26,9 @@ def command(
     folder: Annotated[
         Path, typer.Argument(exists=True, file_okay=False, help="The repository's checkout.")
     ] = Path(),
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    runtime: Runtime = None,
     assignee: Annotated[
-        list[str] | None, typer.Option(help="Someone who takes new issues. Repeat for more.")
+        list[str] | None, typer.Option(metavar="LOGIN", help="Someone who takes new issues. Repeat for more.")
     ] = None,
 ) -> None:
     """Write a starter config and an issue form into a repository. Files that exist are kept."""
@@ -49,23 +47,16 @@ def command(
     )
     config = starter.render(runtime=chosen, assignees=assignee or [])
     load_config(config, "--assignee", runtimes=runtimes, strict=True)
-    for name, text in (
-        (CONFIG_PATH, config),
-        (_FORM_PATH, (resources.TEMPLATES / "issue_form.yml").read_text()),
-    ):
+    form = (resources.TEMPLATES / "issue_form.yml").read_text()
+    for name, text in ((CONFIG_PATH, config), (_FORM_PATH, form)):
         path = folder / name
         if path.exists():
             out.print(f"Kept {path}, which is already there.")
-            continue
-        if name == _FORM_PATH and (other := _bug_form_in(path.parent)):
+        elif name == _FORM_PATH and (other := _bug_form_in(path.parent)):
             out.print(f"Wrote no form, since {other} already takes bug reports. Reprobot reads that one.")
-            continue
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-        out.print(f"Wrote {path}.")
+        else:
+            write_file(path, text, make_folder=True)
+            out.print(f"Wrote {path}.")
 
 
 def _bug_form_in(folder: Path) -> Path | None:

@@ -3,16 +3,15 @@
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 import yaml
 from rich.table import Table
 
 from bot import clock
 from bot.cli._history import TOO_LITTLE, past_issues_in
-from bot.cli._output import JsonFlag, out, print_json, printable, progress
-from bot.cli._service import ConfigOption
+from bot.cli._options import JsonFlag, OperatorsConfig, Runtime, Source
+from bot.cli._output import out, print_json, printable, progress
 from bot.cli.sweep import repository_named
 from bot.jobs.context import Context, open_context
 from bot.jobs.issue.repository_state import config_in_force
@@ -29,14 +28,9 @@ from bot.words import counted
 
 
 def command(
-    source: Annotated[
-        str,
-        typer.Argument(metavar="OWNER/REPO|EXPORT", help="A repository, or a file of its issues as JSON."),
-    ],
-    config: ConfigOption = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    source: Source,
+    config: OperatorsConfig = None,
+    runtime: Runtime = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn labels and owners from past issues, and test them on the newest. Writes nothing to GitHub."""

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli._files import ConfigFile, read_config
+from bot.cli._files import read_config
+from bot.cli._options import ConfigFile, Runtime, flag
 from bot.repro.lab import Lab
 from bot.settings import Settings, load_settings
 
@@ -14,11 +15,9 @@ def command(
         str | None,
         typer.Option(help="A service to ask, with REPROBOT_API_TOKEN. By default, the local database."),
     ] = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    runtime: Runtime = None,
     config: ConfigFile = None,
-    security: Annotated[bool, typer.Option("--security", help="Show security reports too.")] = False,
+    security: Annotated[bool, flag("--security", "Show security reports too.")] = False,
 ) -> None:
     """Serve a coding agent over the Model Context Protocol, on stdin and stdout."""
     # The SDK is slow to import, and `reprobot --help` loads this module too.

@@ -1,6 +1,7 @@
 """`reprobot repro`: run a report's script on real releases."""
 
 import textwrap
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,18 +10,29 @@ import typer
 from rich.text import Text
 
 from bot.claims.statement import read_statement
-from bot.cli._files import ConfigFile, Expect, FormFiles, read_config, read_forms, read_issue_file
-from bot.cli._output import DeviceOption, JsonFlag, out, print_json, printable, progress
+from bot.cli._exit_codes import OF_VERDICT, our_faults_are_not_judged
+from bot.cli._files import read_config, read_forms, read_issue_file
+from bot.cli._options import (
+    ConfigFile,
+    Device,
+    Expect,
+    FormFiles,
+    JsonFlag,
+    Python,
+    Runtime,
+    Wheel,
+    flag,
+    split_versions,
+)
+from bot.cli._output import out, print_json, printable, progress, write_file
 from bot.comments import verdict as words
 from bot.comments.regression_test import file_text, what_was_checked
-from bot.errors import InputError, ReprobotError
+from bot.errors import IncompleteBuild, InputError
 from bot.findings import Verdict
 from bot.repro.lab import Lab, ReproOptions
 from bot.settings import Settings, load_settings
 
 _LONGEST_SECONDS = 7 * 24 * 3600
-_NOT_JUDGED = 125  # on which `git bisect run` skips a commit
-_EXIT_CODES = {"reproduced": 1, "fixed": 0, "not-reproduced": 0, "cannot-run": _NOT_JUDGED}
 _COLOURS = {"reproduced": "red", "fixed": "green", "not-reproduced": "green", "cannot-run": "yellow"}
 
 
@@ -33,18 +45,13 @@ def command(
             help="Version numbers, latest or nightly. By default: the reported one, latest and nightly.",
         ),
     ] = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    runtime: Runtime = None,
     config: ConfigFile = None,
     form: FormFiles = None,
     expect: Expect = None,
-    python: Annotated[
-        Path | None,
-        typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
-    ] = None,
-    wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
-    device: DeviceOption = "cpu",
+    python: Python = None,
+    wheel: Wheel = None,
+    device: Device = "cpu",
     timeout: Annotated[
         float | None, typer.Option(metavar="S", help="Seconds for one trial: 60, or the config's.")
     ] = None,
@@ -52,18 +59,13 @@ def command(
         float | None,
         typer.Option(metavar="S", help="Seconds after which no further step starts: 1800, or the config's."),
     ] = None,
-    minimize: Annotated[
-        bool, typer.Option("--minimize", help="Shrink the script, keeping its failure.")
-    ] = False,
-    bisect: Annotated[
-        bool, typer.Option("--bisect", help="Find the releases where it broke and was fixed.")
-    ] = False,
+    minimize: Annotated[bool, flag("--minimize", "Shrink the script, keeping its failure.")] = False,
+    bisect: Annotated[bool, flag("--bisect", "Find the releases where it broke and was fixed.")] = False,
     switches: Annotated[
-        bool,
-        typer.Option("--switches", help="Find the compiler stage or library without which it goes away."),
+        bool, flag("--switches", "Find the compiler stage or library without which it goes away.")
     ] = False,
     nightlies: Annotated[
-        bool, typer.Option("--nightlies", help="Bisect, and go on to two nightlies. It installs several.")
+        bool, flag("--nightlies", "Bisect, and go on to two nightlies. It installs several.")
     ] = False,
     test_file: Annotated[
         Path | None,
@@ -72,65 +74,47 @@ def command(
         ),
     ] = None,
     exit_code: Annotated[
-        bool,
-        typer.Option(
-            "--exit-code", help="Exit 1 if it fails, 0 if it does not, and 125 if it was not judged."
-        ),
+        bool, flag("--exit-code", "Exit 1 if it fails, 0 if it does not, and 125 if it was not judged.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a report's script in a sandbox on real releases, and say what happened."""
-    for flag, seconds in (("--timeout", timeout), ("--budget", budget)):
+    for option, seconds in (("--timeout", timeout), ("--budget", budget)):
         if seconds is not None and not 0 < seconds <= _LONGEST_SECONDS:
-            raise InputError(f"{flag} should be a number of seconds above 0, and at most a week.")
-    wanted = tuple((versions or "").replace(",", " ").split())
-    if versions is not None and not wanted:
-        raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
-    settings = load_settings(Settings)
-    issue = read_issue_file(file)
-    rules, profile = read_config(config, runtime, settings, issue, wheel or python)
-    report = issue.report(rules, profile, read_forms(form))
-    report = replace(report, statement=None if expect is None else str(read_statement(expect)))
-    options = ReproOptions(
-        wanted,
-        device,
-        python,
-        wheel,
-        timeout=timeout or rules.repro.timeout,
-        budget=budget or (rules.repro.budget if config else ReproOptions.budget),
-        minimize=minimize,
-        bisect=bisect or nightlies,
-        bisect_nightlies=nightlies,
-        regression_test=test_file is not None,
-        switches=switches,
-        nightly=rules.repro.nightly,
-    )
-    try:
+            raise InputError(f"{option} should be a number of seconds above 0, and at most a week.")
+    # `git bisect run` would take any other code for the bug, even where a commit builds no module.
+    with our_faults_are_not_judged(IncompleteBuild) if exit_code else nullcontext():
+        wanted, settings, issue = split_versions(versions), load_settings(Settings), read_issue_file(file)
+        rules, profile = read_config(config, runtime, settings, issue, wheel or python)
+        report = issue.report(rules, profile, read_forms(form))
+        report = replace(report, statement=None if expect is None else str(read_statement(expect)))
+        options = ReproOptions(
+            wanted,
+            device,
+            python,
+            wheel,
+            timeout=timeout or rules.repro.timeout,
+            budget=budget or (rules.repro.budget if config else ReproOptions.budget),
+            minimize=minimize,
+            bisect=bisect or nightlies,
+            bisect_nightlies=nightlies,
+            regression_test=test_file is not None,
+            switches=switches,
+            nightly=rules.repro.nightly,
+        )
         with Lab(settings.cache) as lab:
             verdict = lab.reproduce(report, profile, options, on_progress=progress)
-    except ReprobotError as error:
-        if exit_code and error.exit_code == _EXIT_CODES["reproduced"]:  # our fault must not read as the bug
-            error.exit_code = _NOT_JUDGED
-        raise
     if as_json:
         print_json(words.as_json(verdict))
     else:
         show(verdict)
-    if test_file:
-        _write_test(test_file, verdict)
+    if test_file and verdict.test:
+        write_file(test_file, file_text(verdict.test))
+        progress(f"Wrote {test_file}. {what_was_checked(verdict.test)}")
+    elif test_file:
+        progress(f"There is no regression test, so {test_file} is not written.")
     if exit_code:
-        raise typer.Exit(_EXIT_CODES[verdict.verdict])
-
-
-def _write_test(path: Path, verdict: Verdict) -> None:
-    if verdict.test is None:
-        progress(f"There is no regression test, so {path} is not written.")
-        return
-    try:
-        path.write_text(file_text(verdict.test), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    progress(f"Wrote {path}. {what_was_checked(verdict.test)}")
+        raise typer.Exit(OF_VERDICT[verdict.verdict])
 
 
 def _section(title: str, text: str | None) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 import uvicorn
 
-from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
+from bot.cli._options import DryRunFlag, OperatorsConfig, Queues
 from bot.errors import InputError, ReprobotError
 from bot.jobs.context import open_context
 from bot.jobs.service.capacity import choose_queues
@@ -25,9 +25,9 @@ _CLOSING_SECONDS = 5
 def command(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
-    config: ConfigOption = None,
+    config: OperatorsConfig = None,
     dry_run: DryRunFlag = False,
-    queue: QueueOption = None,
+    queue: Queues = None,
 ) -> None:
     """Take GitHub's webhooks, serve the dashboard, and do all the jobs that this machine can."""
     settings = load_settings(Settings)

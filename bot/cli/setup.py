@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import typer
 from dotenv import dotenv_values, set_key
 
+from bot.cli._options import flag
 from bot.cli._output import out
 from bot.errors import InputError, ReprobotError
 from bot.github import manifest
@@ -29,7 +30,7 @@ def command(
     org: Annotated[str | None, typer.Option(help="The organisation that owns the App, if not you.")] = None,
     name: Annotated[str, typer.Option(help="The App's name. GitHub lets you change it.")] = "Reprobot",
     public: Annotated[
-        bool, typer.Option("--public", help="Let maintainers outside the App's organisation sign in too.")
+        bool, flag("--public", "Let maintainers outside the App's organisation sign in too.")
     ] = False,
     env_file: Annotated[Path, typer.Option(help="Where to save the secrets.")] = Path(".env"),
     port: Annotated[int, typer.Option(min=0, max=65535, help="The local port, if you must forward it.")] = 0,

@@ -12,7 +12,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from bot.builds.libraries import find_profile
-from bot.cli._output import DeviceOption, JsonFlag, err, out, print_json, printable, progress
+from bot.cli._options import Device, JsonFlag, Python, Runtime, Wheel
+from bot.cli._output import err, out, print_json, printable, progress, write_file
 from bot.comments.verdict import stack_lines
 from bot.config.load import load_config
 from bot.config.profile import Profile
@@ -35,15 +36,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="V", help="A version number, latest (the default) or nightly. Repeat for more."),
     ] = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
-    python: Annotated[
-        Path | None,
-        typer.Option(help="Test your own build: an interpreter or virtual environment that has it."),
-    ] = None,
-    wheel: Annotated[Path | None, typer.Option(help="Test your own build, from its wheel.")] = None,
-    device: DeviceOption = "cpu",
+    runtime: Runtime = None,
+    python: Python = None,
+    wheel: Wheel = None,
+    device: Device = "cpu",
     area: Annotated[
         list[str] | None,
         typer.Option(metavar="A", help=f"An area. Repeat for more. By default, all but {REGRESSIONS}."),
@@ -62,10 +58,10 @@ def command(
     with Lab(settings.cache) as lab:
         runner = SuiteRunner(lab.pool, profile, options, progress)
         if junit:
-            _write(junit, "", "a")  # a bad path is refused now, and not after the run
+            write_file(junit, "", "a", make_folder=True)  # a bad path is refused now, and not after the run
         runs = _run_with_progress(runner, as_json)
     if junit:
-        _write(junit, junit_xml(runs), "w")
+        write_file(junit, junit_xml(runs))
     if not as_json:
         for run in runs:
             _show(run)
@@ -92,15 +88,6 @@ def _stored(settings: Settings, profile: Profile) -> list[Regression]:
     if not regressions:
         progress(f"The database holds no minimised crash of {profile.title}.")
     return regressions
-
-
-def _write(path: Path, text: str, mode: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(mode, encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _run_with_progress(runner: SuiteRunner, as_json: bool) -> list[SuiteRun]:

@@ -11,10 +11,21 @@ from typing import Annotated
 import typer
 
 from bot.builds.index import parse_version
-from bot.cli._history import HistoryFile, learn_from_export
-from bot.cli._output import JsonFlag, err, out, print_json
-from bot.cli._service import ConfigOption
-from bot.cli._sweep_view import TerminalWatcher, describe_pending, duration, show_summary
+from bot.cli._history import learn_from_export
+from bot.cli._options import (
+    HistoryFile,
+    JsonFlag,
+    NoRunFlag,
+    OperatorsConfig,
+    Python,
+    Runtime,
+    Source,
+    Wheel,
+    flag,
+    split_versions,
+)
+from bot.cli._output import err, out, print_json
+from bot.cli._sweep_view import TerminalWatcher, describe_pending, show_summary
 from bot.errors import InputError
 from bot.findings import Verdict
 from bot.jobs.context import Context, open_context
@@ -30,19 +41,16 @@ from bot.jobs.sweep.triaging import triage_backlog
 from bot.settings import Settings, load_settings
 from bot.similar.embedding import load_embedder
 from bot.store.tables import RepositoryRow
-from bot.words import counted
+from bot.words import counted, duration
 
 _REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 _INTERRUPTED = 130
 
 
 def command(
-    source: Annotated[
-        str,
-        typer.Argument(metavar="OWNER/REPO|EXPORT", help="A repository, or a file of its issues as JSON."),
-    ],
+    source: Source,
     label: Annotated[
-        list[str] | None, typer.Option(help="Only issues with this label. Repeat for more.")
+        list[str] | None, typer.Option(metavar="NAME", help="Only issues with this label. Repeat for more.")
     ] = None,
     state: Annotated[
         State | None,
@@ -55,26 +63,19 @@ def command(
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the newest N.")
     ] = None,
-    no_run: Annotated[bool, typer.Option("--no-run", help="Triage, and run no script.")] = False,
-    again: Annotated[bool, typer.Option("--again", help="Do anew what an earlier sweep has done.")] = False,
-    apply: Annotated[
-        bool, typer.Option("--apply", help="Write labels, assignees and comments to GitHub.")
-    ] = False,
-    config: ConfigOption = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    no_run: NoRunFlag = False,
+    again: Annotated[bool, flag("--again", "Do anew what an earlier sweep has done.")] = False,
+    apply: Annotated[bool, flag("--apply", "Write labels, assignees and comments to GitHub.")] = False,
+    config: OperatorsConfig = None,
+    runtime: Runtime = None,
     versions: Annotated[
         str | None,
         typer.Option(
             metavar="A,B", help="Versions to run, in place of the reported one, latest and nightly."
         ),
     ] = None,
-    python: Annotated[
-        Path | None,
-        typer.Option(help="Run your own build: an interpreter or virtual environment that has it."),
-    ] = None,
-    wheel: Annotated[Path | None, typer.Option(help="Run your own build, from its wheel.")] = None,
+    python: Python = None,
+    wheel: Wheel = None,
     timeout: Annotated[
         int | None,
         typer.Option(min=1, max=86_400, metavar="S", help="Seconds for one trial, if not the config's."),
@@ -94,10 +95,8 @@ def command(
     selection = Selection(
         tuple(label or ()), state or ("open" if full_name else "all"), _day(since), _day(until), limit
     )
-    choices = RunChoices(
-        tuple((versions or "").lower().replace(",", " ").split()), python, wheel, timeout, jobs
-    )
-    _check_runs(choices, versions_given=versions is not None, no_run=no_run, apply=apply)
+    choices = RunChoices(split_versions(versions), python, wheel, timeout, jobs)
+    _check_runs(choices, no_run=no_run, apply=apply)
     if apply and not full_name:
         raise InputError("An export is never written back. To apply, sweep OWNER/REPO with a token.")
     context = open_context(settings, config_file=config, dry_run=True)
@@ -116,9 +115,8 @@ def command(
             if full_name and context.account:
                 backlog = from_github(context, context.account, full_name, selection, watcher.say)
             else:
-                backlog = from_export(
-                    context, read_export(Path(source), watcher.fault), selection, watcher.say
-                )
+                export = read_export(Path(source), watcher.fault)
+                backlog = from_export(context, export, selection, watcher.say)
             if history:
                 context = _with_history(context, backlog.repository, history)
             _sweep(context, backlog, None if no_run else choices, watcher, again, apply, as_json)
@@ -200,9 +198,7 @@ def _day(text: str | None) -> date | None:
         raise InputError(f"{text!r} is not a date. Write it as 2026-01-31.") from None
 
 
-def _check_runs(choices: RunChoices, *, versions_given: bool, no_run: bool, apply: bool) -> None:
-    if versions_given and not choices.versions:
-        raise InputError("--versions names no version. Give numbers, latest or nightly, with commas between.")
+def _check_runs(choices: RunChoices, *, no_run: bool, apply: bool) -> None:
     if no_run and (choices.versions or choices.own_build):
         raise InputError("--no-run runs nothing, so --versions, --python and --wheel do not go with it.")
     if apply and choices.own_build:

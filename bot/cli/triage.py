@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from bot.cli._files import ConfigFile, FormFiles, IssueFile, read_config, read_forms, read_issue_file
-from bot.cli._history import HistoryFile, learn_from_export
-from bot.cli._output import JsonFlag, out, print_json, printable
+from bot.cli._files import IssueFile, read_config, read_forms, read_issue_file
+from bot.cli._history import learn_from_export
+from bot.cli._options import ConfigFile, FormFiles, HistoryFile, JsonFlag, Runtime
+from bot.cli._output import out, print_json, printable
 from bot.config.layers import read_text
 from bot.errors import InputError
 from bot.settings import Settings, load_settings
@@ -25,9 +26,7 @@ def command(
     ],
     config: ConfigFile = None,
     form: FormFiles = None,
-    runtime: Annotated[
-        str | None, typer.Option(help="The library: a distribution's name, or a profile's.")
-    ] = None,
+    runtime: Runtime = None,
     changed: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="A changed file. Makes it a pull request.")
     ] = None,

@@ -1,7 +1,7 @@
 import signal
 import time
 
-from bot.cli._service import ConfigOption, DryRunFlag, QueueOption
+from bot.cli._options import DryRunFlag, OperatorsConfig, Queues
 from bot.errors import InputError
 from bot.jobs.context import open_context
 from bot.jobs.service.capacity import choose_queues
@@ -11,7 +11,7 @@ from bot.logs import start_logging
 from bot.settings import Settings, load_settings
 
 
-def command(queue: QueueOption = None, config: ConfigOption = None, dry_run: DryRunFlag = False) -> None:
+def command(queue: Queues = None, config: OperatorsConfig = None, dry_run: DryRunFlag = False) -> None:
     """Do jobs from the shared database. Only the issues queue needs GitHub credentials."""
     settings = load_settings(Settings)
     start_logging(settings)

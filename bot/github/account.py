@@ -14,6 +14,7 @@ from bot.errors import InputError
 from bot.github.cache import Cache
 from bot.github.client import Client
 from bot.github.faults import AccessLost, Missing, Refused
+from bot.github.repository import RepositoryReader
 from bot.github.transport import Transport
 from bot.settings import Settings
 
@@ -94,6 +95,10 @@ class Account:
         except Missing:
             raise AccessLost(f"The App is not installed on {full_name}.") from None
 
+    def repository(self, full_name: str) -> RepositoryReader:
+        """Finds a repository of which only the name is known."""
+        return RepositoryReader.find(self.client(self.installation_of(full_name)), full_name)
+
     def budget_name(self, installation_id: int | None) -> str:
         return f"installation {installation_id}" if self.is_app else "token"
 
@@ -101,17 +106,15 @@ class Account:
         with self._minting:
             known = self._tokens.get(installation_id)
             if renew or known is None or known[1] < clock.after(_RENEW_EARLY_SECONDS):
-                try:
-                    # Naming no permissions asks for all that the installation has.
-                    minted = self.as_app().send(
-                        "POST", f"/app/installations/{installation_id}/access_tokens", {}
-                    )
-                except Refused as refusal:
-                    if refusal.status in {403, 404}:
-                        raise AccessLost(f"Installation {installation_id} is removed or suspended.") from None
-                    raise
-                known = self._tokens[installation_id] = (
-                    minted["token"],
-                    datetime.fromisoformat(minted["expires_at"]),
-                )
+                known = self._tokens[installation_id] = self._mint(installation_id)
             return known[0]
+
+    def _mint(self, installation_id: int) -> tuple[str, datetime]:
+        try:
+            # Naming no permissions asks for all that the installation has.
+            minted = self.as_app().send("POST", f"/app/installations/{installation_id}/access_tokens", {})
+        except Refused as refusal:
+            if refusal.status in {403, 404}:
+                raise AccessLost(f"Installation {installation_id} is removed or suspended.") from None
+            raise
+        return minted["token"], datetime.fromisoformat(minted["expires_at"])

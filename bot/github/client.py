@@ -11,8 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from bot.github.cache import Cache
 from bot.github.faults import Backoff, Unavailable, fault_of
-from bot.github.transport import Answer
-from bot.github.transport import Transport as Transport
+from bot.github.transport import Answer, Transport
 
 PAGE_SIZE = 100
 
@@ -50,9 +49,8 @@ class Client:
         answer = self.send("POST", self._transport.graphql_url, {"query": query, "variables": variables})
         if errors := answer.get("errors"):
             status = 429 if errors[0].get("type") == "RATE_LIMITED" else 403
-            raise fault_of(
-                "POST /graphql", status, {}, str(errors[0].get("message"))[:300], self._transport.backoff
-            )
+            detail = str(errors[0].get("message"))[:300]
+            raise fault_of("POST /graphql", status, {}, detail, self._transport.backoff)
         return answer["data"]
 
     def pages(self, path: str, /, **query: str | int) -> Iterator[Any]:

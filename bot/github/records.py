@@ -37,16 +37,13 @@ def read_record(value: object, *, needs_number: bool = True) -> Record:
     for key in ("number", "title", "body") if needs_number else ("title", "body"):
         if key not in value:
             raise ValueError(f"it has no {key!r}")
-    listed = value.get("comments")
+    listed = value["comments"] if isinstance(value.get("comments"), list) else []
+    written = {place: one for place, one in enumerate(listed) if isinstance(one, dict)}
     try:
         issue = IssueData.model_validate(
             ({} if needs_number else {"number": 0}) | _as_rest(value) | {"comments": None}
         )
-        comments = [
-            CommentData.model_validate(_as_rest(comment) | {"id": place})
-            for place, comment in enumerate(listed if isinstance(listed, list) else ())
-            if isinstance(comment, dict)
-        ]
+        comments = [CommentData.model_validate(_as_rest(one) | {"id": at}) for at, one in written.items()]
         for time in (issue.created_at, issue.updated_at):
             time.astimezone(UTC)
     except ValidationError as error:
@@ -57,19 +54,14 @@ def read_record(value: object, *, needs_number: bool = True) -> Record:
         raise ValueError("its date is out of range") from None
     if max(len(issue.title), len(issue.body or "")) > MAX_BODY_CHARACTERS:
         raise ValueError(f"it has more than {MAX_BODY_CHARACTERS:,} characters, the most that GitHub stores")
-    if comments and any(
-        {"user", "author"}.isdisjoint(one)
-        for one in (value, *(one for one in listed or () if isinstance(one, dict)))
-    ):
+    if comments and any({"user", "author"}.isdisjoint(one) for one in (value, *written.values())):
         raise InputError(
             f"Issue {issue.number} has comments, and does not say who wrote what, so the reporter's cannot be told "
             "from a stranger's. With `gh`, add author to --json. Or else leave the comments out."
         )
     author = issue.user.login if issue.user else None  # deleted accounts are not one person
-    return Record(
-        issue,
-        tuple(one for one in comments if author not in {None, "", GHOST} and login_of(one.user) == author),
-    )
+    own = (one for one in comments if author not in {None, "", GHOST} and login_of(one.user) == author)
+    return Record(issue, tuple(own))
 
 
 def _as_rest(value: dict[str, Any]) -> dict[str, Any]:
@@ -91,6 +83,7 @@ def _as_rest(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def issue_of(data: IssueData) -> Issue:
+    is_completed = data.state == "closed" and data.state_reason in {None, "completed"}
     return Issue(
         title=data.title,
         body=data.body or "",
@@ -103,9 +96,7 @@ def issue_of(data: IssueData) -> Issue:
         created_at=data.created_at,
         is_pull_request=data.is_pull_request,
         draft=bool(data.draft),
-        completed_at=data.closed_at
-        if data.state == "closed" and data.state_reason in {None, "completed"}
-        else None,
+        completed_at=data.closed_at if is_completed else None,
     )
 
 

@@ -164,12 +164,7 @@ class RepositoryReader:
         return tuple(author.login for author in authors if author.type == "User")
 
     def _contents(self, path: str, ref: str | None = None) -> Any:
-        try:
-            return self.client.get(
-                f"{self.path}/contents/{quote(path.strip('/'))}", **({"ref": ref} if ref else {})
-            )
-        except Missing:
-            return None
+        return self._get(f"contents/{quote(path.strip('/'))}", **({"ref": ref} if ref else {}))
 
     def _forms(self) -> tuple[str, ...]:
         entries = self._contents(_FORMS_FOLDER)
@@ -188,18 +183,16 @@ class RepositoryReader:
 
     def _is_assignable(self, login: str) -> bool:
         # A server without this API, such as an emulator, says 404 of everyone. The write's answer then decides.
-        return self._has(f"assignees/{quote(login, safe='')}") or not self._has("assignees")
+        return self._get(f"assignees/{quote(login, safe='')}") is not None or self._get("assignees") is None
 
     def _has_issue(self, number: int) -> bool:
-        try:
-            found = self.client.get(f"{self.path}/issues/{number}")
-        except Missing:
-            return False
-        return "pull_request" not in found
+        found = self._get(f"issues/{number}")
+        return found is not None and "pull_request" not in found
 
-    def _has(self, path: str) -> bool:
+    def _get(self, path: str, /, **query: str) -> Any:
+        """Reads a path below the repository's. Gives None if it is not there, and `{}` if it has no content."""
         try:
-            self.client.get(f"{self.path}/{path}")
+            content = self.client.get(f"{self.path}/{path}", **query)
         except Missing:
-            return False
-        return True
+            return None
+        return {} if content is None else content

@@ -9,7 +9,7 @@ from bot import clock
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
-FullName = Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
+FULL_NAME = r"^[\w.-]+/[\w.-]+$"
 GHOST = "ghost"  # GitHub's name for a deleted account
 
 
@@ -53,7 +53,7 @@ class Branch(BaseModel):
 
 class RepositoryData(BaseModel):
     id: Id
-    full_name: FullName
+    full_name: str = Field(pattern=FULL_NAME)
     html_url: str = ""
     private: bool = False
     archived: bool = False

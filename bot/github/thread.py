@@ -5,19 +5,15 @@ from typing import Any, cast, get_args
 
 from bot.config.schema import CONFIG_PATH
 from bot.github.faults import Missing
-from bot.github.records import comment_of
-from bot.github.records import issue_of as issue_of
+from bot.github.records import comment_of, issue_of
 from bot.github.repository import RepositoryReader
 from bot.github.shapes import EventData, IssueData, login_of
 from bot.github.thread_lists import list_comments, list_events
 from bot.triage.facts import Change, ChangeKind, Comment, Issue
 
 CHANGE_KINDS = frozenset(get_args(ChangeKind))
-_USUAL_STATE_REASONS = {
-    "closed": "completed",
-    "reopened": "reopened",
-    "unmarked_as_duplicate": "",
-}  # which an event may leave out
+# An event may leave its reason out.
+_USUAL_STATE_REASONS = {"closed": "completed", "reopened": "reopened", "unmarked_as_duplicate": ""}
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,8 @@ def batches(actions: Sequence[Action]) -> list[list[Action]]:
 
 class IssueWriter:
     def __init__(self, repository: RepositoryReader, thread: Thread) -> None:
-        self._send, self._repository = repository.client.send, repository.path
-        self._get = repository.client.get
-        self._client, self._node_id = repository.client, thread.data.node_id
+        self._client, self._send = repository.client, repository.client.send
+        self._repository, self._node_id = repository.path, thread.data.node_id
         self._number = thread.issue.number
         self._issue = f"{repository.path}/issues/{self._number}"
         self._comment_ids = {comment.key: comment.id for comment in reversed(thread.comments) if comment.key}
@@ -81,7 +80,7 @@ class IssueWriter:
     def _close(self, reason: str, original: int | None) -> None:
         change = {"state": "closed", "state_reason": reason}
         if original:  # GitHub wants its id, and not its number
-            change["duplicate_issue_id"] = self._get(f"{self._repository}/issues/{original}")["id"]
+            change["duplicate_issue_id"] = self._client.get(f"{self._repository}/issues/{original}")["id"]
         self._send("PATCH", self._issue, change)
 
     def _transfer(self, full_name: str) -> set[str]:

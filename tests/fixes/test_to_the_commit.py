@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from bot.builds.pythons import site_packages
+from bot.errors import Outage
 from tests.repro import toy
 from tests.repro.toy import CRASHES, REFUSES
 
@@ -43,6 +44,25 @@ def test_git_bisect_finds_the_commit_and_skips_one_that_cannot_be_judged(project
     git("bisect", "run", *repro, "--python", environment, "--exit-code")
     assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "Change 4\n"
     assert "# skip: " in git("bisect", "log")
+
+
+def test_git_bisect_is_told_to_skip_a_build_that_lacks_the_module(project, reprobot, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    (tmp_path / "crash.py").write_text("import toy\ntoy.reshape(-1)\n")
+    words = ["repro", tmp_path / "crash.py", "--runtime", "toy", "--python", tmp_path / "venv"]
+    done = reprobot(*words, "--exit-code")
+    assert (done.code, "cannot import toy" in done.err) == (125, True)
+    assert reprobot(*words).code == 2
+    assert reprobot(*words, "--exit-code", "--versions", ",").code == 2
+
+
+def test_git_bisect_is_told_to_skip_while_the_index_is_down(reprobot, tmp_path, monkeypatch):
+    def find_profile(*_):
+        raise Outage("The package index does not answer.")
+
+    monkeypatch.setattr("bot.cli._files.find_profile", find_profile)
+    (tmp_path / "crash.py").write_text("import toy\n")
+    assert reprobot("repro", tmp_path / "crash.py", "--runtime", "toy", "--exit-code").code == 125
 
 
 def test_nightlies_whose_commits_are_copies_are_not_compared(project, reprobot, tmp_path):

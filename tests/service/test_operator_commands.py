@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from bot.cli import main
-from bot.github.check import check_credentials
+from bot.github.doctor import check_credentials
 from bot.reports.forms import parse_form
 from bot.settings import Settings, load_settings
 from tests.support import samples
@@ -80,7 +80,7 @@ def test_setup_creates_an_app_and_saves_secrets_that_work(github, tmp_path, secr
     assert saved.webhook_secret.get_secret_value() == github.app.hook["secret"]
     assert github.app.hook["secret"] == secret or len(github.app.hook["secret"]) > 40
     assert (manifest["public"], saved.allowed_owners) == ((True, ("acme",)) if flags else (False, ()))
-    assert check_credentials(saved) == (True, "Signed in as reprobot[bot].")
+    assert check_credentials(saved) == ("credentials", "ok", "Signed in as reprobot[bot].")
     assert reprobot("setup", "--url", "https://bot.example.com", "--env-file", env_file) == 2
 
 

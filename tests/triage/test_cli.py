@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -66,3 +67,10 @@ def test_check_config_warns_of_a_comment_that_replaces_the_advice(run, tmp_path)
     assert (code, out) == (0, "own.yml: no faults\n")
     assert "own.yml:2:" in err and "cuda_comment replaces" in err and "dll-load-failed" in err
     assert len(json.loads(run("check-config", "own.yml", "--json")[1])["warnings"]) == 1
+
+
+@pytest.mark.parametrize("command", ["repro", "sweep", "triage"])
+def test_help_asks_no_value_for_a_flag(run, command):
+    code, out, _ = run(command, "--help")
+    assert code == 0
+    assert re.search(r"--json +Print one", out)

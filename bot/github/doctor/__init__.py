@@ -2,19 +2,40 @@
 
 from collections.abc import Iterator
 
+from bot.errors import ReprobotError
 from bot.github.account import Account
 from bot.github.doctor import access, reads, webhook
 from bot.github.doctor.finding import Finding
 from bot.github.faults import AccessLost, GitHubFault, RateLimited
-from bot.github.repository import RepositoryReader
+from bot.github.survey import require_name_and_credentials
 from bot.settings import Settings
+
+
+def check_credentials(settings: Settings) -> Finding:
+    if not settings.has_credentials:
+        told = "None are set, so `serve` is a dry run. `reprobot setup` creates a GitHub App."
+        return Finding("credentials", "note", told)
+    try:
+        account = Account(settings)
+        login = account.login
+        if account.is_app and not account.as_app().get("/app/installations"):
+            told = f"Signed in as {login}, but the App is not installed anywhere. Install it on GitHub."
+            return Finding("credentials", "failed", told)
+    except ReprobotError as error:
+        names = "REPROBOT_GITHUB_URL, and REPROBOT_APP_ID with REPROBOT_PRIVATE_KEY or REPROBOT_GITHUB_TOKEN"
+        return Finding("credentials", "failed", f"{error} Check {names}.")
+    return Finding("credentials", "ok", f"Signed in as {login}.")
 
 
 def check_repository(settings: Settings, full_name: str) -> Iterator[Finding]:
     """Stops at a fault that would make every later check fail too."""
+    require_name_and_credentials(settings, full_name)
+    yield (credentials := check_credentials(settings))
+    if credentials.status != "ok":
+        return
     account = Account(settings)
     try:
-        reader = RepositoryReader.find(account.client(account.installation_of(full_name)), full_name)
+        reader = account.repository(full_name)
         yield access.repository(reader)
         if account.is_app:
             app = account.as_app().get("/app")

@@ -2,9 +2,8 @@
 
 from pydantic import ValidationError
 
-from bot.github.records import comment_of
+from bot.github.records import comment_of, issue_of
 from bot.github.shapes import IssueData, Payload, RepositoryData, login_of
-from bot.github.thread import issue_of
 from bot.jobs.context import Context
 from bot.jobs.issue import payload_facts
 from bot.jobs.issue.repository_state import config_in_force, note_change
