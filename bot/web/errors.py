@@ -1,7 +1,5 @@
 """A failure is a page for people, and JSON for programs."""
 
-from urllib.parse import urlencode
-
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
@@ -10,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from bot.logs import log
 from bot.store.database import DatabaseUnavailable
+from bot.web.formats import address
 from bot.web.protection import HEADERS
 from bot.web.rendering import render
 
@@ -24,10 +23,8 @@ def _answer(request: Request, status: int, detail: str, headers: dict[str, str])
         # A form goes back to the page that it was on.
         url = request.url if request.method == "GET" else URL(request.headers.get("referer", "/"))
         wanted = url.path + (f"?{url.query}" if url.query else "")
-        query = ({"next": wanted} if wanted != "/" else {}) | (
-            {} if request.method == "GET" else {"lost": "1"}
-        )
-        return RedirectResponse(f"/sign-in{'?' * bool(query)}{urlencode(query)}", 303)
+        lost = None if request.method == "GET" else 1
+        return RedirectResponse(address("/sign-in", next=None if wanted == "/" else wanted, lost=lost), 303)
     title = _TITLES.get(status, "Something went wrong")
     response = render(request, "error.html", status, title=title, detail=detail, code=status)
     response.headers.update(headers)

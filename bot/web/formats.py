@@ -25,12 +25,6 @@ def when(at: datetime, *, short: bool = False) -> Markup:
     )
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
 def size(count: float) -> str:
     units = (("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
     return next((f"{count / one:.3g} {unit}" for unit, one in units if abs(count) >= one), f"{count:.0f} B")

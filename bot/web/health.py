@@ -1,13 +1,10 @@
 """Health checks, which are open, and metrics, which need the API token."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from fastapi import APIRouter, Depends, HTTPException, Response
-from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
-from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, Gauge, generate_latest
 
-from bot.jobs.context import Context
 from bot.jobs.service.queues import DEVICES, QUEUES
 from bot.store import budget, inbox, runs, workers
 from bot.store.database import DatabaseError
@@ -31,43 +28,27 @@ def ready(context: AppContext) -> dict[str, str]:
     return {"status": "ready"}
 
 
-class _StoredFigures(Collector):
-    """Figures of the whole deployment. Every `serve` process gives the same."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
-
-    def collect(self) -> Iterator[Metric]:
-        deliveries = GaugeMetricFamily("reprobot_deliveries", "Unfinished deliveries.", labels=["state"])
-        waiting = GaugeMetricFamily(
-            "reprobot_runs", "Unfinished and failed runs.", labels=["device", "state"]
-        )
-        retrying = GaugeMetricFamily(
-            "reprobot_runs_retrying", "Runs that the index or a worker's machine holds up.", labels=["device"]
-        )
-        serving = GaugeMetricFamily("reprobot_workers", "Live workers for each queue.", labels=["queue"])
-        quota = GaugeMetricFamily(
-            "reprobot_github_quota_remaining", "Requests left this hour.", labels=["account"]
-        )
-        with self._context.database.reading() as session:
-            for state, count in inbox.backlog(session).items():
-                deliveries.add_metric([state], count)
-            for labels, count in runs.backlog(session).items():
-                waiting.add_metric(labels, count)
-            held_up = runs.retrying(session)
-            for device in DEVICES:
-                retrying.add_metric([device], held_up.get(device, 0))
-            alive = workers.alive(session, self._context.limits.worker_timeout)
-            for queue in QUEUES:
-                serving.add_metric([queue], sum(queue in worker.queues for worker in alive))
-            for row in budget.quotas(session):
-                if row.remaining is not None:
-                    quota.add_metric([row.account], row.remaining)
-        yield from (deliveries, waiting, retrying, serving, quota)
-
-
 @router.get("/metrics", dependencies=[Depends(require_api_token)])
 def prometheus_metrics(context: AppContext) -> Response:
-    stored = CollectorRegistry()
-    stored.register(_StoredFigures(context))
+    stored = CollectorRegistry()  # figures of the whole deployment, which every `serve` process gives alike
+    gauge = partial(Gauge, namespace="reprobot", registry=stored)
+    deliveries = gauge("deliveries", "Unfinished deliveries.", ["state"])
+    waiting = gauge("runs", "Unfinished and failed runs.", ["device", "state"])
+    retrying = gauge("runs_retrying", "Runs that the index or a worker's machine holds up.", ["device"])
+    serving = gauge("workers", "Live workers for each queue.", ["queue"])
+    quota = gauge("github_quota_remaining", "Requests left this hour.", ["account"])
+    with context.database.reading() as session:
+        for state, count in inbox.backlog(session).items():
+            deliveries.labels(state).set(count)
+        for labels, count in runs.backlog(session).items():
+            waiting.labels(*labels).set(count)
+        held_up = runs.retrying(session)
+        for device in DEVICES:
+            retrying.labels(device).set(held_up.get(device, 0))
+        alive = workers.alive(session, context.limits.worker_timeout)
+        for queue in QUEUES:
+            serving.labels(queue).set(sum(queue in worker.queues for worker in alive))
+        for row in budget.quotas(session):
+            if row.remaining is not None:
+                quota.labels(row.account).set(row.remaining)
     return Response(generate_latest(REGISTRY) + generate_latest(stored), media_type=CONTENT_TYPE_LATEST)

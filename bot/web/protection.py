@@ -32,11 +32,8 @@ class Protection:
             await send(message)
 
         headers, app = Headers(scope=scope), self._app
-        limit = (
-            SCRIPT_LIMIT
-            if scope["path"].startswith("/api/") or scope["path"].endswith("/orders")
-            else FORM_LIMIT
-        )
+        takes_script = scope["path"].startswith("/api/") or scope["path"].endswith("/orders")
+        limit = SCRIPT_LIMIT if takes_script else FORM_LIMIT
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
             refusal = f"A request must state its length, of at most {limit:,} bytes."
             app = PlainTextResponse(refusal, 413, {"Connection": "close"})

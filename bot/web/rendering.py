@@ -19,25 +19,10 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _FILTERS = (
-    *(
-        formats.when,
-        formats.duration,
-        formats.size,
-        formats.capped,
-        words.counted,
-        formats.hue,
-        formats.test_outcome,
-        cards.result_of,
-        cards.brought_by,
-    ),
-    *(
-        markup.markdown,
-        markup.highlighted,
-        markup.without_colours,
-        markup.web_address,
-        markup.with_code,
-        markup.marked_against,
-    ),
+    *(formats.when, formats.size, formats.capped, formats.hue, formats.test_outcome),
+    *(words.counted, words.duration, cards.result_of, cards.brought_by),
+    *(markup.markdown, markup.highlighted, markup.without_colours),
+    *(markup.web_address, markup.with_code, markup.marked_against),
 )
 _TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
 _TEMPLATES.filters["pairs"] = lambda values, spaced=False: [

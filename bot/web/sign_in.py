@@ -17,7 +17,8 @@ from bot.logs import log
 from bot.store import sign_ins
 from bot.store.database import Database
 from bot.web import cookies
-from bot.web.dependencies import AppContext, is_signed_in, require_own_form
+from bot.web.dependencies import AppContext, require_own_form, signed_in
+from bot.web.formats import address
 from bot.web.rendering import render
 from bot.web.viewer import viewer_of
 
@@ -32,9 +33,9 @@ def offers_github(context: Context) -> bool:
     return bool(context.account and context.settings.client_id and context.settings.client_secret)
 
 
-def one_time_link(database: Database, address: str) -> str:
+def one_time_link(database: Database, site: str) -> str:
     with database.writing() as session:
-        return f"{address.rstrip('/')}/auth/link?key={sign_ins.new_link(session)}"
+        return f"{site.rstrip('/')}/auth/link?key={sign_ins.new_link(session)}"
 
 
 def _own_path(wanted: str) -> str:
@@ -46,7 +47,7 @@ def _callback_url(request: Request, context: Context) -> str:
 
 
 def _page(request: Request, context: Context, status: int, fault: str | None, wanted: str = "/") -> Response:
-    github = offers_github(context) and f"/auth/github?{urlencode({'next': _own_path(wanted)})}"
+    github = offers_github(context) and address("/auth/github", next=_own_path(wanted))
     private_app = context.settings.app_id and not context.settings.allowed_owners
     return render(request, "sign_in.html", status, github=github, private_app=private_app, fault=fault)
 
@@ -80,9 +81,8 @@ def by_link(request: Request, context: AppContext, key: str = "") -> Response:
         is_good = sign_ins.use_link(session, key)
     if is_good:
         return _admit(request, context, None, unquote(cookies.read(request, cookies.WANTED)))
-    with context.database.reading() as session:
-        if sign_ins.find(session, cookies.read(request, cookies.SESSION)):
-            return RedirectResponse("/", 303)
+    if signed_in(request, context):
+        return RedirectResponse("/", 303)
     return _page(request, context, 403, "That link has been used, or is more than an hour old.")
 
 
@@ -116,13 +116,7 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
     if viewer.repositories:
         return _admit(request, context, login, wanted)
     if viewer.unconfirmed:
-        return _page(
-            request,
-            context,
-            502,
-            "GitHub did not say what your roles are. Try again.",
-            wanted,
-        )
+        return _page(request, context, 502, "GitHub did not say what your roles are. Try again.", wanted)
     refusal = (
         f"{login} has no triage or higher role in a repository that Reprobot is installed in. "
         "A new role counts within five minutes."
@@ -132,7 +126,7 @@ def from_github(request: Request, context: AppContext, state: str = "", code: st
 
 @router.post("/sign-out")
 def sign_out(request: Request, context: AppContext, token: Annotated[str, Form()] = "") -> Response:
-    if not is_signed_in(request, context):  # another tab has done it
+    if not signed_in(request, context):  # another tab has done it
         return RedirectResponse("/sign-in", 303)
     require_own_form(request, context, token)
     with context.database.writing() as session:

@@ -9,7 +9,6 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.security import HTTPBearer
 
 from bot.web.api import corrections, issues, runs
-from bot.web.api.issues import issue as issue
 from bot.web.api.shapes import Error
 
 _ABOUT = (
@@ -25,6 +24,7 @@ for part in (issues, runs, corrections):
         part.router,
         prefix="/api",
         dependencies=[Depends(_TOKEN)],
+        generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Error, "description": "Refused, with the cause"}},
     )
 

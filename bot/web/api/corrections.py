@@ -5,30 +5,18 @@ from fastapi import APIRouter, HTTPException, Request
 from bot.errors import InputError
 from bot.jobs.issue import orders
 from bot.jobs.issue.correction_orders import correction_order
-from bot.web.api import shapes
-from bot.web.api.shapes import Json
-from bot.web.dependencies import AppContext, Calling, issue_to_act_on
+from bot.web.api.shapes import Json, NewCorrection, Ordered
+from bot.web.dependencies import AppContext, Calling, IssueInPath
 
 router = APIRouter()
 
 
-@router.post(
-    "/issues/{owner}/{repo}/{number}/corrections",
-    status_code=202,
-    response_model=shapes.Ordered,
-    operation_id="correct_issue",
-)
+@router.post("/issues/{owner}/{repo}/{number}/corrections", status_code=202, response_model=Ordered)
 def correct_issue(
-    request: Request,
-    context: AppContext,
-    viewer: Calling,
-    owner: str,
-    repo: str,
-    number: int,
-    correction: shapes.NewCorrection,
+    request: Request, context: AppContext, viewer: Calling, named: IssueInPath, correction: NewCorrection
 ) -> Json:
     """States when the fault is gone, adopts a supplied script, or withdraws the verdict. Poll the issue."""
-    issue = issue_to_act_on(context, viewer, owner, repo, number)
+    issue = named.acted_on_by(viewer)
     try:
         text = correction_order(context, issue, correction.name, correction.value)
     except InputError as error:

@@ -6,42 +6,28 @@ from bot.errors import InputError
 from bot.jobs.issue.requested_runs import TooManyRuns, request_run
 from bot.jobs.issue.results import run_result
 from bot.store.tables import IssueRow, RunRow
-from bot.web.api import shapes
-from bot.web.api.shapes import Json
-from bot.web.dependencies import AppContext, Calling, Looking, is_visible, issue_to_act_on
+from bot.web.api.shapes import Json, NewRun, Run, StartedRun
+from bot.web.dependencies import AppContext, Calling, IssueInPath, Looking, is_visible
 
 router = APIRouter()
 
 
-@router.post(
-    "/issues/{owner}/{repo}/{number}/runs",
-    status_code=202,
-    response_model=shapes.StartedRun,
-    operation_id="start_run",
-)
+@router.post("/issues/{owner}/{repo}/{number}/runs", status_code=202, response_model=StartedRun)
 def start_run(
-    request: Request,
-    context: AppContext,
-    viewer: Calling,
-    owner: str,
-    repo: str,
-    number: int,
-    run: shapes.NewRun | None = None,
+    request: Request, context: AppContext, viewer: Calling, named: IssueInPath, run: NewRun | None = None
 ) -> Json:
     """Queues a run of the report's script, or of the one given."""
-    run = run or shapes.NewRun(versions=None, script=None, expect=None)
-    issue = issue_to_act_on(context, viewer, owner, repo, number)
+    issue, run = named.acted_on_by(viewer), run or NewRun(versions=None, script=None, expect=None)
+    versions = tuple(run.versions or ())
     try:
-        run_id = request_run(
-            context, issue, viewer.name, tuple(run.versions or ()), run.device, run.script, run.expect
-        )
+        run_id = request_run(context, issue, viewer.name, versions, run.device, run.script, run.expect)
     except InputError as error:
         raise HTTPException(429 if isinstance(error, TooManyRuns) else 409, str(error)) from None
     request.app.state.nudge()
     return Json({"id": run_id}, 202, {"Location": f"/api/runs/{run_id}"})
 
 
-@router.get("/runs/{id}", response_model=shapes.Run, operation_id="get_run")
+@router.get("/runs/{id}", response_model=Run)
 def get_run(id: int, context: AppContext, viewer: Looking) -> Json:
     """A run's state and result. Poll until it is done, failed or cancelled."""
     with context.database.reading() as session:

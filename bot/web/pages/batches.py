@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Request, Response
 
 from bot.store.dashboard import batches
 from bot.web.dependencies import AppContext, Looking
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -25,7 +24,7 @@ def page(
 ) -> Response:
     with context.database.reading() as session:
         found = batches.newest(
-            session, scope_of(viewer, repo), author, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1
+            session, viewer.scope_in(repo), author, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1
         )
     return render(
         request,

@@ -19,7 +19,6 @@ from bot.store.database import Session
 from bot.store.tables import IssueRow
 from bot.web.dependencies import Acting, AppContext, Looking, is_visible
 from bot.web.pages.bulk_steps import TITLES, Choice, Planner, Step
-from bot.web.pages.narrowing import scope_of
 from bot.web.pages.order_forms import can_write, original_of
 from bot.web.rendering import render
 from bot.web.viewer import Viewer
@@ -79,7 +78,7 @@ def preview(
     with context.database.reading() as session:
         if selection.signature:
             tags = [signature_tag(selection.signature), tag("is", "open")]
-            match = Match(tags, any_tag=scope_of(viewer, selection.repo).audiences)
+            match = Match(tags, any_tag=viewer.scope_in(selection.repo).audiences)
             page = search.page(session, match, "by_created", MOST_ISSUES, ascending=True)
             issue_ids, is_cut = [entry.id for entry in page.entries], page.after is not None
         selected = _visible(session, viewer, issue_ids)

@@ -9,12 +9,13 @@ from pydantic import BaseModel, Field
 from bot.comments.closing import duplicate_note, fixed_note
 from bot.errors import InputError
 from bot.jobs.context import Context
-from bot.store import issues, orders, runs
+from bot.store import issues, orders
 from bot.store.tables import IssueRow
 from bot.triage.commands import closing
 from bot.triage.commands.requests import MAINTAINER
 from bot.triage.plan import Plan
 from bot.triage.results import digest
+from bot.web.pages.evidence import standing_verdict
 from bot.web.pages.order_forms import FORMS, Filled
 from bot.web.viewer import Viewer
 
@@ -84,9 +85,7 @@ class Planner:
 
     def _close(self, issue: IssueRow) -> Step:
         _require_closable(issue)
-        with self._context.database.reading() as session:
-            run = runs.standing(session, issue)
-        verdict, plan = runs.record_of(run).verdict if run else None, Plan.from_json(issue.plan or {})
+        verdict, plan = standing_verdict(self._context, issue), Plan.from_json(issue.plan or {})
         if clause := closing.why_not_fixed(verdict, is_outdated=plan.verdict_outdated):
             raise _left_open(clause)
         assert verdict and verdict.fixing_run

@@ -8,7 +8,6 @@ from bot.store.dashboard import crashes
 from bot.store.dashboard.crashes import Crash
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -21,20 +20,12 @@ _KINDS = {"segfault": "Segfault", "abort": "Abort", "fpe": "Arithmetic fault", "
 def _result(crash: Crash) -> str:
     """Its least settled report decides. One whose newest build showed something else is not still failing."""
     results = {report.result for report in crash.reports}
+    if crash.fixed and crash.released:
+        return "fixed"
     if crash.fixed:
-        return (
-            "fixed"
-            if crash.released
-            else "fixed-in-own-build"
-            if results == {"fixed-in-own-build"}
-            else "fixed-in-nightly"
-        )
-    all_read = crash.count == len(crash.reports)
-    return (
-        "output-changed"
-        if all_read and "output-changed" in results and "reproduced" not in results
-        else "reproduced"
-    )
+        return "fixed-in-own-build" if results == {"fixed-in-own-build"} else "fixed-in-nightly"
+    has_changed = "output-changed" in results and "reproduced" not in results
+    return "output-changed" if has_changed and crash.count == len(crash.reports) else "reproduced"
 
 
 def _row(crash: Crash) -> dict[str, Any]:
@@ -61,13 +52,11 @@ def page(
     state: Literal["", "crashing", "fixed", "released", "unreleased"] = "",
     page: Annotated[int, Query(ge=1, le=100_000)] = 1,
 ) -> Response:
-    fixed, released = (
-        state != "crashing" if state else None,
-        {"released": True, "unreleased": False}.get(state),
-    )
+    fixed = state != "crashing" if state else None
+    released = {"released": True, "unreleased": False}.get(state)
     with context.database.reading() as session:
         found = crashes.ranked(
-            session, scope_of(viewer, repo), fixed, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1, released
+            session, viewer.scope_in(repo), fixed, (page - 1) * _PAGE_SIZE, _PAGE_SIZE + 1, released
         )
     rows = [_row(crash) for crash in found[:_PAGE_SIZE]]
     goes_on = len(found) > _PAGE_SIZE

@@ -5,7 +5,6 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from bot.errors import InputError
 from bot.jobs.digest import make_digest, read_since
 from bot.web.dependencies import AppContext, Looking
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -18,5 +17,5 @@ def page(request: Request, context: AppContext, viewer: Looking, repo: str = "",
     except InputError as error:
         raise HTTPException(400, str(error)) from None
     with context.database.reading() as session:
-        digest = make_digest(session, scope_of(viewer, repo), day)
+        digest = make_digest(session, viewer.scope_in(repo), day)
     return render(request, "digest.html", digest=digest, repo=repo)

@@ -6,7 +6,10 @@ from itertools import groupby, zip_longest
 
 from bot.comments.output_diff import output_diffs
 from bot.findings import Run, Verdict
+from bot.jobs.context import Context
+from bot.store import runs
 from bot.store.tables import IssueRow, RunRow
+from bot.suite.download import Download, regression_test
 from bot.triage.facts import RunRecord
 from bot.triage.plan import Plan
 from bot.triage.results import evidence_for
@@ -50,7 +53,7 @@ class Evidence:
     def comparisons(self) -> list[Comparison]:
         diffs = output_diffs(self.verdict) if self.verdict else []
         return [
-            Comparison(runs, _side_by_side(diff)) for runs, diff in diffs if not any(map(self.caution, runs))
+            Comparison(same, _side_by_side(diff)) for same, diff in diffs if not any(map(self.caution, same))
         ]
 
 
@@ -61,6 +64,16 @@ def _side_by_side(diff: str) -> list[tuple[str | None, str | None, bool]]:
         theirs, ours = ([line[2:] for line in marked if line[0] in (" ", mark)] for mark in "-+")
         lines += ((left, right, not is_same) for left, right in zip_longest(theirs, ours))
     return lines
+
+
+def standing_verdict(context: Context, issue: IssueRow) -> Verdict | None:
+    with context.database.reading() as session:
+        run = runs.standing(session, issue)
+    return runs.record_of(run).verdict if run else None
+
+
+def download_of(issue: IssueRow, verdict: Verdict | None) -> Download | None:
+    return regression_test(issue.repository.full_name, issue.number, verdict) if verdict else None
 
 
 def evidence_of(issue: IssueRow, plan: Plan, jobs: Sequence[Job]) -> Evidence:

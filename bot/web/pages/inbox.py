@@ -16,7 +16,6 @@ from bot.store.database import Database
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
 from bot.web.pages.inbox_query import FILTERS, FINER_FILTERS, SORTS, VIEWS, InboxQuery
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -47,21 +46,13 @@ Asked = Annotated[InboxQuery, Query()]
 
 @router.get("/")
 def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) -> Response:
-    scope = scope_of(viewer, query.repo)
+    scope = viewer.scope_in(query.repo)
     views = {
         name: view for name, view in VIEWS.items() if name != "mine" or viewer.login or query.view == name
     }
     matches = {name: query.match(scope, viewer.login, name) for name in views}
     with context.database.reading() as session:
-        page = search.page(
-            session,
-            matches[query.view],
-            SORTS[query.sort][1],
-            PAGE_SIZE,
-            ascending=query.sort == "oldest",
-            after=query.after,
-            before=query.before,
-        )
+        page = query.page(session, matches[query.view], PAGE_SIZE)
         passed = search.count_before(
             session, matches[query.view], SORTS[query.sort][1], page, ascending=query.sort == "oldest"
         )
@@ -92,29 +83,28 @@ def inbox(request: Request, context: AppContext, viewer: Looking, query: Asked) 
 
 @router.get("/export.csv")
 def export(context: AppContext, viewer: Looking, query: Asked) -> Response:
-    match = query.match(scope_of(viewer, query.repo), viewer.login, query.view)
+    match = query.match(viewer.scope_in(query.repo), viewer.login, query.view)
     return StreamingResponse(
-        _csv(context.database, match, query.sort),
+        _csv(context.database, match, query),
         media_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="reprobot.csv"'},
     )
 
 
-def _csv(database: Database, match: Match, sort: str) -> Iterator[bytes]:
+def _csv(database: Database, match: Match, query: InboxQuery) -> Iterator[bytes]:
     yield f"\ufeff{','.join(_COLUMNS)}\r\n".encode()  # without the BOM, Excel misreads UTF-8
-    after = None
+    query = query.model_copy(update={"after": None, "before": None})  # from the first page
     while True:
         with database.reading() as session:
-            page = search.page(
-                session, match, SORTS[sort][1], _EXPORT_BATCH, ascending=sort == "oldest", after=after
-            )
+            page = query.page(session, match, _EXPORT_BATCH)
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
             map(_inert, _cells(entry)) for entry in page.entries
         )
         yield text.getvalue().encode(errors="replace")
-        if (after := page.after) is None:
+        if page.after is None:
             return
+        query.after = page.after
 
 
 def _cells(entry: Entry) -> tuple[str, ...]:

@@ -6,10 +6,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from bot.reports.gpus import short_gpu_name
+from bot.store.dashboard import search
 from bot.store.dashboard.cards import series
 from bot.store.dashboard.listings import signature_tag
 from bot.store.dashboard.scope import Scope
 from bot.store.dashboard.terms import Match, SortOrder, tag, words_sought
+from bot.store.database import Session
 from bot.web.formats import address
 
 
@@ -104,6 +106,10 @@ class InboxQuery(BaseModel, str_strip_whitespace=True):
         """To the first page, unless `changes` has a cursor."""
         changed = self.model_copy(update={"after": None, "before": None} | changes)
         return address(path, **changed.model_dump(exclude_defaults=True))
+
+    def page(self, session: Session, match: Match, size: int) -> search.Page:
+        order, rises = SORTS[self.sort][1], self.sort == "oldest"
+        return search.page(session, match, order, size, ascending=rises, after=self.after, before=self.before)
 
     def match(self, scope: Scope, login: str | None, view: str) -> Match:
         values = {name: getattr(self, name) for name in (*FILTERS, *FINER_FILTERS)}

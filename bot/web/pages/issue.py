@@ -7,7 +7,6 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from bot.claims.statement import EXAMPLES
-from bot.findings import Verdict
 from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
 from bot.jobs.issue.orders import writes_of
@@ -17,12 +16,11 @@ from bot.store.dashboard import crashes, search
 from bot.store.database import Session
 from bot.store.run_records import unresolved_failures
 from bot.store.tables import IssueRow, RunRow
-from bot.suite.download import Download, regression_test
 from bot.triage.corrections import NAMES, Corrections
 from bot.triage.plan import Plan
 from bot.triage.results import digest
-from bot.web.dependencies import AppContext, Looking, is_visible, visible_issue
-from bot.web.pages.evidence import Job, evidence_of
+from bot.web.dependencies import AppContext, IssueInPath, Looking, is_visible
+from bot.web.pages.evidence import Job, download_of, evidence_of, standing_verdict
 from bot.web.pages.next_steps import next_step, why_not_run
 from bot.web.pages.order_forms import FORMS, Filled, can_write, suite_areas
 from bot.web.rendering import render
@@ -50,14 +48,7 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
     jobs, looks = _published(session, issue), inbox.unfinished(session, issue.id)
     return {
         "stamp": digest(
-            *(
-                issue.plan,
-                issue.plan_pending,
-                issue.security,
-                issue.updated_at,
-                issue.labels,
-                issue.assignees,
-            ),
+            [issue.plan, issue.plan_pending, issue.security, issue.updated_at, issue.labels, issue.assignees],
             [(job.id, job.state, job.verdict, job.suite) for job in jobs],
             [(order.id, order.done) for order in orders.of_issue(session, issue.id)],
             [(look.id, look.error) for look in looks],
@@ -66,10 +57,6 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
         or any(job.state in {"queued", "running"} for job in jobs),
         "progress": {str(job.id): job.progress for job in jobs if job.state == "running" and job.progress},
     }
-
-
-def _download(issue: IssueRow, verdict: Verdict | None) -> Download | None:
-    return regression_test(issue.repository.full_name, issue.number, verdict) if verdict else None
 
 
 def show(
@@ -134,7 +121,7 @@ def show(
         suggested=suggested[:_SUGGESTIONS],
         looks=looks,
         pulse=pulse,
-        download=_download(issue, evidence.verdict),
+        download=download_of(issue, evidence.verdict),
         can_write=can_write(context, issue),
         people=[login for login in people if "/" not in login],
         labels=RepositoryFiles.model_validate(issue.repository.files).labels or (),
@@ -144,28 +131,16 @@ def show(
 
 @router.get("")
 def page(
-    request: Request,
-    context: AppContext,
-    viewer: Looking,
-    owner: str,
-    repo: str,
-    number: int,
-    asked: str = "",
+    request: Request, context: AppContext, viewer: Looking, named: IssueInPath, asked: str = ""
 ) -> Response:
-    with context.database.reading() as session:
-        issue = visible_issue(session, viewer, owner, repo, number)
-    return show(request, context, viewer, issue, asked=asked)
+    return show(request, context, viewer, named.seen_by(viewer), asked=asked)
 
 
 @router.get("/pulse")
-def pulse(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> dict[str, Any]:
+def pulse(context: AppContext, viewer: Looking, named: IssueInPath) -> dict[str, Any]:
+    issue = named.seen_by(viewer)
     with context.database.reading() as session:
-        return _pulse(session, visible_issue(session, viewer, owner, repo, number))
-
-
-def _standing(session: Session, issue: IssueRow) -> Verdict | None:
-    jobs = [Job(run, runs.record_of(run)) for run in _published(session, issue)]
-    return evidence_of(issue, Plan.from_json(issue.plan or {}), jobs).verdict
+        return _pulse(session, issue)
 
 
 def _attachment(filename: str, text: str) -> Response:
@@ -174,10 +149,9 @@ def _attachment(filename: str, text: str) -> Response:
 
 
 @router.get("/regression-test")
-def download(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
-    with context.database.reading() as session:
-        issue = visible_issue(session, viewer, owner, repo, number)
-        test = _download(issue, _standing(session, issue))
+def download(context: AppContext, viewer: Looking, named: IssueInPath) -> Response:
+    issue = named.seen_by(viewer)
+    test = download_of(issue, standing_verdict(context, issue))
     if test is None:
         raise HTTPException(
             404, "This issue has no regression test that Reprobot has run. A rerun makes one."
@@ -186,9 +160,8 @@ def download(context: AppContext, viewer: Looking, owner: str, repo: str, number
 
 
 @router.get("/minimised-script")
-def minimised(context: AppContext, viewer: Looking, owner: str, repo: str, number: int) -> Response:
-    with context.database.reading() as session:
-        verdict = _standing(session, visible_issue(session, viewer, owner, repo, number))
+def minimised(context: AppContext, viewer: Looking, named: IssueInPath) -> Response:
+    verdict = standing_verdict(context, named.seen_by(viewer))
     if verdict is None or not verdict.minimized:
         raise HTTPException(404, "This issue has no minimised script.")
-    return _attachment(f"issue_{number}_minimised.py", verdict.minimized)
+    return _attachment(f"issue_{named.number}_minimised.py", verdict.minimized)

@@ -46,9 +46,8 @@ class Filled(BaseModel):
         "expect", "adopt", "withdraw", "script",
     ]  # fmt: skip
     value: Annotated[str, Trimmed] = ""
-    script: Annotated[str, Field(max_length=2 * MAX_SCRIPT_CHARACTERS)] = (
-        ""  # a browser doubles each line's end
-    )
+    # A browser doubles each line's end.
+    script: Annotated[str, Field(max_length=2 * MAX_SCRIPT_CHARACTERS)] = ""
     device: Literal["cpu", "gpu"] = "cpu"
     area: Annotated[str, Trimmed] = ""
 
@@ -192,11 +191,11 @@ def _exists(context: Context, issue: IssueRow, number: int) -> bool:
         try:
             client = context.account.client(repository.installation_id)
             client.get(f"/repos/{repository.full_name}/issues/{number}")
-        except GitHubFault as fault:
-            if isinstance(fault, Missing):
-                return False
-        else:
             return True
+        except Missing:
+            return False
+        except GitHubFault:
+            pass
     with context.database.reading() as session:
         return number <= repositories.highest_number(session, repository.id)
 

@@ -1,17 +1,15 @@
 """Takes what a maintainer asks for on an issue's page, and hands it to the issue's own job."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
-from pydantic import ValidationError
 
 from bot.errors import InputError
 from bot.jobs.issue import orders
 from bot.jobs.issue.requested_runs import request_run
 from bot.triage.plan import Plan
-from bot.web.dependencies import Acting, AppContext, issue_to_act_on
+from bot.web.dependencies import Acting, AppContext, IssueInPath
 from bot.web.formats import address, issue_path
 from bot.web.pages.issue import show
 from bot.web.pages.order_forms import FORMS, Filled
@@ -19,26 +17,16 @@ from bot.web.pages.order_forms import FORMS, Filled
 router = APIRouter()
 
 
-async def _filled(request: Request) -> Filled:
-    fields: dict[str, Any] = dict(await request.form())
-    try:
-        return Filled.model_validate(fields)
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None
-
-
 @router.post("/issues/{owner}/{repo}/{number}/orders")
 def place(
     request: Request,
     context: AppContext,
     viewer: Acting,
-    owner: str,
-    repo: str,
-    number: int,
-    filled: Annotated[Filled, Depends(_filled)],
+    named: IssueInPath,
+    filled: Annotated[Filled, Form()],
 ) -> Response:
     form = FORMS[filled.action]
-    issue = issue_to_act_on(context, viewer, owner, repo, number, form.role)
+    issue = named.acted_on_by(viewer, form.role)
     try:
         text = form.text(context, issue, filled)
         if filled.action == "script":  # no command could hold it
@@ -50,4 +38,5 @@ def place(
             shown = orders.writes_of(Plan.from_json(issue.plan or {})) if text == orders.APPLY else None
             orders.place(session, issue, viewer.name, viewer.role(issue.repository_id), text, shown)
     request.app.state.nudge()
-    return RedirectResponse(address(issue_path(issue.repository.full_name, number), asked=filled.action), 303)
+    page = issue_path(issue.repository.full_name, issue.number)
+    return RedirectResponse(address(page, asked=filled.action), 303)

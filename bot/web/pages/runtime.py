@@ -10,7 +10,6 @@ from bot.store.dashboard import jobs_seen
 from bot.store.dashboard.jobs_seen import SuiteResult
 from bot.web.dependencies import AppContext, Looking
 from bot.web.formats import natural
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -60,7 +59,7 @@ def page(
 ) -> Response:
     grids: dict[str, Grid] = defaultdict(Grid)
     with context.database.reading() as session:
-        for result in jobs_seen.suite_results(session, scope_of(viewer, repo)):
+        for result in jobs_seen.suite_results(session, viewer.scope_in(repo)):
             grids[result.runtime].add_older(result)
     if not area:
         return render(request, "runtime.html", grids=grids, repo=repo)

@@ -15,7 +15,6 @@ from bot.store.dashboard import trends
 from bot.store.dashboard.cards import RESULTS
 from bot.web import plots
 from bot.web.dependencies import AppContext, Looking
-from bot.web.pages.narrowing import scope_of
 from bot.web.rendering import render
 
 router = APIRouter()
@@ -45,7 +44,7 @@ def page(
     repo: str = "",
     days: Annotated[int, Field(ge=1, le=36_500)] | Literal["all"] = 30,
 ) -> Response:
-    scope, today = scope_of(viewer, repo), clock.now().date()
+    scope, today = viewer.scope_in(repo), clock.now().date()
     with context.database.reading() as session:
         span = (
             days if days != "all" else max((today - (trends.first_day(session, scope) or today)).days + 1, 7)
