@@ -32,8 +32,8 @@ def in_lists(sections: Sequence[Section]) -> dict[str, str]:
     """Versions by canonical name."""
     texts = (text for one in sections for text in (f"# {one.label}", *(row.text for row in one.rows)))
     lines = [plain_spaces(text[:_LONGEST_LINE]) for text in texts]
-    matches = (_ENTRY.match(line) for line in lines if not _PRINTED.search(line))
-    entries = [(match[1], match[2]) for match in matches if match and not says_it_works(match.string)]
+    matches = (match for match in map(_ENTRY.match, lines) if match and not _PRINTED.search(match.string))
+    entries = [(match[1], match[2]) for match in matches if not says_it_works(match.string)]
     return _single([*entries, *_unlabelled(lines)])
 
 
@@ -52,10 +52,12 @@ def of_others(sources: Iterable[dict[str, str]], profile: Profile) -> tuple[tupl
 
 def _unlabelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Bare versions, each with the name that `x.__version__` or a heading asked for just before."""
-    modules = {alias: module for line in lines for module, alias in _ALIAS.findall(line)}
+    modules = {alias: module for module, alias in _ALIAS.findall("\n".join(lines))}
     asked: list[str] = []
     printed: list[str] = []
     for line in [*lines, "."]:
+        if not asked and "version" not in line.lower():
+            continue
         at = 0
         while asked and (bare := _BARE.match(line, at)):
             printed.append(bare[1])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.config.profile import Profile
 from bot.reports.model import Report
 from bot.reports.passages import Passage
-from bot.reports.script.syntax import imported_by, parse
+from bot.reports.script.syntax import IMPORTS, imported_by, parse
 
 MAX_PATHS = 20
 
@@ -62,12 +62,13 @@ def _package(path: str) -> str:
 def _used_paths(source: str, module: str) -> tuple[str, ...]:
     """The module's names that a script uses, the last first, as paths: `sklearn/svm/SVC`."""
     nodes = list(ast.walk(tree)) if (tree := parse(source)) else []
-    aliases = {name: dotted for node in nodes for name, dotted in imported_by(node) if name != dotted}
+    imports = (node for node in nodes if isinstance(node, IMPORTS))
+    aliases = {name: dotted for node in imports for name, dotted in imported_by(node) if name != dotted}
     imported = {module: module} | aliases
     inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     used = []
     for node in nodes:
-        if isinstance(node, ast.Name | ast.Attribute) and node not in inner:
+        if isinstance(node, (ast.Name, ast.Attribute)) and node not in inner:
             parts: list[str] = []
             root: ast.expr = node
             while isinstance(root, ast.Attribute):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bot.config.profile import Profile
 from bot.reports.forms import slug
@@ -171,8 +172,14 @@ def _names_another(before: str, profile: Profile) -> bool:
 
 
 def is_the_runtime(name: str, profile: Profile) -> bool:
-    suffixes = ("", "nightly", "dev", "base", *profile.reading.package_suffixes)
-    return slug(name) in {slug(f"{own} {suffix}") for own in names_of(profile) for suffix in suffixes}
+    return slug(name) in _package_slugs(names_of(profile), profile.reading.package_suffixes)
+
+
+@lru_cache(maxsize=64)  # it is asked for each package of a report's list
+def _package_slugs(names: tuple[str, ...], suffixes: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(
+        slug(f"{name} {end}") for name in names for end in ("", "nightly", "dev", "base", *suffixes)
+    )
 
 
 def _names_a_package(text: str, profile: Profile) -> bool:
