@@ -10,7 +10,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from bot.cli._output import err, printable, progress
-from bot.comments.verdict import explain
+from bot.comments.reasons import explain
 from bot.jobs.sweep.summary import Item, Summary
 from bot.jobs.sweep.writing import Pending
 from bot.words import counted, duration

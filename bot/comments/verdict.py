@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from bot.comments.output_diff import output_diffs
-from bot.comments.reasons import RAN
-from bot.comments.reasons import explain as explain
+from bot.comments.reasons import RAN, explain
 from bot.comments.render import render
 from bot.findings import CRASHES, Change, Frame, Run, Verdict
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from bot.config.profile import Profile
-from bot.config.reading import Role
+from bot.config.reading import Role, System
 from bot.reports.cuda import cudnn_from_code, read_cuda
 from bot.reports.gpus import read_gpu_memory, read_gpu_model
-from bot.reports.model import Environment, System
+from bot.reports.model import Environment
 from bot.reports.passages import Passage
 from bot.reports.systems import read_system, system_of_paths
 from bot.reports.versions import (

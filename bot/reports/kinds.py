@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.config.profile import Profile
-from bot.reports.model import Kind
+from bot.config.reading import Kind
 from bot.reports.passages import Passage
 
 _CHOICES: dict[str, Kind] = {

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from bot.config.reading import Kind as Kind
-from bot.config.reading import System as System
+from bot.config.reading import Kind, System
 from bot.config.values import Claim
 
 Need = Literal["gpu", "platform", "debug-build"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.config.profile import Profile
-from bot.config.reading import Role
+from bot.config.reading import Kind, Role
 from bot.reports import links, listed, shapes
 from bot.reports.answers import form_fields, inline_answers, stated
 from bot.reports.environment import read_environment
@@ -12,7 +12,7 @@ from bot.reports.kinds import read_kind
 from bot.reports.labels import Labels
 from bot.reports.layout import LONG_ANSWERS, Row, plain_spaces, split_lines, split_sections, with_overflow
 from bot.reports.lines import classify, remove_boilerplate
-from bot.reports.model import MAX_BODY_CHARACTERS, Environment, Kind, Line, Linked, Report, Script
+from bot.reports.model import MAX_BODY_CHARACTERS, Environment, Line, Linked, Report, Script
 from bot.reports.notebooks import code_and_output
 from bot.reports.passages import Passage
 from bot.reports.paths import source_paths

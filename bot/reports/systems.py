@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from bot.reports.model import System
+from bot.config.reading import System
 
 _WSL = re.compile(r"(?<![a-z])(?<!no )(?<!not )(?<!without )(?<!non-)(?<!not using )wsl|subsystem for linux")
 _NAMES: dict[System, str] = {

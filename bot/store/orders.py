@@ -8,15 +8,15 @@ from sqlalchemy.orm import Session
 from bot.store.tables import OrderRow
 
 
-def of_issue(session: Session, issue_id: int) -> Sequence[OrderRow]:
+def orders_of(session: Session, issue_id: int) -> Sequence[OrderRow]:
     return session.scalars(select(OrderRow).filter_by(issue_id=issue_id).order_by(OrderRow.id)).all()
 
 
 def open_orders(session: Session, issue_id: int) -> list[OrderRow]:
-    return [order for order in of_issue(session, issue_id) if not order.done]
+    return [order for order in orders_of(session, issue_id) if not order.done]
 
 
-def close(session: Session, orders: Sequence[OrderRow], not_done: str | None = None) -> None:
+def close_orders(session: Session, orders: Sequence[OrderRow], not_done: str | None = None) -> None:
     """One that has ended already keeps its end."""
     if orders:
         still_open = update(OrderRow).where(OrderRow.id.in_([one.id for one in orders]), ~OrderRow.done)

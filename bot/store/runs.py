@@ -9,8 +9,7 @@ from sqlalchemy.orm import Session, object_session
 
 from bot import clock
 from bot.store.dashboard import listings
-from bot.store.run_records import record_of as record_of
-from bot.store.run_records import request_of as request_of
+from bot.store.run_records import record_of, request_of
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
 

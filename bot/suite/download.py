@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from bot.comments.regression_test import WARNING as WARNING
 from bot.comments.regression_test import file_name, file_text, what_was_checked
 from bot.findings import Verdict
 

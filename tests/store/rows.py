@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.reports.model import Environment
 from bot.store import issues, runs
+from bot.store.run_records import record_of
 from bot.store.tables import IssueRow, RepositoryRow
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Plan
@@ -48,7 +49,7 @@ def add_issue(session, repository, number, verdict=None, plan=None, **columns):
 
 
 def save(session, issue, **plan):
-    standing = next((runs.record_of(run) for run in runs.of_issue(session, issue.id) if run.verdict), None)
+    standing = next((record_of(run) for run in runs.of_issue(session, issue.id) if run.verdict), None)
     issues.save_plan(
         session, issue, Plan(**{"fields": {}, "environment": Environment()} | plan), standing, pending=False
     )

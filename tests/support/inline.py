@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from bot import clock
 from bot.jobs.context import open_context
 from bot.jobs.issue import orders
 from bot.jobs.issue.intake import sort_new_deliveries
@@ -15,8 +14,6 @@ from bot.settings import Settings
 from bot.store import inbox, issues, run_queue, runs
 from bot.store.tables import DeliveryRow, RunRow
 
-_RETRY_AT = {}  # in place of DBOS's delayed jobs: for each database, when each issue is due
-
 
 class InlineBot:
     def __init__(self, github, home, *, dry_run=False, config_file=None, **settings):
@@ -24,7 +21,6 @@ class InlineBot:
         settings = Settings(home=home, _env_file=None, **settings)
         self.context = open_context(settings, config_file=config_file, dry_run=dry_run)
         self.database = self.context.database
-        self._retry_at = _RETRY_AT.setdefault(self.database.url, {})
 
     def limit(self, **limits):
         self.context = replace(self.context, limits=self.context.limits.model_copy(update=limits))
@@ -44,15 +40,11 @@ class InlineBot:
             while sort_new_deliveries(self.context):
                 pass
             with self.database.writing() as session:
-                for issue_id in [one for one, at in self._retry_at.items() if at <= clock.now()]:
-                    inbox.end_delay(session, issue_id)
-                    del self._retry_at[issue_id]
                 waiting = inbox.waiting_issues(session, 200)
             if not waiting:
                 return
             for issue in waiting:
-                if (delay := run_issue_job(self.context, issue.id)) is not None:
-                    self._retry_at[issue.id] = clock.after(delay)
+                run_issue_job(self.context, issue.id)
         raise AssertionError("Reprobot keeps answering itself")
 
     def row(self, issue):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.findings import Run, SuiteRun, TestResult, Verdict
-from bot.store.runs import request_of
+from bot.store.run_records import request_of
 from bot.store.tables import RunRow
 from bot.triage.facts import RunRecord, RunRequest
 from tests.triage.thread import (

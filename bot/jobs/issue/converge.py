@@ -22,6 +22,7 @@ from bot.jobs.runs.work import Work
 from bot.store import actions as action_log
 from bot.store import budget, inbox, issues, runs
 from bot.store.database import Session
+from bot.store.orders import close_orders, open_orders
 from bot.store.tables import GITHUB, ActionRow, IssueRow, OrderRow
 from bot.triage.case import Case
 from bot.triage.decide import plan_for
@@ -46,7 +47,7 @@ def converge(context: Context, issue_id: int) -> Triaged | None:
             issue.holder, triage.log = uuid.uuid4().hex, action_log.of_issue(session, issue_id)
         if not context.standalone:
             inbox.note_start(session, issue_id)
-            triage.open_orders = orders.open_orders(session, issue_id)
+            triage.open_orders = open_orders(session, issue_id)
             orders.settle_runs(session, triage.open_orders)
     if context.account is None or issue.repository.source != GITHUB:
         return triage.decide(payload_facts.facts_of(issue))
@@ -134,7 +135,7 @@ class _Triage:
             wake_fixing_pulls(session, row)
         orders.refuse(session, self.open_orders, plan)
         # An order for a run needs no write, so a dry run does not keep it open.
-        orders.close(
+        close_orders(
             session, [one for one in self.open_orders if not plan.actions or orders.is_for_a_run(one)]
         )
 
@@ -169,7 +170,7 @@ class _Triage:
                 session, row, plan, case.results.standing, pending=len(allowed) < len(plan.actions)
             )
             is_missed = any(action.rule == COMMAND_RULE and action not in taken for action in allowed)
-            orders.close(session, self.open_orders, orders.NOT_TAKEN if is_missed else None)
+            close_orders(session, self.open_orders, orders.NOT_TAKEN if is_missed else None)
 
 
 def _queue_runs(session: Session, issue: IssueRow, plan: Plan, case: Case) -> None:

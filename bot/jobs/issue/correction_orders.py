@@ -4,6 +4,7 @@ from bot.claims.statement import UnreadableStatement, read_statement
 from bot.errors import InputError
 from bot.jobs.context import Context
 from bot.store import runs
+from bot.store.run_records import record_of
 from bot.store.tables import IssueRow
 from bot.triage.commands.parsing import find_commands
 from bot.triage.commands.requests import Refused
@@ -36,7 +37,7 @@ def correction_order(context: Context, issue: IssueRow, name: CorrectionName, va
 
 def _failing_script(context: Context, issue: IssueRow, run_id: str) -> str:
     with context.database.reading() as session:
-        records = {str(run.id): runs.record_of(run) for run in runs.of_issue(session, issue.id)}
+        records = {str(run.id): record_of(run) for run in runs.of_issue(session, issue.id)}
     scripts = [
         one.request.supplied for key, one in records.items() if one.request.supplied and run_id in {key, ""}
     ]

@@ -14,7 +14,9 @@ from bot.jobs.context import Context
 from bot.jobs.issue.fixes import verdicts_of_fixed_issues
 from bot.jobs.issue.orders import is_command
 from bot.jobs.issue.similar import likely_duplicate
-from bot.store import issues, models, orders, restriction, runs
+from bot.store import issues, models, restriction, runs
+from bot.store.orders import orders_of
+from bot.store.run_records import record_of
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage.facts import Change, Facts, Order, Role
 from bot.triage.plan import MAIN_COMMENT, Plan
@@ -119,7 +121,7 @@ def with_stored(
     served = {"cpu"} if context.standalone else {queue for worker in alive for queue in worker.queues}
     with context.database.reading() as session:
         records = tuple(
-            runs.record_of(run, has_worker=run.device in served)
+            record_of(run, has_worker=run.device in served)
             for run in runs.of_issue(session, issue.id)
             if run.published
         )
@@ -129,7 +131,7 @@ def with_stored(
             posted_keys=frozenset(row.value for row in log if row.kind == "comment" and row.state == "done"),
             orders=tuple(
                 Order(order.id, order.by, cast(Role, order.role), order.text, order.at, order.done)
-                for order in orders.of_issue(session, issue.id)
+                for order in orders_of(session, issue.id)
                 if is_command(order) and not order.not_done
             ),
             commanded=last.commanded if last else (),

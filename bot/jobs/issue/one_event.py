@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bot.callbacks import Progress
-from bot.comments.verdict import explain
+from bot.comments.reasons import explain
 from bot.errors import InputError, ReprobotError
 from bot.github.account import Account
 from bot.github.repository import role_of
@@ -18,6 +18,7 @@ from bot.jobs.issue.repository_state import config_in_force, reach
 from bot.jobs.retry import retrying
 from bot.repro.lab import Lab
 from bot.store import runs
+from bot.store.run_records import record_of, request_of
 from bot.store.tables import ActionRow, IssueRow
 from bot.triage import corrections
 from bot.triage.case import Case
@@ -148,7 +149,7 @@ def _run_scripts(driver: Driver, issue: IssueRow, *, keep_comment: bool) -> bool
     """Returns whether there was anything to run."""
     if not (queued := driver.unfinished_runs(issue.id)):
         return False
-    driver.say(f"Running: {runs.request_of(queued[0]).reason}")
+    driver.say(f"Running: {request_of(queued[0]).reason}")
     with Lab(driver.context.settings.cache) as lab:
         driver.settle(issue.id, lab)
     with driver.context.database.reading() as session:
@@ -157,10 +158,10 @@ def _run_scripts(driver: Driver, issue: IssueRow, *, keep_comment: bool) -> bool
     faults = [
         run.error
         for run in repros
-        if run.state == "failed" and (keep_comment or not runs.request_of(run).requested_by)
+        if run.state == "failed" and (keep_comment or not request_of(run).requested_by)
     ]
     if keep_comment:  # a build that does not start says nothing against an earlier verdict
-        verdicts = (runs.record_of(run).final_verdict for run in repros)
+        verdicts = (record_of(run).final_verdict for run in repros)
         faults += [explain(verdict.spoiled_by) for verdict in verdicts if verdict and verdict.spoiled_by]
     if faults:
         left = ", so the comment is left as it is" if keep_comment else ""

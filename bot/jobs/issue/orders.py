@@ -8,9 +8,7 @@ from datetime import datetime, timedelta
 
 from bot.store import inbox, runs
 from bot.store.database import Session
-from bot.store.orders import close as close
-from bot.store.orders import of_issue as of_issue
-from bot.store.orders import open_orders as open_orders
+from bot.store.orders import close_orders, open_orders, orders_of
 from bot.store.tables import IssueRow, OrderRow, RunRow
 from bot.triage.facts import Role
 from bot.triage.plan import Plan
@@ -63,11 +61,11 @@ def _replaces(new: OrderRow, waiting: OrderRow) -> bool:
 def lapse(session: Session, issue_id: int, since: datetime) -> None:
     """For when the job has given up. Left open, an order would be carried out by whatever event comes next."""
     since -= timedelta(seconds=1)  # an order is stored just before its delivery
-    close(session, [one for one in open_orders(session, issue_id) if one.at >= since], JOB_FAILED)
+    close_orders(session, [one for one in open_orders(session, issue_id) if one.at >= since], JOB_FAILED)
 
 
 def settle_lapsed(session: Session, issue_id: int, *, retried: bool) -> None:
-    for order in of_issue(session, issue_id):
+    for order in orders_of(session, issue_id):
         if order.not_done == JOB_FAILED:
             order.done, order.not_done = not retried, None if retried else JOB_DISMISSED
 
@@ -98,4 +96,4 @@ def refuse(session: Session, orders: Sequence[OrderRow], plan: Plan) -> None:
     for order in orders:
         is_stale = order.text == APPLY and not covers(order, plan)
         if reason := PLAN_CHANGED if is_stale else plan.refusals.get(f"order:{order.id}"):
-            close(session, [order], reason)
+            close_orders(session, [order], reason)

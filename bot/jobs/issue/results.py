@@ -6,6 +6,7 @@ from bot.comments.verdict import as_json
 from bot.findings import Verdict
 from bot.store import inbox, runs
 from bot.store.database import Session
+from bot.store.run_records import record_of
 from bot.store.tables import IssueRow, RunRow
 
 
@@ -30,7 +31,7 @@ def issue_result(session: Session, issue: IssueRow) -> dict[str, Any]:
 
 
 def run_result(run: RunRow, issue: IssueRow) -> dict[str, Any]:
-    record = runs.record_of(run)
+    record = record_of(run)
     script = run.work["report"].get("script") if run.kind == "repro" else None
     return _job_json(run) | {
         "repository": issue.repository.full_name,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.callbacks import Progress
-from bot.comments.verdict import describe, explain, label
+from bot.comments.reasons import explain
+from bot.comments.verdict import describe, label
 from bot.config.profile import Profile
 from bot.errors import Outage, ReprobotError
 from bot.findings import Verdict

@@ -13,6 +13,7 @@ from bot.jobs.context import Context
 from bot.jobs.issue.repository_state import config_in_force
 from bot.logs import log
 from bot.store import issues, runs
+from bot.store.run_records import request_of
 from bot.store.tables import IssueRow
 from bot.triage.facts import LONG_AGO, RunRequest
 from bot.triage.plan import Plan
@@ -58,7 +59,7 @@ def _rerun_if_due(
         busy = any(
             run.state in runs.UNFINISHED
             for run in runs.of_issue(session, issue_id)
-            if runs.request_of(run).origin != "sweep"
+            if request_of(run).origin != "sweep"
         )
     if issue is None or last is None or busy or not issue.repository.active:
         return
@@ -84,7 +85,7 @@ def _rerun_if_due(
         versions=(failed, *builds),
         reason="A new build appeared.",
         origin="watch",
-        script=runs.request_of(last).script,
+        script=request_of(last).script,
     )
     with context.database.writing() as session:
         runs.drop_unpublished(session, issue_id, but=request.key)

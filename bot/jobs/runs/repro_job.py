@@ -21,7 +21,7 @@ from bot.logs import log, logging_about
 from bot.repro.lab import Cancelled, Lab, ReproOptions
 from bot.store import inbox, issues, restriction, runs
 from bot.store.database import DatabaseUnavailable
-from bot.store.run_records import standing_verdict
+from bot.store.run_records import record_of, standing_verdict
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.results import evidence_for
 
@@ -45,7 +45,7 @@ class RunJob:
         """`on_first_verdict` is called once a verdict is stored that can be told while the run goes on."""
         self._context, self._lab, self._run = context, lab, run
         self._stopping, self._on_progress, self._on_first_verdict = stopping, on_progress, on_first_verdict
-        record = runs.record_of(run)
+        record = record_of(run)
         self._request, self._has_told = record.request, record.final_verdict is not None
         self._checked_at = 0.0
 
@@ -136,7 +136,7 @@ class RunJob:
             every = [run for run in runs.of_issue(session, self._run.issue_id) if run.published]
         same = [run for run in every if run.work.get("runtime") == self._run.work["runtime"]]
         same = [run for run in same if run.id != self._run.id]
-        return evidence_for(self._request, [runs.record_of(run) for run in same])
+        return evidence_for(self._request, [record_of(run) for run in same])
 
     def _watch(self, work: Work, options: ReproOptions) -> dict[str, object]:
         """Only news is published, and only if a second run agrees."""

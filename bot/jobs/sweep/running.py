@@ -31,6 +31,7 @@ from bot.reports.model import Report
 from bot.repro.lab import Lab, SandboxUnavailable
 from bot.repro.planning import plan_builds
 from bot.store import issues, runs
+from bot.store.run_records import record_of, request_of
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.facts import RunRequest
 from bot.triage.plan import Plan
@@ -101,7 +102,7 @@ class Runner:
             repros = [run for run in earlier if run.kind == "repro"]
             if entry in scripts:
                 plan, report = scripts[entry]
-                asked = (*plan.runs, *map(runs.request_of, repros))
+                asked = (*plan.runs, *map(request_of, repros))
                 if (
                     issue
                     and issue.open
@@ -131,7 +132,7 @@ class Runner:
         with self._context.database.reading() as session:
             earlier = runs.of_issue(session, task.entry.issue_id)
         for run in reversed(earlier):
-            record = runs.record_of(run)
+            record = record_of(run)
             verdict = record.final_verdict
             if verdict and task.request.repeats(record.request) and run.work["runtime"] == task.work.runtime:
                 timed_out = any(one.outcome == "timeout" for one in verdict.runs)
@@ -236,7 +237,7 @@ class Runner:
                 runs.drop_unpublished(session, issue_id)
         if run and run.error:
             self._watcher.fault(f"#{task.entry.number}: {run.error}")
-        return runs.record_of(run).final_verdict if run else None
+        return record_of(run).final_verdict if run else None
 
     def _name_same_crashes(self, entries: list[Entry]) -> None:
         """An issue may have been run before the earlier one that crashes in the same place."""

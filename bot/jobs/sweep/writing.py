@@ -14,6 +14,7 @@ from bot.jobs.sweep.backlog import Backlog, Entry, stored_issues
 from bot.jobs.sweep.triaging import triage_entry
 from bot.jobs.sweep.watcher import Watcher, going_on_after_faults
 from bot.store import inbox
+from bot.store.orders import open_orders
 from bot.store.tables import IssueRow
 
 _POLL_SECONDS = 0.2
@@ -61,7 +62,7 @@ def _leave_to_the_service(context: Context, account: Account, entry: Entry, watc
     while service_is_running(context):
         with context.database.reading() as session:
             waiting = inbox.unfinished(session, entry.issue_id)
-            if not orders.open_orders(session, entry.issue_id):
+            if not open_orders(session, entry.issue_id):
                 return True
         if not waiting:
             raise ReprobotError(

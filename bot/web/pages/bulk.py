@@ -16,6 +16,7 @@ from bot.store.dashboard import search
 from bot.store.dashboard.listings import signature_tag
 from bot.store.dashboard.terms import Match, tag
 from bot.store.database import Session
+from bot.store.orders import orders_of
 from bot.store.tables import IssueRow
 from bot.web.dependencies import Acting, AppContext, Looking, is_visible
 from bot.web.pages.bulk_steps import TITLES, Choice, Planner, Step
@@ -106,7 +107,7 @@ def carry_out(
     steps = planner.steps(selected)
     with context.database.writing(lock="bulk") as session:
         is_repeat = confirmed.preview and any(
-            order.shown == shown for issue in selected for order in orders.of_issue(session, issue.id)
+            order.shown == shown for issue in selected for order in orders_of(session, issue.id)
         )
         is_as_shown = {step.stamp for step in steps if step.order} == set(confirmed.step)
         for step in steps if is_as_shown and not is_repeat else ():
@@ -124,7 +125,7 @@ def progress(
 ) -> Response:
     with context.database.reading() as session:
         rows = [
-            (row, next(reversed(orders.of_issue(session, row.id)), None), inbox.unfinished(session, row.id))
+            (row, next(reversed(orders_of(session, row.id)), None), inbox.unfinished(session, row.id))
             for row in _visible(session, viewer, issue)
         ]
     return render(request, "bulk/progress.html", rows=rows)

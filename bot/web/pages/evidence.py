@@ -8,6 +8,7 @@ from bot.comments.output_diff import output_diffs
 from bot.findings import Run, Verdict
 from bot.jobs.context import Context
 from bot.store import runs
+from bot.store.run_records import record_of
 from bot.store.tables import IssueRow, RunRow
 from bot.suite.download import Download, regression_test
 from bot.triage.facts import RunRecord
@@ -69,7 +70,7 @@ def _side_by_side(diff: str) -> list[tuple[str | None, str | None, bool]]:
 def standing_verdict(context: Context, issue: IssueRow) -> Verdict | None:
     with context.database.reading() as session:
         run = runs.standing(session, issue)
-    return runs.record_of(run).verdict if run else None
+    return record_of(run).verdict if run else None
 
 
 def download_of(issue: IssueRow, verdict: Verdict | None) -> Download | None:

@@ -11,10 +11,11 @@ from bot.github.repository import RepositoryFiles
 from bot.jobs.context import Context
 from bot.jobs.issue.orders import writes_of
 from bot.jobs.issue.similar import similar_reports
-from bot.store import actions, inbox, issues, orders, runs, workers
+from bot.store import actions, inbox, issues, runs, workers
 from bot.store.dashboard import crashes, search
 from bot.store.database import Session
-from bot.store.run_records import unresolved_failures
+from bot.store.orders import orders_of
+from bot.store.run_records import record_of, unresolved_failures
 from bot.store.tables import IssueRow, RunRow
 from bot.triage.corrections import NAMES, Corrections
 from bot.triage.plan import Plan
@@ -50,7 +51,7 @@ def _pulse(session: Session, issue: IssueRow) -> dict[str, Any]:
         "stamp": digest(
             [issue.plan, issue.plan_pending, issue.security, issue.updated_at, issue.labels, issue.assignees],
             [(job.id, job.state, job.verdict, job.suite) for job in jobs],
-            [(order.id, order.done) for order in orders.of_issue(session, issue.id)],
+            [(order.id, order.done) for order in orders_of(session, issue.id)],
             [(look.id, look.error) for look in looks],
         ),
         "busy": any(look.state != "failed" for look in looks)
@@ -75,10 +76,9 @@ def show(
             queue for one in workers.alive(session, context.limits.worker_timeout) for queue in one.queues
         }
         jobs = [
-            Job(run, runs.record_of(run, has_worker=run.device in served))
-            for run in _published(session, issue)
+            Job(run, record_of(run, has_worker=run.device in served)) for run in _published(session, issue)
         ]
-        placed = orders.of_issue(session, issue.id)
+        placed = orders_of(session, issue.id)
         events = [
             *(Event(row.at, "action", row) for row in actions.of_issue(session, issue.id)),
             *(Event(row.at, "order", row) for row in placed),

@@ -20,6 +20,7 @@ from bot.jobs.issue.requested_runs import require_runner
 from bot.jobs.runs.suite_job import areas_of
 from bot.store import issues, repositories, runs
 from bot.store.database import Session
+from bot.store.orders import open_orders
 from bot.store.tables import GITHUB, IssueRow, RunRow
 from bot.triage import corrections
 from bot.triage.commands import arguments
@@ -178,8 +179,7 @@ def _duplicate(context: Context, issue: IssueRow, form: Filled) -> str:
 def original_of(session: Session, issue: IssueRow) -> int | None:
     """Also by an order that is still waiting."""
     asked = (
-        re.fullmatch(r"/(?:close )?duplicate #(\d+)", one.text)
-        for one in orders.open_orders(session, issue.id)
+        re.fullmatch(r"/(?:close )?duplicate #(\d+)", one.text) for one in open_orders(session, issue.id)
     )
     return next((int(found[1]) for found in asked if found), (issue.plan or {}).get("duplicate_of"))
 
@@ -202,7 +202,7 @@ def _exists(context: Context, issue: IssueRow, number: int) -> bool:
 
 def _unmark(context: Context, issue: IssueRow, form: Filled) -> str:
     with context.database.reading() as session:
-        waiting = orders.open_orders(session, issue.id)
+        waiting = open_orders(session, issue.id)
     if not any(order.text.startswith("/duplicate ") for order in waiting):
         raise InputError("No duplicate mark is waiting here. One that was posted is undone on GitHub.")
     return orders.UNMARK
