@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Iterator
 from datetime import timedelta
-from types import ModuleType
 
 from docgen.markdown import Blocks, table
 from docgen.source import comments_in
@@ -69,17 +68,6 @@ _CONSTANTS = {
     "Characters in an answer over MCP": {"mcp.answers": "_LINE _OUTPUT _TEXT _TEST"},
 }
 
-# For constants that have no comment of their own.
-_NOTES = {
-    "claims.statement.LONGEST_STATEMENT": "Characters after `/expect`.",
-    "repro.lab._MOST_REPAIRS": "That are tried on one script.",
-    "jobs.context._LONGEST_PAUSE_SECONDS": "Between two tries of a job.",
-    "jobs.service.catch_up._REDELIVERY_WINDOW": "An older failed delivery is not asked for again.",
-    "store.retention._KEEP_FAILED_DAYS": "For a delivery that failed.",
-    "store.sign_ins.LINK_SECONDS": "For which a one-time link works.",
-    "store.sign_ins.SESSION_SECONDS": "From signing in.",
-}
-
 
 def limits() -> Blocks:
     yield "These are fixed. Those that you can change are [settings](settings.md) or [config keys](config.md)."
@@ -94,9 +82,4 @@ def _rows(constants: dict[str, str]) -> Iterator[list[str]]:
         for name in names.split():
             value, words = getattr(module, name), name.replace("_", " ").strip().capitalize()
             shown = f"{value.days} days" if isinstance(value, timedelta) else f"{value:,}"
-            yield [f"[{words}](../../bot/{path.replace('.', '/')}.py)", shown, _note(path, name, module)]
-
-
-def _note(path: str, name: str, module: ModuleType) -> str:
-    """The constant's own comment, or else what its name leaves out."""
-    return comments_in(module)[name] or _NOTES.get(f"{path}.{name}", "")
+            yield [f"[{words}](../../bot/{path.replace('.', '/')}.py)", shown, comments_in(module)[name]]

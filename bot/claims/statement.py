@@ -10,7 +10,7 @@ from bot.reports.script.syntax import parse
 
 Form = Literal["runs", "raises", "prints", "assert", "no warning", "no leak"]
 
-LONGEST_STATEMENT = 300
+LONGEST_STATEMENT = 300  # characters after `/expect`
 EXAMPLES = {
     "runs": "The script runs to its end",
     "raises ValueError": "It raises that, or a subclass",

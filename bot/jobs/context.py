@@ -18,7 +18,7 @@ from bot.store import workers
 from bot.store.database import Database, open_database
 from bot.store.tables import RepositoryRow, WorkerRow
 
-_LONGEST_PAUSE_SECONDS = 900
+_LONGEST_PAUSE_SECONDS = 900  # between two tries of a job
 
 
 class JobSettings(SettingsGroup):

@@ -30,7 +30,7 @@ from bot.trials.pool import Pool
 
 __all__ = ["Cancelled", "Lab", "ReproOptions", "SandboxUnavailable"]
 
-_MOST_REPAIRS = 5
+_MOST_REPAIRS = 5  # that are tried on one script
 
 
 def _refusal(report: Report, profile: Profile, options: ReproOptions) -> str | None:

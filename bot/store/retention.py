@@ -12,7 +12,7 @@ from bot.store.tables import DeliveryRow, IssueRow, WriteRow
 
 _DAY = 86_400
 _KEEP_DELIVERIES_DAYS = 14  # GitHub can send one again for 7
-_KEEP_FAILED_DAYS = 90
+_KEEP_FAILED_DAYS = 90  # for a delivery that failed
 _BATCH = 1000  # short transactions keep the webhook answering
 _ISSUES_A_BATCH, _PAGES_A_MERGE = 50, 200
 

@@ -13,8 +13,8 @@ from bot.store.columns import AnyText, Table
 from bot.store.database import insert_into
 from bot.triage.facts import Role
 
-LINK_SECONDS = 3600
-SESSION_SECONDS = 3 * 86_400
+LINK_SECONDS = 3600  # for which a one-time link works
+SESSION_SECONDS = 3 * 86_400  # from signing in
 
 
 class LinkRow(Table):

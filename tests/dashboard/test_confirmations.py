@@ -61,8 +61,8 @@ def test_an_order_lapses_with_its_job_until_that_is_retried(window, github, repo
     github.fail("PATCH .*/issues/1$", status=422, times=100)
     window.press("Close as fixed: 1")
     fail_for_good(window.bot, advance)
-    window.page.reload()
-    assert "1 not done" in window.text() and "job failed" in window.text()
+    window.page.get_by_text("1 not done").wait_for()  # the page reloads by itself
+    assert "job failed" in window.text()
     github.faults.clear()
     if button:
         window.open("/operations")

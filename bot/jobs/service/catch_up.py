@@ -13,7 +13,7 @@ from bot.logs import log
 from bot.store import budget, inbox, issues, repositories
 from bot.store.tables import RepositoryRow
 
-_REDELIVERY_WINDOW = timedelta(days=3)
+_REDELIVERY_WINDOW = timedelta(days=3)  # an older failed delivery is not asked for again
 _MOST_REDELIVERIES = 100  # at one time; the rest follow at the next
 _ASK_AGAIN_AFTER = timedelta(hours=6)
 _BELIEVE_A_404_AFTER = timedelta(days=1)
