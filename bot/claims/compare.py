@@ -123,7 +123,7 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
     if script.is_check(error):
         again = [one for one in check_symptoms(seen) if one.error and one.error.line == error.line]
         if again and not earlier:
-            return Ruling(again[0])
+            return _CHANGED if _may_be_chance(claim, again[0], seen) else Ruling(again[0])
         lines: tuple[int, ...] = (*error.lines[:-1], script.check_line(error.line))
     else:
         for one in seen.told_errors:
@@ -150,6 +150,13 @@ def _fate_of_error(reading: Reading, claim: Claim, symptom: Symptom, error: Rais
     return Ruling(
         evidence="passes its own check" if script.is_check(error) else "runs to the end without the error"
     )
+
+
+def _may_be_chance(claim: Claim, symptom: Symptom, seen: Seen) -> bool:
+    """Whether a check fails only at times, where the fault was steady. Random data may miss a tolerance."""
+    was_steady = any(len(one.records) == len(claim.seen.records) for one in claim.symptoms if one.certain)
+    is_check = symptom.error is not None and seen.script.is_check(symptom.error)
+    return was_steady and is_check and len(symptom.records) < len(seen.records)
 
 
 def _fate_of_value(reading: Reading, claim: Claim, symptom: Symptom, old: Item, seen: Seen) -> Ruling:
@@ -183,7 +190,8 @@ def _another_fault(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
         is_new = symptom.error in _new_errors(claim, seen) and symptom.error
         is_pasted = is_new and any(one.pasted and one.type == is_new.type for one in claim.wished_errors)
         if is_new and (seen.script.is_check(is_new) or (is_pasted and first.kind == "exception")):
-            return Ruling(symptom) if not first.error or first.kind == "exception" else _CHANGED
+            is_the_fault = not first.error or first.kind == "exception"
+            return Ruling(symptom) if is_the_fault and not _may_be_chance(claim, symptom, seen) else _CHANGED
     quoted = (quote for item, quote in own.sightings.quoted.items() if item.place not in claim.seen.by_place)
     least = Lean.PLAIN if first.kind == "crash" else Lean.GOT
     return _CHANGED if any(quote.lean >= least and _tells(quote, reading) for quote in quoted) else None

@@ -39,15 +39,16 @@ def stored_records():
 
 
 def judged(report, releases):
+    """A build `2.0+1.0` is 2.0, and goes in some of its trials as 1.0 does."""
     reading = Reading.of(report, PROFILE, 2**31)
     stored = stored_records()[report.script.source]
     builds = [
         Tried(
-            Run(version=release, outcome="ok"),
-            Seen([Record(**record) for record in stored[release]], reading.script),
-            release == "1.0",
+            Run(version=like[0], outcome="ok"),
+            Seen([Record(**record) for release in like for record in stored[release]], reading.script),
+            like[0] == "1.0",
         )
-        for release in releases.split()
+        for like in (build.split("+") for build in releases.split())
     ]
     return account(reading, builds, judge(reading, builds))
 

@@ -23,6 +23,18 @@ def test_without_the_reported_release_nothing_false_is_said(name):
     assert answer(report(name), "2.0") not in {"reproduced", "fixed", "not-reproduced"}
 
 
+@pytest.mark.parametrize(
+    ("name", "releases", "wanted"),
+    [
+        ("assert-device", "1.0 2.0+1.0", "output-changed"),
+        ("assert-device", "1.0+2.0 2.0+1.0", "reproduced"),
+        ("traceback", "1.0 2.0+1.0", "reproduced"),
+    ],
+)
+def test_a_check_that_always_failed_and_now_fails_at_times_proves_nothing(name, releases, wanted):
+    assert answer(report(name), releases) == wanted
+
+
 def test_a_verdict_says_what_was_observed_and_wished_and_where_builds_first_differ():
     verdict = judged(report("healthy-part"), "1.0 1.1 2.0")
     assert (verdict.anchor, verdict.observed, verdict.wished) == ("1.0", "mean 5.0", "4.0")
