@@ -91,6 +91,9 @@ def fatal_symptom(reading: Reading, seen: Seen) -> Symptom | None:
 def _hangs(record: Record, reading: Reading) -> bool:
     """One that was still making calls at the time limit may only be slow. One with a timer ends its own hang."""
     script = reading.script
+    # Work that was meant for GPUs may wait for them, or spend the whole time in one call.
+    if reading.lacks == "gpu" and reading.words.needs_for_certain:
+        return False
     if record.stalled:
         return not (record.stack and re.search(r"\b(sleep|input)\(", script.code_at(record.stack[-1]) or ""))
     own = (

@@ -106,6 +106,21 @@ def why_not_past(
     return None, refusal
 
 
+def may_have_moved(error: Raised, seen: Seen) -> bool:
+    """Whether a constructor refused its arguments, and no later call uses the object.
+
+    A library may then have put the same check off until the first use.
+    """
+    script, functions = seen.script, error.functions
+    # Called by the script or by a factory, and raised by itself or by its helper.
+    is_at_construction = "__init__" in functions[:2] and "__init__" in functions[-2:]
+    if not (is_at_construction and any(map(error.is_a, ("TypeError", "ValueError")))):
+        return False
+    later = (one.lineno for one in script.statements if one.lineno > error.line)
+    is_used = any(script.outer_work_at(line) and script.feeds(error.line, line) for line in later)
+    return not (is_used or _is_argument(error, seen))
+
+
 def _follows_another(error: Raised, seen: Seen) -> bool:
     """A name is not defined, since the statement that was to set it raised inside a `try`."""
     earlier = seen.errors[: seen.errors.index(error)]

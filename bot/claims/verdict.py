@@ -11,7 +11,7 @@ from bot.claims.compare import compare, ending
 from bot.claims.errors import is_same_error
 from bot.claims.leaks import is_flat
 from bot.claims.quotes import Lean, QuotedError, is_pasted_output
-from bot.claims.reach import stopped_by, why_not_clean
+from bot.claims.reach import may_have_moved, stopped_by, why_not_clean
 from bot.claims.reading import Reading
 from bot.claims.ruling import HEAP_FLAT, Ruling
 from bot.claims.seen import Seen
@@ -79,8 +79,11 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
     verdict, reason = _verdict(builds, rulings, reported)
-    if verdict == "fixed" and not reading.statement and reading.has_untried_case:
-        verdict, reason = "cannot-run", "more-to-check"
+    if verdict == "fixed" and not reading.statement:
+        if reading.has_untried_case:
+            verdict, reason = "cannot-run", "more-to-check"
+        elif any(one.error and may_have_moved(one.error, claim.seen) for one in claim.symptoms):
+            verdict, reason = "cannot-run", "never-used"
     return Judgement(verdict, reason, rulings, claim, anchor)
 
 

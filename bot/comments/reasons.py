@@ -9,13 +9,14 @@ RAN = frozenset(
     {
         *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform", "gpu-unused"),
         *("other-error", "earlier-error", "call-not-reached", "never-called", "leak-not-measured"),
-        *("no-anchor", "more-to-check", "too-few-trials", "other-python"),
+        *("no-anchor", "more-to-check", "too-few-trials", "other-python", "never-used"),
     }
 )
 _REASONS: dict[Reason, str] = {
     "unchanged": "the script does just what it does on the reported release",
     "no-anchor": "no run shows what the report describes, and none proves it absent",
     "more-to-check": "the report has another call or script, which could not be judged",
+    "never-used": "the script never uses the object that it makes, and the error may have moved to its first use",
     "too-few-trials": "the fault did not show, but in too few trials to rule out chance",
     "other-python": "the fault may need the reporter's Python, and the clean run had another",
     "no-script": "the report has no script",

@@ -671,6 +671,74 @@ refused-a-line-earlier:
     tc.smooth(size)
     ```
 
+check-put-off:
+  title: A chain refuses abs
+  answers: {1.0 1.1: reproduced, 1.0 2.0: never-used}
+  body: |
+    It raises `TypeError: every step of a chain must have an inverse`.
+    ```python
+    import tinycalc as tc
+    tc.make_chain(abs)
+    ```
+
+check-put-off-and-other-work:
+  title: A chain refuses abs
+  answers: {1.0 2.0: never-used}
+  body: |
+    It raises `TypeError: every step of a chain must have an inverse`.
+    ```python
+    import tinycalc as tc
+    chain = tc.Chain([abs])
+    print(chain.steps)
+    tc.mean([1])
+    ```
+
+check-put-off-and-used:
+  title: A chain refuses abs
+  answers: {1.0 2.0: output-changed}
+  body: |
+    It raises `TypeError: every step of a chain must have an inverse`.
+    ```python
+    import tinycalc as tc
+    chain = tc.Chain([abs])
+    chain.run()
+    ```
+
+check-dropped-and-used:
+  title: An even window is refused
+  answers: {1.0 2.0: fixed}
+  body: |
+    It raises `ValueError: the size of a window must be an odd number`.
+    ```python
+    import tinycalc as tc
+    window = tc.Window(2)
+    window.slide()
+    ```
+
+check-dropped-and-used-at-once:
+  title: An even window is refused
+  answers: {1.0 2.0: fixed}
+  body: |
+    It raises `ValueError: the size of a window must be an odd number`.
+    ```python
+    import tinycalc as tc
+    tc.Window(2).slide()
+    ```
+
+hang-that-needs-gpus:
+  title: wait hangs on the GPU
+  answers: {1.0 2.0: needs-gpu}
+  body: |
+    It hangs only on a GPU, and works on the CPU.
+    ```python
+    import tinycalc as tc
+    import threading
+    thread = threading.Thread(target=tc.wait, daemon=True)
+    thread.start()
+    thread.join(0.3)
+    print('still running:', thread.is_alive())
+    ```
+
 own-thread:
   title: wait hangs
   answers: {1.0 2.0: reproduced}

@@ -76,6 +76,34 @@ def parse(text):
     return float(text)
 
 
+class Chain:
+    """2.0 has only put its check off. `Window` has dropped it."""
+
+    def __init__(self, steps):
+        self.steps = steps
+        if _pick(True, True, False):
+            self.check()
+
+    def check(self):
+        raise TypeError("every step of a chain must have an inverse")
+
+    def run(self):
+        self.check()
+
+
+def make_chain(*steps):
+    return Chain(steps)
+
+
+class Window:
+    def __init__(self, size):
+        if _pick(True, True, False):
+            raise ValueError("the size of a window must be an odd number")
+
+    def slide(self):
+        pass
+
+
 def root(number):
     if (result := _pick(0.0, 1.0, None)) is None:
         raise ValueError("negative input")

@@ -31,6 +31,7 @@ _STEPS = {
     "unchanged": "Nothing has changed since the report. Read the output below, and state what it should be.",
     "no-anchor": "Rerun it on the reported version, or state what the script should do.",
     "more-to-check": "Try the report's other calls and scripts by hand before you close it.",
+    "never-used": "Add a line that uses the object to the script, and rerun it.",
     "other-python": "Run it on the reporter's version of Python.",
     "too-few-trials": "Raise repro.budget in the config, and rerun it.",
     "output-changed": "Read what the newest release does, below, and decide whether that is right.",
