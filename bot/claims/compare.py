@@ -37,6 +37,9 @@ def compare(reading: Reading, claim: Claim, seen: Seen) -> Ruling:
         return Ruling(reason=stopped_by(reading, seen))
     fates = {symptom: _fate(reading, claim, symptom, seen) for symptom in claim.symptoms}
     shown = [fate for fate in fates.values() if fate.symptom]
+    is_quiet_fault = all(symptom.item or symptom.kind == "missing-error" for symptom in fates)
+    if shown and is_quiet_fault and reading.may_want_a_warning and _has_new_warning(reading, claim, seen):
+        return _CHANGED
     # The fault may have been that the output ended too soon.
     is_of_values = all(symptom.item for symptom in fates) and not claim.sightings.rivals
     if shown and is_of_values and any(item.place not in claim.seen.by_place for item in seen.results):
@@ -82,7 +85,7 @@ def _fate(reading: Reading, claim: Claim, symptom: Symptom, seen: Seen) -> Rulin
     if symptom.kind == "warning":
         if again := next(warning_symptoms(reading, seen, [symptom.text or ""]), None):
             return Ruling(again)
-        is_reworded = len(list(warning_symptoms(reading, seen, claim.seen.warnings))) < len(seen.warnings)
+        is_reworded = _has_new_warning(reading, claim, seen)
         gone = Ruling(evidence="runs to the end without the warning")
         return _doubt(reading, claim, seen) or (_CHANGED if is_reworded or _new_errors(claim, seen) else gone)
     if symptom.kind == "missing-error":
@@ -223,6 +226,10 @@ def _doubt(reading: Reading, claim: Claim, seen: Seen) -> Ruling | None:
     quoted = {symptom.error.line_and_type for symptom in claim.symptoms if symptom.error}
     reason = stopped_by(reading, seen, [error for error in seen.errors if error.line_and_type not in quoted])
     return Ruling(reason="output-changed" if reason == "other-error" else reason) if reason else None
+
+
+def _has_new_warning(reading: Reading, claim: Claim, seen: Seen) -> bool:
+    return len(list(warning_symptoms(reading, seen, claim.seen.warnings))) < len(seen.warnings)
 
 
 def _new_errors(claim: Claim, seen: Seen) -> list[Raised]:

@@ -22,6 +22,7 @@ _STATED: dict[Form, tuple[Kind, ...]] = {
     "no warning": ("warning",),
     "no leak": ("leak",),
 }
+_SILENCE = re.compile(r"(?i)\b(?:silent|warn)")
 _CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
 
 
@@ -59,6 +60,11 @@ class Reading:
     @cached_property
     def has_untried_case(self) -> bool:
         return other_cases.has_untried_case(self.report.prose, self.script)
+
+    @cached_property
+    def may_want_a_warning(self) -> bool:
+        """Whether a warning could be the fix, though the result stays the same."""
+        return bool(_SILENCE.search(self.report.title_and_prose))
 
     @cached_property
     def shared_names(self) -> set[str]:

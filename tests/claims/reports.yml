@@ -739,6 +739,36 @@ hang-that-needs-gpus:
     print('still running:', thread.is_alive())
     ```
 
+silence-ends:
+  title: invert fails silently
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+  body: |
+    It just prints `nan`.
+    ```python
+    import tinycalc as tc
+    print(tc.invert(0))
+    ```
+
+missing-error-now-warns:
+  title: invert accepts zero
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+  body: |
+    It should raise an error, or at least warn.
+    ```python
+    import tinycalc as tc
+    tc.invert(0)
+    ```
+
+warning-not-asked-for:
+  title: invert is wrong for zero
+  answers: {1.0 2.0: reproduced}
+  body: |
+    It prints `nan` instead of `inf`.
+    ```python
+    import tinycalc as tc
+    print(tc.invert(0))
+    ```
+
 own-thread:
   title: wait hangs
   answers: {1.0 2.0: reproduced}

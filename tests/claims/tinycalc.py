@@ -76,6 +76,12 @@ def parse(text):
     return float(text)
 
 
+def invert(number):
+    if _pick(False, False, True):
+        warnings.warn("the inverse is undefined for this number", stacklevel=2)
+    return float("nan")
+
+
 class Chain:
     """2.0 has only put its check off. `Window` has dropped it."""
 
