@@ -103,6 +103,11 @@ class ReproSettings(SettingsGroup):
     allowed_packages: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ()
 
 
+def certificate_file() -> str | None:
+    """A machine that is set up for pip may name its certificates only as `requests` does."""
+    return os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
+
+
 Group = TypeVar("Group", bound=SettingsGroup)
 
 

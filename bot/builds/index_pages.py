@@ -1,9 +1,12 @@
 """Fetches a distribution's page from a package index, in either form of the simple API."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from html.parser import HTMLParser
+from netrc import NetrcParseError
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin, urlsplit
@@ -65,18 +68,20 @@ def fetch_page(url: str) -> list[ListedFile] | None:
 def _get(url: str, method: str = "GET") -> "httpx.Response":
     import httpx
 
-    from bot.builds.connection import client_for
+    from bot.connection import http_client
 
-    with client_for(url, _TIMEOUT_SECONDS) as client:
-
-        def get() -> httpx.Response:
-            return within(_DEADLINE_SECONDS, lambda: client.request(method, url, headers={"Accept": _ACCEPT}))
+    login = None
+    if "@" not in urlsplit(url).netloc:
+        with suppress(OSError, NetrcParseError):
+            login = httpx.NetRCAuth(os.environ.get("NETRC"))
+    with http_client(_TIMEOUT_SECONDS, login) as client:
+        send = partial(client.request, method, url, headers={"Accept": _ACCEPT}, follow_redirects=True)
 
         for _ in range(_ATTEMPTS - 1):
             with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
-                if not (response := get()).is_server_error:
+                if not (response := within(_DEADLINE_SECONDS, send)).is_server_error:
                     return response
-        return get()
+        return within(_DEADLINE_SECONDS, send)
 
 
 def _from_json(response: "httpx.Response") -> list[ListedFile]:

@@ -15,7 +15,7 @@ from uv import find_uv_bin
 from bot.builds.contents import bytes_in
 from bot.callbacks import IsCancelled, never
 from bot.errors import Cancelled
-from bot.settings import ReproSettings
+from bot.settings import ReproSettings, certificate_file
 
 DOWNLOADS = "downloads"
 
@@ -65,11 +65,6 @@ def _search_path() -> str:
     return os.pathsep.join(
         [*folders, *sorted(glob.glob(f"{glob.escape(pyenv)}/versions/3*/bin"), reverse=True)]
     )
-
-
-def certificate_file() -> str | None:
-    """A machine that is set up for pip may name its certificates only as `requests` does."""
-    return os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
 
 
 def uv_variables() -> dict[str, str]:

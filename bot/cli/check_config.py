@@ -9,6 +9,7 @@ from bot.cli._output import err, out, print_json, printable
 from bot.config.layers import read_text
 from bot.config.load import load_config
 from bot.errors import InputError
+from bot.github.survey import survey_repository
 from bot.settings import Settings, load_settings
 from bot.triage.config_check import check_config, config_warnings
 
@@ -23,11 +24,7 @@ def command(
 ) -> None:
     """Check a repository's config. Exits 2 if it has a fault."""
     settings = load_settings(Settings)
-    repository = None
-    if repo:
-        from bot.github.survey import survey_repository  # PyGithub is slow to import
-
-        repository = survey_repository(settings, repo)
+    repository = survey_repository(settings, repo) if repo else None
     warnings = []
     try:
         text = read_text(file)

@@ -7,10 +7,12 @@ import typer
 from rich.text import Text
 
 from bot.builds.libraries import find_profile
+from bot.checkup import Check
 from bot.cli._options import JsonFlag, Runtime
 from bot.cli._output import out, print_json, printable
 from bot.config.load import load_config
-from bot.repro.doctor import Check, check_machine
+from bot.github.doctor import check_credentials, check_repository
+from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab
 from bot.settings import Settings, load_settings
 
@@ -40,12 +42,10 @@ def command(
 
 
 def _checks(settings: Settings, runtime: str | None, repo: str | None) -> Iterator[Check]:
-    from bot.github.doctor import check_credentials, check_repository  # PyGithub is slow to import
-
     if repo is not None:
-        yield from (Check(*finding) for finding in check_repository(settings, repo))
+        yield from check_repository(settings, repo)
         return
     profile = find_profile(runtime or load_config(None, "").runtime, settings)
     with Lab(settings.cache) as lab:
         yield from check_machine(lab.pool, profile)
-    yield Check(*check_credentials(settings))
+    yield check_credentials(settings)

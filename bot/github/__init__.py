@@ -1,1 +1,1 @@
-"""The only importer of PyGithub: reads facts, and applies a Plan."""
+"""Reads facts from GitHub, and applies a Plan."""

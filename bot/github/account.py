@@ -1,13 +1,15 @@
 """Signing in to GitHub, as an App or with a token."""
 
 import threading
+import time
+from collections.abc import Callable
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import jwt
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from github import Auth
 
 from bot import clock
 from bot.errors import InputError
@@ -21,13 +23,8 @@ from bot.settings import Settings
 _RENEW_EARLY_SECONDS = 300
 
 
-@cache
-def _parsed_key(pem: str) -> Any:
-    """Parses a key once. PyJWT would check its primes for every request, at 50 times the cost of signing."""
-    return load_pem_private_key(pem.encode(), password=None)
-
-
-def _app_auth(settings: Settings) -> Auth.AppAuth | None:
+def _app_signer(settings: Settings) -> Callable[[], str] | None:
+    """Gives the function that makes the App's own short-lived tokens."""
     if settings.app_id is None and settings.private_key is None:
         return None
     if settings.app_id is None or settings.private_key is None:
@@ -35,15 +32,21 @@ def _app_auth(settings: Settings) -> Auth.AppAuth | None:
     key = settings.private_key.get_secret_value().replace("\\n", "\n")
     try:
         pem = key if "-----" in key else Path(key).expanduser().read_text()
-        auth = Auth.AppAuth(settings.app_id, lambda: _parsed_key(pem))
-        auth.create_jwt()
+        # Parsed once. PyJWT would check its primes for every request, at 50 times the cost of signing.
+        sign = partial(_sign, settings.app_id, load_pem_private_key(pem.encode(), password=None))
+        sign()
     except OSError as error:
         raise InputError(
             f"REPROBOT_PRIVATE_KEY is neither a PEM key nor a readable file: {error.strerror}."
         ) from None
     except Exception:  # PyJWT and cryptography each have errors of their own
         raise InputError("REPROBOT_PRIVATE_KEY is not an RSA private key in PEM form.") from None
-    return auth
+    return sign
+
+
+def _sign(app_id: int, key: Any) -> str:
+    now = int(time.time())  # with room on both sides, for a clock that differs from GitHub's
+    return jwt.encode({"iss": str(app_id), "iat": now - 60, "exp": now + 300}, key, "RS256")
 
 
 class Account:
@@ -51,7 +54,7 @@ class Account:
 
     def __init__(self, settings: Settings) -> None:
         self.transport = Transport(settings.github_url, settings.github_timeout)
-        self._app = _app_auth(settings)
+        self._app = _app_signer(settings)
         self._token = settings.github_token.get_secret_value().strip() if settings.github_token else None
         self._tokens: dict[int, tuple[str, datetime]] = {}
         self._minting = threading.Lock()
@@ -76,7 +79,7 @@ class Account:
         return f"{login.removesuffix('[bot]')}[bot]"
 
     def as_app(self) -> Client:
-        return Client(self.transport, lambda renew: self._app.create_jwt() if self._app else None)
+        return Client(self.transport, lambda renew: self._app() if self._app else None)
 
     def client(self, installation_id: int | None) -> Client:
         def token(renew: bool) -> str | None:

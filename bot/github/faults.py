@@ -66,7 +66,7 @@ def fault_of(
         return RateLimited(message, backoff.next_end())
     if status in {404, 410}:
         return Missing(message, status)
-    # PyGithub leaves a 307 unfollowed. The repository was renamed, and the next try finds its name.
+    # A write is redirected if its repository was renamed or its issue moved, which the next try finds.
     if status >= 500 or 300 <= status < 400:
         return Unavailable(message, status)
     return Refused(message, status)

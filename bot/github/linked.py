@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from bot.connection import http_client
 from bot.deadline import within
 from bot.github.client import Client
 from bot.github.faults import AccessLost, GitHubFault, Missing, Refused
@@ -88,9 +89,12 @@ def _download(address: str, headers: dict[str, str], settings: Settings, follow:
 
 
 def _follow(address: str, headers: dict[str, str], settings: Settings, follow: bool) -> bytes:
-    plain = {"Accept-Encoding": "identity", "User-Agent": "reprobot"}
+    plain = {"Accept-Encoding": "identity"}
     for _ in range(1 + _MOST_REDIRECTS):
-        with httpx.stream("GET", address, headers=plain | headers, timeout=settings.github_timeout) as answer:
+        with (
+            http_client(settings.github_timeout) as http,
+            http.stream("GET", address, headers=plain | headers) as answer,
+        ):
             if answer.next_request is None:
                 return _content(answer)
             address, headers = str(answer.next_request.url), {}

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import httpx
 
+from bot.connection import http_client
 from bot.deadline import within
 from bot.github.client import Client
 from bot.github.faults import Refused, Unavailable
@@ -36,12 +37,9 @@ def login_for(settings: Settings, transport: Transport, redirect_uri: str, code:
     }
 
     def exchange() -> httpx.Response:
-        return httpx.post(
-            f"{settings.github_site}/login/oauth/access_token",
-            data=form,
-            headers={"Accept": "application/json"},
-            timeout=settings.github_timeout,
-        )
+        with http_client(settings.github_timeout) as http:
+            address = f"{settings.github_site}/login/oauth/access_token"
+            return http.post(address, data=form, headers={"Accept": "application/json"})
 
     try:
         granted = within(settings.github_timeout, exchange).raise_for_status().json()

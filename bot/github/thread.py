@@ -34,7 +34,7 @@ def read_thread(repository: RepositoryReader, number: int, our_login: str) -> Th
         if missing.status == 410 and "disabled" not in str(missing):  # issues can be switched on again
             return None
         raise
-    # PyGithub follows a transferred issue's redirect without a word.
+    # A transferred issue redirects to its new place.
     if data.number != number or not data.is_in(full_name):
         renamed = RepositoryReader.find(client, full_name, repository.data.id)
         return read_thread(renamed, number, our_login) if renamed.path != repository.path else None

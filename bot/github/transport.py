@@ -1,10 +1,11 @@
-"""Sends one request through PyGithub's requester. Its object layer hides redirects and repeats writes."""
+"""Sends one request to GitHub's API. It is never repeated here, since a write may have happened."""
 
-from queue import Empty, SimpleQueue
+import json
 from typing import Any, NamedTuple
 
-from github import Github
+import httpx
 
+from bot.connection import http_client
 from bot.deadline import within
 from bot.github.faults import Backoff, Unavailable
 
@@ -16,11 +17,11 @@ class Answer(NamedTuple):
 
 
 class Transport:
-    """Shared by all threads. A PyGithub client is not thread-safe, so each request takes an idle one."""
+    """Shared by all threads."""
 
     def __init__(self, base_url: str, timeout: int) -> None:
         self._base_url, self._timeout = base_url.rstrip("/"), timeout
-        self._idle: SimpleQueue[Github] = SimpleQueue()
+        self._http = http_client(timeout)
         self.backoff = Backoff()
         self.graphql_url = f"{self._base_url.removesuffix('/v3')}/graphql"
 
@@ -29,34 +30,28 @@ class Transport:
     ) -> Answer:
         """Raises `Unavailable` unless the whole answer has come within the timeout."""
 
-        def send() -> Answer:
-            github = self._take()
-            try:
-                return Answer(*github.requester.requestJson(verb, path, query, headers, body))
-            finally:
-                self._idle.put(github)
-
-        try:
-            return within(self._timeout, send)
-        except OSError as error:
-            raise Unavailable(f"No answer from GitHub to {verb} {path}: {_cause(error)}.") from None
-
-    def _take(self) -> Github:
-        try:
-            return self._idle.get_nowait()
-        except Empty:
-            return Github(
-                base_url=self._base_url,
-                timeout=self._timeout,
-                user_agent="reprobot",
-                retry=None,  # the default sends a POST again after a 5xx
-                seconds_between_requests=None,  # the write budget paces us, across processes
-                seconds_between_writes=None,
+        def send() -> httpx.Response:
+            return self._http.request(
+                verb,
+                path if path == self.graphql_url else self._base_url + path,
+                params=query,
+                headers=headers | {"Content-Type": "application/json"},
+                content=None
+                if body is None
+                else json.dumps(body),  # in ASCII, which can hold half a character
+                follow_redirects=verb == "GET",  # a write must not land on an issue that has been moved
             )
 
+        try:
+            answer = within(self._timeout, send)
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+            raise Unavailable(f"No answer from GitHub to {verb} {path}: {_cause(error)}.") from None
+        return Answer(answer.status_code, dict(answer.headers), answer.text)
 
-def _cause(error: OSError) -> str:
-    """Names the cause by the error's class, since the text of one from `requests` is a dump of nested objects."""
-    causes = {"Timeout": "it timed out", "SSL": "the TLS handshake failed", "Proxy": "the proxy failed"}
-    name = type(error).__name__
-    return next((words for part, words in causes.items() if part in name), "the connection failed")
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError | httpx.TimeoutException):
+        return "it timed out"
+    if isinstance(error, httpx.LocalProtocolError | UnicodeError):  # whose text may quote the token
+        return "the token holds a character that cannot be sent"
+    return f"the connection failed ({error})"

@@ -12,7 +12,7 @@ from bot.github.thread import Thread
 from bot.logs import log
 from bot.triage.plan import Action
 
-_BATCHED = {"add-label", "assign", "unassign"}  # not reviews: one bad name would fail them all
+BATCHED_KINDS = {"add-label", "assign", "unassign"}  # not reviews: one bad name would fail them all
 _TRANSFER = """mutation($issue: ID!, $repository: ID!) {
   transferIssue(input: {issueId: $issue, repositoryId: $repository}) { issue { number } }
 }"""
@@ -22,7 +22,7 @@ def batches(actions: Sequence[Action]) -> list[list[Action]]:
     """Each batch is one request. It is sent at the place of its first action."""
     grouped: dict[str | int, list[Action]] = {}
     for place, action in enumerate(actions):
-        grouped.setdefault(action.kind if action.kind in _BATCHED else place, []).append(action)
+        grouped.setdefault(action.kind if action.kind in BATCHED_KINDS else place, []).append(action)
     return list(grouped.values())
 
 

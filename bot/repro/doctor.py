@@ -1,9 +1,8 @@
-"""What `reprobot doctor` asks of the machine. Each finding that is not `ok` says how to mend it."""
+"""What `reprobot doctor` asks of the machine. Each check that is not `ok` says how to mend it."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +10,7 @@ from packaging.version import Version
 
 from bot.builds.pythons import MINORS, installed_pythons
 from bot.builds.uv import UvFailed
+from bot.checkup import Check
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, ReprobotError, SandboxUnavailable
 from bot.repro.snippets import find_compiler
@@ -18,13 +18,6 @@ from bot.trials.gpu import driver_versions, gpu_present
 from bot.trials.pool import Pool
 
 _ROOM_FOR_A_BUILD = 4e9
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: Literal["ok", "note", "failed"]
-    detail: str
 
 
 def check_machine(pool: Pool, profile: Profile) -> Iterator[Check]:

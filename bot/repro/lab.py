@@ -64,8 +64,8 @@ def _repaired(script: Script, start: Callable[[Script, bool], Investigation], sa
 class Lab:
     """Safe to share between threads. Closing it ends the runs in progress."""
 
-    def __init__(self, cache: Path, settings: ReproSettings | None = None) -> None:
-        self.pool = Pool(cache, settings or load_settings(ReproSettings))
+    def __init__(self, cache: Path, settings: ReproSettings | None = None, *, niceness: int = 0) -> None:
+        self.pool = Pool(cache, settings or load_settings(ReproSettings), niceness)
 
     def __enter__(self) -> Self:
         return self

@@ -30,15 +30,17 @@ class Caps:
     disk: int = 512 * _MB
     output: int = 32 << 10
     cores: float = 1  # CPU seconds a second
+    niceness: int = 0  # added to ours, so that it makes way for us
 
     @classmethod
-    def from_settings(cls, settings: ReproSettings) -> Self:
+    def from_settings(cls, settings: ReproSettings, niceness: int = 0) -> Self:
         return cls(
             memory=settings.sandbox_memory_mb * _MB,
             processes=settings.sandbox_processes,
             disk=settings.sandbox_disk_mb * _MB,
             output=settings.sandbox_output_kb << 10,
             cores=settings.sandbox_cores or max(machine.cores() / 2, 1),
+            niceness=niceness,
         )
 
 

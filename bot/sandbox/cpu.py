@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from bot.sandbox.procfs import numbered, read
 
@@ -26,6 +27,7 @@ class CpuMeter:
         self._waits: dict[str, float] = {}  # for each thread, the seconds it has waited for a processor
         self._used = self._waited = 0.0
         self._credit, self.paused = _BURST_SECONDS, False
+        self._lowered: set[str] = set()
 
     def restart_clock(self) -> None:
         with self._lock:
@@ -48,6 +50,15 @@ class CpuMeter:
                 for process in numbered(self._proc):
                     _send(process, signal.SIGSTOP if over else signal.SIGCONT)
             self.paused = over
+
+    def lower_sessions(self, niceness: int) -> None:
+        """Outside a container the kernel shares out by session first, and each trial starts one of its own."""
+        processes = set(numbered(self._proc)) if niceness else set()
+        self._lowered &= processes
+        for process in processes - self._lowered:
+            with suppress(OSError):  # an ordinary user may do this only ten times a second
+                Path(process, "autogroup").write_text(str(niceness))
+                self._lowered.add(process)
 
     def _look(self) -> None:
         now, processes = time.monotonic(), numbered(self._proc)

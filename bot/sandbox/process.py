@@ -130,6 +130,7 @@ class WatchedSandbox:
             if now >= next_cpu_look and polling:
                 next_cpu_look = now + _CPU_POLL_SECONDS
                 self.cpu.hold_cap()
+                self.cpu.lower_sessions(self._caps.niceness)
             if now >= next_look and self._measuring:
                 next_look = now + POLL_SECONDS
                 if limit := exceeded_cap(self._root, self._caps):
@@ -211,6 +212,7 @@ class Sandbox(WatchedSandbox):
                         Path(f"/proc/{pid}/{name}").write_text(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
                 # Should the machine run short of memory, the kernel takes the sandbox before the service.
                 Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+                os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + self._caps.niceness)
                 gate.write(b"go")
                 root = Path(f"/proc/{pid}/root")
                 while not _is_built(root) and not select_readable([init], 0.002):

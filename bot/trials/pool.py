@@ -80,8 +80,8 @@ def _may_share(spec: SessionSpec) -> bool:
 class Pool:
     """Safe to share between threads."""
 
-    def __init__(self, cache: Path, settings: ReproSettings) -> None:
-        self.settings, self.caps = settings, Caps.from_settings(settings)
+    def __init__(self, cache: Path, settings: ReproSettings, niceness: int = 0) -> None:
+        self.settings, self.caps = settings, Caps.from_settings(settings, niceness)
         self.uv = Uv(cache.absolute(), settings)
         self.environments = Environments(self.uv)
         self.closed = threading.Event()

@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -64,10 +65,10 @@ def user(request):
 
 @pytest.fixture
 def shell(user):
-    def shell(script, view=None, timeout=30):
+    def shell(script, view=None, timeout=30, caps=CAPS):
         def run():
             become(user)
-            sending.send(run_command(["/bin/bash", "-c", script], view or View(), CAPS, timeout))
+            sending.send(run_command(["/bin/bash", "-c", script], view or View(), caps, timeout))
 
         receiving, sending = FORK.Pipe(duplex=False)
         child = FORK.Process(target=run)
@@ -106,6 +107,14 @@ def wait_until(condition):
 def test_a_command_runs_as_nobody_in_a_scratch_folder(shell):
     done = shell("id -u; pwd; echo kept > note; cat note; echo complaint >&2; exit 3")
     assert (done.exit_code, done.output, done.limit) == (3, "65534\n/tmp/work\nkept\ncomplaint\n", None)
+
+
+def test_a_lowered_priority_holds_for_a_new_session_too(shell):
+    lowered = (
+        "until grep -qs 'nice 3$' /proc/self/autogroup || [ ! -e /proc/self/autogroup ]; do sleep 0.05; done"
+    )
+    done = shell(f'setsid -w sh -c "{lowered}; nice"', caps=replace(CAPS, niceness=3))
+    assert (done.output, done.limit) == (f"{min(os.nice(0) + 3, 19)}\n", None)
 
 
 def test_no_canary_file_or_variable_can_be_read(shell, open_folder, monkeypatch):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.github.faults import Unavailable
 from bot.jobs.service.catch_up import catch_up
 from bot.store import inbox
 from bot.store.tables import IssueRow
@@ -140,6 +141,29 @@ def test_a_transferred_issue_is_triaged_only_in_its_new_place(bot, github, issue
     assert_done(bot, moved)
     assert moved.assignees == ["kim"]
     assert bot.row(issue) is None
+
+
+def test_a_write_does_not_follow_an_issue_that_was_moved_meanwhile(bot, github, issue, advance):
+    other = samples.add_repo(github, "acme/layers", config="assignees: [kim]")
+
+    def move_before_the_assignment(request):
+        if request.path.endswith("/assignees") and request.method == "POST" and not issue.moved_to:
+            issue.transfer(other, by="admin")
+
+    github.random_fault = move_before_the_assignment
+    bot.settle()
+    advance(10)
+    bot.settle()
+    assert_done(bot, issue.moved_to)
+    assert github.requests.count(f"POST {issue.moved_to.path}/assignees") == 1
+    assert bot.row(issue) is None
+
+
+@pytest.mark.parametrize("token", ["ghp_sec\nret", "ghp_sec\u2019ret"])
+def test_a_token_that_cannot_be_sent_is_not_quoted(github, make_bot, token):
+    with pytest.raises(Unavailable, match="the token holds a character") as raised:
+        make_bot(github_url=github.url, github_token=token).context.account.repository("acme/tensors")
+    assert "ghp_sec" not in str(raised.value)
 
 
 def test_a_deleted_issue_is_forgotten(bot, issue):

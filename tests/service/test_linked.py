@@ -76,6 +76,17 @@ def test_a_notebook_gives_its_code_packages_and_saved_output(bot, github, repo):
     assert work["log"] == "[1.]\nValueError: no size"
 
 
+def test_github_and_its_gists_are_reached_past_a_proxy_that_spares_their_range(
+    bot, github, repo, monkeypatch
+):
+    with FakeGitHub() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "fd00::/8, 127.0.0.0/8")
+        github.gists[GIST] = {"crash.py": SCRIPT}
+        [work] = queued(bot, report(bot, repo, GIST_URL))
+    assert (code(work), proxy.requests) == (SCRIPT, [])
+
+
 def test_a_gists_other_modules_are_files(bot, github, repo):
     github.gists[GIST] = {"a.py": SCRIPT, "b.py": "import a\nprint(a)\n"}
     [work] = queued(bot, report(bot, repo, GIST_URL))

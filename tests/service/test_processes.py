@@ -19,7 +19,11 @@ QUICK = {"forked": True, "retry_seconds": 0.1, "github_timeout": 2, "worker_time
 def sandboxes(process):
     children = set(psutil.Process(process.process.pid).children(recursive=True))
     # process_iter passes over a process that ends while it is read.
-    return [one for one in psutil.process_iter(["name"]) if one.info["name"] == "bwrap" and one in children]
+    return [
+        one
+        for one in psutil.process_iter(["name", "nice"])
+        if one.info["name"] == "bwrap" and one in children
+    ]
 
 
 def repro_state(service, issue):
@@ -73,6 +77,7 @@ def test_a_slow_run_delays_no_label_and_a_dead_workers_run_is_taken_over(tmp_pat
         assert repro_state(service, slow) == "running"
 
         left_behind = wait_for(lambda: sandboxes(first))
+        wait_for(lambda: any(one.info["nice"] > os.nice(0) for one in sandboxes(first)))
         first.kill()
         wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in left_behind))
         wait_for(lambda: "run started" in second.log)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
+from bot.checkup import Check
 from bot.config.load import load_with_source
 from bot.config.schema import CONFIG_PATH
 from bot.errors import InputError
 from bot.github.client import PAGE_SIZE
-from bot.github.doctor.finding import Finding
 from bot.github.faults import Missing, Refused
 from bot.github.repository import RepositoryReader, read_role
 from bot.github.shapes import IssueData, login_of
@@ -24,7 +24,7 @@ class _Note(Exception):
     """A read worked, or had nothing to be tried on, and the operator should know more."""
 
 
-def check(reader: RepositoryReader, settings: Settings) -> Iterator[Finding]:
+def check(reader: RepositoryReader, settings: Settings) -> Iterator[Check]:
     reads = _Reads(reader, settings)
     needs: list[tuple[Callable[[], str], str]] = [
         (reads.config, "`contents: read`"),
@@ -41,13 +41,13 @@ def check(reader: RepositoryReader, settings: Settings) -> Iterator[Finding]:
     ]
     for read, need in needs:
         try:
-            yield Finding(read.__name__, "ok", read())
+            yield Check(read.__name__, "ok", read())
         except _Note as note:
-            yield Finding(read.__name__, "note", str(note))
+            yield Check(read.__name__, "note", str(note))
         except Refused as refusal:
-            yield Finding(read.__name__, "failed", f"{str(refusal).rstrip('.')}. This needs {need}.")
+            yield Check(read.__name__, "failed", f"{str(refusal).rstrip('.')}. This needs {need}.")
         except InputError as error:
-            yield Finding(read.__name__, "failed", f"{error} `reprobot check-config` checks a mended file.")
+            yield Check(read.__name__, "failed", f"{error} `reprobot check-config` checks a mended file.")
 
 
 class _Reads:

@@ -39,6 +39,7 @@ _PRUNE_SECONDS = 600
 _LEARNING_CHECK_SECONDS = 300
 _COMPACT_SECONDS = 86_400
 _HANDING_BACK_SECONDS = 5
+_RUNS_NICENESS = 10  # runs fill every core, and a label or a page must not wait for them
 
 
 class Worker:
@@ -69,7 +70,7 @@ class Worker:
     def __enter__(self) -> Self:
         context, beat_seconds = self._context, self._context.limits.worker_timeout / 6
         self.id = self._resources.enter_context(worker_id(context.settings.home))
-        self._lab = self._resources.enter_context(Lab(context.settings.cache))
+        self._lab = self._resources.enter_context(Lab(context.settings.cache, niceness=_RUNS_NICENESS))
         self._spare = Spare(context, self._lab)
         self._beat()
         recovery.resume_runs(context, self.queues)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.errors import ReprobotError
 from bot.github.account import Account
+from bot.github.writer import BATCHED_KINDS
 from bot.jobs.context import Context
 from bot.jobs.driver import Driver, count_workers
 from bot.jobs.issue import orders
@@ -18,7 +19,6 @@ from bot.store.orders import open_orders
 from bot.store.tables import IssueRow
 
 _POLL_SECONDS = 0.2
-_BATCHED = {"add-label", "assign", "unassign"}
 
 
 @dataclass
@@ -35,7 +35,7 @@ def pending_writes(context: Context, backlog: Backlog) -> Pending:
             kinds = Counter(action["kind"] for action in issue.plan["actions"])
             pending.entries.append(entry)
             pending.actions += kinds
-            pending.requests += sum(1 if kind in _BATCHED else count for kind, count in kinds.items())
+            pending.requests += sum(1 if kind in BATCHED_KINDS else count for kind, count in kinds.items())
     return pending
 
 

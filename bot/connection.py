@@ -1,39 +1,37 @@
-"""Reaches a package index with the proxy, certificates and credentials that uv would use."""
+"""Reaches GitHub and package indexes through the machine's proxy, and with its certificates."""
 
 import os
 import ssl
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
-from netrc import NetrcParseError
-from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 import httpx
 from cachetools.func import ttl_cache
 
-from bot.builds.uv import certificate_file
+from bot.settings import certificate_file
 
 
-def client_for(url: str, timeout: float) -> httpx.Client:
-    login = None
-    if "@" not in urlsplit(url).netloc:
-        with suppress(OSError, NetrcParseError):
-            login = httpx.NetRCAuth(os.environ.get("NETRC"))
-    return httpx.Client(auth=login, transport=_Routes(), timeout=timeout, follow_redirects=True)
+def http_client(timeout: float, auth: httpx.Auth | None = None) -> httpx.Client:
+    """Safe to share between threads."""
+    return httpx.Client(auth=auth, headers={"User-Agent": "reprobot"}, transport=_Routes(), timeout=timeout)
 
 
 class _Routes(httpx.BaseTransport):
     """Chooses the proxy for each request. httpx's own choice knows no ranges in `NO_PROXY`, and fails on IPv6 ones."""
 
     def __init__(self) -> None:
-        self._opened: list[httpx.HTTPTransport] = []
+        self._by_origin: dict[tuple[str, str], httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        self._opened.append(httpx.HTTPTransport(_certificates(certificate_file()), proxy=_proxy(request.url)))
-        return self._opened[-1].handle_request(request)
+        origin = request.url.scheme, request.url.host
+        if origin not in self._by_origin:
+            transport = httpx.HTTPTransport(_certificates(certificate_file()), proxy=_proxy(request.url))
+            self._by_origin.setdefault(origin, transport)
+        return self._by_origin[origin].handle_request(request)
 
     def close(self) -> None:
-        for transport in self._opened:
+        for transport in self._by_origin.values():
             transport.close()
 
 
