@@ -2,11 +2,15 @@ import gc
 import os
 import shutil
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import create_engine
 
 from bot import clock
+from bot.settings import Settings
+from bot.store import database
 from tests.support import samples
 from tests.support.github import FakeGitHub
 from tests.support.postgres import Postgres
@@ -26,10 +30,21 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+class CompiledStatements(dict):
+    """Serves every database of a kind, where SQLAlchemy would compile each statement anew for each test."""
+
+    def get(self, key, default=None):
+        return super().get((key[0].name, *key[1:]), default)
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+database.create_engine = partial(create_engine, execution_options={"compiled_cache": CompiledStatements()})
+
+
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path_factory, monkeypatch):
-    from bot.settings import Settings
-
     monkeypatch.setitem(Settings.model_config, "env_file", None)
     monkeypatch.setenv("REPROBOT_HOME", str(tmp_path_factory.getbasetemp() / "home"))
 
@@ -72,11 +87,8 @@ def database_url(request, tmp_path):
 @pytest.fixture(scope="session")
 def migrated_home(tmp_path_factory):
     """A home with an empty database, which is far quicker to copy than to make."""
-    from bot.settings import Settings
-    from bot.store.database import open_database
-
     home = tmp_path_factory.mktemp("migrated")
-    open_database(Settings(home=home, _env_file=None)).close()
+    database.open_database(Settings(home=home, _env_file=None)).close()
     return home
 
 

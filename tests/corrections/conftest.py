@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from bot.repro.lab import Lab
+from bot.settings import ReproSettings
 from tests.claims import record
 from tests.claims.stored import PROFILE
 from tests.dashboard.conftest import browser  # noqa: F401 (a fixture)
@@ -32,6 +33,13 @@ def tinycalc_folders(tmp_path_factory):
     profile = PROFILE.model_dump(mode="json", exclude_unset=True)
     (folders["runtimes"] / "tinycalc.yml").write_text(yaml.safe_dump(profile))
     return folders
+
+
+@pytest.fixture(scope="module")
+def lab(tinycalc_folders):
+    wheels = ReproSettings(_env_file=None, wheel_folder=tinycalc_folders["wheel_folder"], index_url=None)
+    with Lab(tinycalc_folders["cache"], wheels) as lab:
+        yield lab
 
 
 @pytest.fixture
@@ -71,8 +79,7 @@ def main_comment(issue):
 
 
 @pytest.fixture
-def service(github, make_bot, repo, tinycalc_folders):
+def service(github, make_bot, repo, lab):
     bot = make_bot(**site_settings(github))
     samples.add_worker(bot)
-    with Lab(tinycalc_folders["cache"]) as lab:
-        yield Service(bot, lab, repo)
+    return Service(bot, lab, repo)

@@ -6,23 +6,17 @@ import pytest
 
 from bot.claims.statement import UnreadableStatement, read_statement
 from bot.claims.values import read_value, spells_out
-from bot.repro.lab import Lab, ReproOptions
-from bot.settings import ReproSettings
+from bot.repro.lab import ReproOptions
 from tests.claims.stored import PROFILE, report_of
 
 
-@pytest.fixture(scope="module")
-def run(tinycalc_folders):
-    settings = ReproSettings(_env_file=None, wheel_folder=tinycalc_folders["wheel_folder"], index_url=None)
-    with Lab(tinycalc_folders["cache"], settings) as lab:
+@pytest.fixture
+def run(lab):
+    def run(code, statement, versions=("1.0", "1.5", "2.0"), **steps):
+        report = report_of("It leaks memory", f"```python\nimport tinycalc as tc\n{code}\n```")
+        return lab.reproduce(replace(report, statement=statement), PROFILE, ReproOptions(versions, **steps))
 
-        def run(code, statement, versions=("1.0", "1.5", "2.0"), **steps):
-            report = report_of("It leaks memory", f"```python\nimport tinycalc as tc\n{code}\n```")
-            return lab.reproduce(
-                replace(report, statement=statement), PROFILE, ReproOptions(versions, **steps)
-            )
-
-        yield run
+    return run
 
 
 @pytest.mark.parametrize(

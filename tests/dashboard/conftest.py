@@ -14,8 +14,8 @@ def site(github, make_bot):
 @pytest.fixture(scope="module")
 def browser():
     """For a module, and no longer: Playwright keeps an event loop running in this thread."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "Chromium is not installed; script/test installs it"
+    chromium = shutil.which("chromium-headless-shell")
+    assert chromium, "Chromium's headless shell is not installed; script/test installs it"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

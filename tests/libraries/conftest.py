@@ -7,7 +7,7 @@ import pytest
 from bot.builds.libraries import find_profile
 from bot.reports.read import read_report
 from bot.repro.lab import Lab, ReproOptions
-from bot.settings import Settings, load_settings
+from bot.settings import ReproSettings, Settings, load_settings
 from tests.repro.toy_index import ToyIndex
 from tests.sweep.conftest import export, reprobot, settings  # noqa: F401
 
@@ -79,17 +79,19 @@ def _own_index(index, settings):  # noqa: F811
     settings(index_url=index.url, cache=index.cache)
 
 
+@pytest.fixture(scope="module")
+def lab(index):
+    with Lab(index.cache, ReproSettings(_env_file=None, index_url=index.url)) as lab:
+        yield lab
+
+
 @pytest.fixture
-def judge(index):
+def judge(lab):
     def judge(body, *, title="A bug", on="1.0 2.0", version="abacus 1.0", filed=None, python=None, **options):
         profile = find_profile("abacus-kit", load_settings(Settings))
         report = read_report(title, f"{body}\n\n### Versions\n\n{version}\n", profile)
-        with Lab(index.cache) as lab:
-            return lab.reproduce(
-                replace(report, filed=filed),
-                profile,
-                ReproOptions(tuple(on.split()), python=python),
-                **options,
-            )
+        return lab.reproduce(
+            replace(report, filed=filed), profile, ReproOptions(tuple(on.split()), python=python), **options
+        )
 
     return judge
