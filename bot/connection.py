@@ -1,9 +1,10 @@
-"""Reaches GitHub and package indexes through the machine's proxy, and with its certificates."""
+"""Reaches GitHub, package indexes and services through the machine's proxy, and with its certificates."""
 
 import os
 import ssl
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
+from typing import Any
 from urllib.request import getproxies
 
 import httpx
@@ -26,13 +27,17 @@ class _Routes(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         origin = request.url.scheme, request.url.host
         if origin not in self._by_origin:
-            transport = httpx.HTTPTransport(_certificates(certificate_file()), proxy=_proxy(request.url))
-            self._by_origin.setdefault(origin, transport)
+            self._by_origin.setdefault(origin, httpx.HTTPTransport(**route_to(request.url)))
         return self._by_origin[origin].handle_request(request)
 
     def close(self) -> None:
         for transport in self._by_origin.values():
             transport.close()
+
+
+def route_to(url: httpx.URL) -> dict[str, Any]:
+    """Gives the arguments for one of httpx's transports."""
+    return {"verify": _certificates(certificate_file()), "proxy": _proxy(url)}
 
 
 def _proxy(url: httpx.URL) -> str | None:

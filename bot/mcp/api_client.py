@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
+from bot.connection import route_to
 from bot.errors import InputError, ReprobotError
 from bot.jobs.context import open_context
 from bot.settings import Settings
@@ -30,11 +31,14 @@ class ApiClient:
     @cached_property
     def _http(self) -> httpx.AsyncClient:
         """Made on first use, so that running a script alone opens no database."""
-        token, transport = self._settings.api_token, None
+        token = self._settings.api_token
+        transport: httpx.AsyncBaseTransport
         if self.url is None or token is None:
             token = SecretStr(secrets.token_urlsafe())
             context = open_context(self._settings.model_copy(update={"api_token": token}), dry_run=True)
             transport = httpx.ASGITransport(create_app(context, secrets.token_urlsafe()))
+        else:
+            transport = httpx.AsyncHTTPTransport(**route_to(httpx.URL(self.url)))
         return httpx.AsyncClient(
             base_url=f"{(self.url or 'http://in-process').rstrip('/')}/api",
             headers={"Authorization": f"Bearer {token.get_secret_value()}"},

@@ -96,7 +96,8 @@ def test_with_no_service_from_a_search_to_a_real_crash_and_a_checked_fix(
     drive(conversation, tmp_path / "home", **toy_setup)
 
 
-def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup):
+def test_against_a_service_whose_worker_does_the_run(github, tmp_path, toy_setup, monkeypatch):
+    monkeypatch.setenv("no_proxy", "fd00::/8, 127.0.0.0/8")  # ranges, on which httpx alone fails
     issue = samples.add_repo(github, config=CONFIG).open_issue(*REPORT)
 
     async def conversation(call):
