@@ -25,21 +25,24 @@ class CpuMeter:
         self._looked_at = self._started_at = time.monotonic()
         self._total = 0.0  # CPU seconds of the processes that were there at the last look
         self._waits: dict[str, float] = {}  # for each thread, the seconds it has waited for a processor
-        self._used = self._waited = 0.0
+        self._used = self._waited = self._asleep = 0.0
         self._credit, self.paused = _BURST_SECONDS, False
         self._lowered: set[str] = set()
 
     def restart_clock(self) -> None:
         with self._lock:
             self._look()
-            self._started_at, self._used, self._waited = self._looked_at, 0.0, 0.0
+            self._started_at = self._looked_at
+            self._used = self._waited = self._asleep = 0.0
 
     def clock(self) -> float:
         """The seconds that would have passed on an idle machine."""
         with self._lock:
             self._look()
+            # The first misses the waits of threads that come and go. The second adds up those that run at once.
+            seconds = min(self._looked_at - self._started_at - self._waited, self._used + self._asleep)
             # Threads that wait for each other, and not for the machine, still use up the sandbox's share.
-            return max(self._looked_at - self._started_at - self._waited, self._used / self._cores)
+            return max(seconds, self._used / self._cores)
 
     def hold_cap(self) -> None:
         """Pauses every process while they are over their share, and resumes them after."""
@@ -68,14 +71,20 @@ class CpuMeter:
         used = max(total - self._total, 0)
         self._used += used
         self._waited += max([0, *(wait - self._waits.get(thread, 0) for thread, wait in waits.items())])
+        if not any(_status(thread)[:1] == [b"R"] for thread in waits):
+            self._asleep += now - self._looked_at
         self._credit = min(self._credit + (now - self._looked_at) * self._cores - used, _BURST_SECONDS)
         self._looked_at, self._total, self._waits = now, total, waits
 
 
+def _status(task: str) -> list[bytes]:
+    """The fields after its name, of which the first is R if it runs or wants to."""
+    return read(f"{task}/stat").rpartition(b")")[2].split()
+
+
 def _cpu_seconds(process: str) -> float:
     """Its own, and those of the children that it has waited for."""
-    fields = read(f"{process}/stat").rpartition(b")")[2].split()
-    return sum(map(int, fields[11:15])) / _TICKS_A_SECOND
+    return sum(map(int, _status(process)[11:15])) / _TICKS_A_SECOND
 
 
 def _seconds_waited(thread: str) -> float:

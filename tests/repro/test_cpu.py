@@ -11,6 +11,12 @@ from bot.trials.pool import Pool, SessionSpec
 from tests.repro import toy
 
 SPIN = "import time\nwhile time.process_time() < {seconds}: pass\n"
+BRIEF_THREADS = """import threading, time
+def spin():
+    while time.thread_time() < 0.012: pass
+while time.process_time() < 0.4:
+    thread = threading.Thread(target=spin); thread.start(); thread.join()
+"""
 
 
 @pytest.fixture
@@ -31,13 +37,16 @@ def test_a_script_over_its_share_is_paused_and_then_goes_on(trial, monkeypatch):
     assert done.seconds > 2
 
 
-def test_waiting_for_a_processor_is_not_charged(trial):
+@pytest.mark.parametrize(
+    "script", [SPIN.format(seconds=0.4), BRIEF_THREADS], ids=["one thread", "brief ones"]
+)
+def test_waiting_for_a_processor_is_not_charged(trial, script):
     core = min(os.sched_getaffinity(0))
     # A session each, since the kernel may share a core between sessions first.
     spin = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
     hogs = [subprocess.Popen(spin, start_new_session=True) for _ in range(5)]
     try:
-        done = trial(f"import os; os.sched_setaffinity(0, [{core}])\n" + SPIN.format(seconds=0.4), 1)
+        done = trial(f"import os; os.sched_setaffinity(0, [{core}])\n" + script, 1)
     finally:
         for hog in hogs:
             hog.kill()
