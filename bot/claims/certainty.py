@@ -10,9 +10,9 @@ from bot.claims.record import Record
 from bot.claims.seen import FRESH_TRIALS_AGAINST_FORKS, Seen, ending_of
 from bot.claims.verdict import Judgement, Tried
 
-_RISK = 1e-3
-_STEADY_AFTER = 5  # five failures and then five clean trials are rarer than that, whatever the true rate
-_TO_SEE_A_RATE = 10
+_RISK = 6e-4  # for each of the two parts of `clean_trials_needed`, which together stay under one in 1,000
+_FAILURES_WANTED = 5  # fewer say too little of how often the fault shows
+_MOST_IMPORTS = 5  # of one build, since each stays in memory
 MOST_TRIALS = 200  # on one build
 
 
@@ -51,15 +51,15 @@ def next_trial(
             """A further import serves other reports too, which a fresh process cannot."""
             origins = len({record.origin for record in seen[at].tried if not record.fresh})
             return NextTrial(
-                at, 0 if by_chance else origins if in_forks and 0 < origins < _STEADY_AFTER else None
+                at, 0 if by_chance else origins if in_forks and 0 < origins < _MOST_IMPORTS else None
             )
 
-        if len(trials) < (_STEADY_AFTER if all(trials) else _TO_SEE_A_RATE) and not is_costly:
+        if sum(trials) < _FAILURES_WANTED and not is_costly:
             return another(last)
         if lacks_fresh(clear[-1]):
             return NextTrial(clear[-1])
         done = len(seen[clear[-1]].records if by_chance else _independent(seen[clear[-1]]))
-        if done < clean_trials_needed(sum(trials), len(trials)):
+        if done < clean_trials_needed(max(sum(trials), 1), max(len(trials), 1)):
             return another(clear[-1])
     if judgement.verdict == "not-reproduced" and set(reading.fatal) - {"leak"}:
         at = clear[-1] if judgement.anchor is None else judgement.anchor
@@ -73,9 +73,11 @@ def next_trial(
 
 
 def clean_trials_needed(hits: int, trials: int) -> int:
-    if hits == trials:  # the rate is unknown, so take the one that is likeliest to mislead
-        return next(n for n in count(1) if (hits / (hits + n)) ** hits * (n / (hits + n)) ** n < _RISK)
-    return math.ceil(math.log(_RISK) / math.log(1 - max(hits, 1) / (trials + 1)))
+    """Those for a steady fault, and more for each miss. The true rate may be any, and lower than it looked."""
+    few = min(hits, _FAILURES_WANTED)
+    # For each count, this takes the rate that is likeliest to mislead.
+    steady = next(n for n in count(1) if (few / (few + n)) ** few * (n / (few + n)) ** n < _RISK)
+    return steady + math.ceil((trials - hits) * (math.pow(_RISK, -1 / hits) - 1))
 
 
 def _forks_differ(seen: Seen) -> bool:

@@ -201,7 +201,7 @@ def test_only_a_failure_that_the_report_quotes_needs_no_fresh_process(
 def test_a_fix_is_proved_on_five_imports_of_each_build(judge):
     verdict = judge("toy.join(1)", "It fails.", log=JOIN_FAILS, on="1.4.0 1.5.0")
     assert verdict.verdict == "fixed"
-    assert list(map(set, trials_of(verdict, "toy.join(1)"))) == [{0, 1, 2, 3, 4}, {0, "fresh", 1, 2, 3}]
+    assert list(map(set, trials_of(verdict, "toy.join(1)"))) == [{0, 1, 2, 3, 4}, {0, "fresh", 1, 2, 3, 4}]
 
 
 def test_each_origin_is_another_import(toy_lab):
