@@ -59,7 +59,8 @@ class _Faults:
 
     def __call__(self, request):
         is_write = request.method != "GET" and "/issues/" in request.path
-        if is_write and request.path.endswith("/comments") and not self.counts["late"]:
+        has_late_comment = any(one.path.endswith("/comments") for one in self.late)
+        if is_write and request.path.endswith("/comments") and not has_late_comment:
             kind = "late"
         elif self._chance.random() < 0.05:
             (kind,) = self._chance.choices(list(_WEIGHTS), _WEIGHTS.values())
