@@ -237,6 +237,7 @@ def test_a_failure_in_every_release_has_no_range(judge):
 
 
 def test_a_spent_budget_still_gives_a_first_verdict(judge):
+    judge(CRASH, on="1.3.0")  # a warm build goes first, and another test may have warmed the other
     verdict = judge(CRASH, on="1.3.0 1.5.0", budget=0.001, minimize=True, bisect=True)
     assert (verdict.verdict, outcomes(verdict), verdict.pending) == (
         "reproduced",
