@@ -29,6 +29,7 @@ class Transport:
         self, verb: str, path: str, query: dict[str, Any] | None, headers: dict[str, str], body: object
     ) -> Answer:
         """Raises `Unavailable` unless the whole answer has come within the timeout."""
+        content = None if body is None else json.dumps(body)  # in ASCII, which can hold half a character
 
         def send() -> httpx.Response:
             return self._http.request(
@@ -36,9 +37,7 @@ class Transport:
                 path if path == self.graphql_url else self._base_url + path,
                 params=query,
                 headers=headers | {"Content-Type": "application/json"},
-                content=None
-                if body is None
-                else json.dumps(body),  # in ASCII, which can hold half a character
+                content=content,
                 follow_redirects=verb == "GET",  # a write must not land on an issue that has been moved
             )
 
