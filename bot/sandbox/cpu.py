@@ -5,7 +5,6 @@ import signal
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from bot.sandbox.procfs import numbered, read
 
@@ -59,8 +58,10 @@ class CpuMeter:
         processes = set(numbered(self._proc)) if niceness else set()
         self._lowered &= processes
         for process in processes - self._lowered:
-            with suppress(OSError):  # an ordinary user may do this only ten times a second
-                Path(process, "autogroup").write_text(str(niceness))
+            # The folder is the sandbox's, so a link in it must not lead the write to a file of ours.
+            flags = os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            with suppress(OSError), open(os.open(f"{process}/autogroup", flags), "wb", buffering=0) as file:
+                file.write(b"%d" % niceness)  # an ordinary user may do this only ten times a second
                 self._lowered.add(process)
 
     def _look(self) -> None:

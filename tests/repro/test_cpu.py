@@ -55,5 +55,13 @@ def test_waiting_for_a_processor_is_not_charged(trial, script):
     assert done.seconds > 1
 
 
+def test_lowering_a_priority_writes_through_no_link(tmp_path):
+    (ours := tmp_path / "ours").write_text("kept")
+    (tmp_path / "proc/1").mkdir(parents=True)
+    (tmp_path / "proc/1/autogroup").symlink_to(ours)
+    cpu.CpuMeter(str(tmp_path), 1).lower_sessions(10)
+    assert ours.read_text() == "kept"
+
+
 def test_processes_that_keep_each_other_waiting_still_run_out_of_time(trial):
     assert trial("import os\nfor _ in range(3): os.fork()\nwhile True: pass", 0.5).outcome == "timeout"
