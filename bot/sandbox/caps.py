@@ -80,9 +80,9 @@ def _living_task(process: str) -> tuple[str, bytes]:
     return process, status
 
 
-def resident_memory(root: str) -> int:
+def resident_memory(proc: str) -> int:
     """The bytes that a sandbox's processes hold, apart from files that the kernel can read again."""
-    return sum(_total(_RESIDENT, _living_task(process)[1]) << 10 for process in numbered(f"{root}/proc"))
+    return sum(_total(_RESIDENT, _living_task(process)[1]) << 10 for process in numbered(proc))
 
 
 def _shared_memory_once(statuses: dict[str, bytes]) -> int:
@@ -102,23 +102,23 @@ def _shared_memory_once(statuses: dict[str, bytes]) -> int:
     return sum(shares) << 10
 
 
-def _tasks(root: str) -> dict[str, bytes]:
-    return dict(map(_living_task, numbered(f"{root}/proc")))
+def _tasks(proc: str) -> dict[str, bytes]:
+    return dict(map(_living_task, numbered(proc)))
 
 
-def exceeded_cap(root: str, caps: Caps) -> Limit | None:
-    """Looks at a sandbox through its own file system.
+def exceeded_cap(proc: str, caps: Caps) -> Limit | None:
+    """Looks at a sandbox through its own /proc.
 
     Memory is polled because RLIMIT_AS and RLIMIT_DATA change what a runtime does, and cgroups need privileges.
     """
     try:
-        tasks = _tasks(root)
-        disks = [os.statvfs(f"{root}{folder}") for folder in SCRATCH_FOLDERS]
+        tasks = _tasks(proc)
+        disks = [os.statvfs(f"{proc}/..{folder}") for folder in SCRATCH_FOLDERS]
     except (FileNotFoundError, ProcessLookupError):  # the sandbox has just ended
         return None
     resident = sum(_total(_RESIDENT, status) for status in tasks.values()) << 10
     # Twice, since a child that started between the readings of two statuses is not known for a borrower.
-    if resident > caps.memory and all(_shared_memory_once(_tasks(root)) > caps.memory for _ in range(2)):
+    if resident > caps.memory and all(_shared_memory_once(_tasks(proc)) > caps.memory for _ in range(2)):
         return "memory"
     if sum(_total(_THREADS, status) for status in tasks.values()) >= caps.processes:
         return "process"

@@ -18,8 +18,8 @@ class CpuMeter:
     Taking cores away instead would change how many threads a runtime starts, and hide its races.
     """
 
-    def __init__(self, root: str, cores: float) -> None:
-        self._proc, self._cores = f"{root}/proc", cores
+    def __init__(self, proc: str, cores: float) -> None:
+        self._proc, self._cores = proc, cores
         self._lock = threading.Lock()
         self._looked_at = self._started_at = time.monotonic()
         self._total = 0.0  # CPU seconds of the processes that were there at the last look

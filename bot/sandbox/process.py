@@ -39,7 +39,7 @@ class WatchedSandbox:
     _pipe: FileIO
 
     def __init__(self, start: Callable[[ExitStack], tuple[str, int]], caps: Caps) -> None:
-        """`start` returns the sandbox's root folder as seen from outside, and a pidfd of its first process."""
+        """`start` returns the sandbox's /proc as seen from outside, and a pidfd of its first process."""
         self.limit: Limit | None = None  # the cap that it was killed for
         self._caps = caps
         self._output = CappedOutput(caps.output)
@@ -72,7 +72,7 @@ class WatchedSandbox:
         self._thread.join()
 
     def memory(self) -> int:
-        return resident_memory(self._root)
+        return resident_memory(self._proc)
 
     def stop_measuring(self) -> None:
         """For a sandbox that from now on only builds others, which are measured by themselves."""
@@ -107,11 +107,11 @@ class WatchedSandbox:
     def _live(self, start: Callable[[ExitStack], tuple[str, int]], started: Future[None]) -> None:
         with ExitStack() as cleanup:
             try:
-                self._root, self._init = start(cleanup)
+                self._proc, self._init = start(cleanup)
             except BaseException as error:
                 started.set_exception(error)
                 return
-            self.cpu = CpuMeter(self._root, self._caps.cores)
+            self.cpu = CpuMeter(self._proc, self._caps.cores)
             started.set_result(None)
             try:
                 with suppress(PermissionError):  # it is ending; and one that cannot be watched must end
@@ -133,7 +133,7 @@ class WatchedSandbox:
                 self.cpu.lower_sessions(self._caps.niceness)
             if now >= next_look and self._measuring:
                 next_look = now + POLL_SECONDS
-                if limit := exceeded_cap(self._root, self._caps):
+                if limit := exceeded_cap(self._proc, self._caps):
                     self.limit = limit
                     return
 
@@ -142,7 +142,8 @@ class NestedSandbox(WatchedSandbox):
     """One that a process builds inside a sandbox whose view has `nesting`.
 
     `builder` is sent two descriptors: the channel, and the pipe for output. Before it runs anything, the new
-    sandbox answers on the channel with two: its root folder, and a pidfd of its first process.
+    sandbox answers on the channel with two: its /proc, and a pidfd of its first process. Its root folder would not
+    do: as the sandbox ends, its /proc falls off and bares the builder's, with the builder and all its other sandboxes.
     """
 
     def __init__(
@@ -161,10 +162,10 @@ class NestedSandbox(WatchedSandbox):
                 fds = socket.recv_fds(ours, 1, 2)[1]
         if len(fds) != 2:
             raise _unavailable(self.take_output() or "the process that builds it is gone")
-        root, init = fds
-        cleanup.callback(os.close, root)
+        proc, init = fds
+        cleanup.callback(os.close, proc)
         cleanup.callback(_end, init)
-        return f"/proc/self/fd/{root}", init
+        return f"/proc/self/fd/{proc}", init
 
 
 class Sandbox(WatchedSandbox):
@@ -221,7 +222,7 @@ class Sandbox(WatchedSandbox):
                 process.kill()
                 process.wait()
                 raise _unavailable(self.take_output() or str(error)) from None
-        return str(root), init
+        return f"{root}/proc", init
 
     def _reap(self, process: subprocess.Popen[bytes]) -> None:
         self.exit_code = process.wait()

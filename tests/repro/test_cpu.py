@@ -59,7 +59,7 @@ def test_lowering_a_priority_writes_through_no_link(tmp_path):
     (ours := tmp_path / "ours").write_text("kept")
     (tmp_path / "proc/1").mkdir(parents=True)
     (tmp_path / "proc/1/autogroup").symlink_to(ours)
-    cpu.CpuMeter(str(tmp_path), 1).lower_sessions(10)
+    cpu.CpuMeter(str(tmp_path / "proc"), 1).lower_sessions(10)
     assert ours.read_text() == "kept"
 
 

@@ -1,5 +1,6 @@
 """One import serves many reports, and none of them can reach another."""
 
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -139,3 +140,16 @@ for path in ["/tmp/small", "/tmp/large", *glob.glob("/reprobot/warm_up/*/*")]:
     assert first.endswith(f" {2 << 20}\n")
     (kept,) = pool.uv.cache.rglob("large")
     assert kept.is_relative_to(pool.uv.cache / "environments")  # so that eviction takes it with its build
+
+
+def test_the_watchdog_of_a_sandbox_that_is_ending_does_not_see_the_warm_process(pool, monkeypatch):
+    """It would charge the import to that sandbox, and pause the warm process for good."""
+    with pool.open(spec(pool)) as session:
+        session.start()
+        supervisor = session._warm.supervisor(lambda: False, fresh=False)
+        sandbox, close, seen = supervisor.sandbox, os.close, []
+        assert sandbox.memory() > 0
+        with monkeypatch.context() as patch:  # the first is closed once the sandbox has no process left
+            patch.setattr(os, "close", lambda fd: (seen.append(sandbox.memory()), close(fd)))
+            supervisor.close()
+    assert set(seen) == {0}

@@ -48,8 +48,8 @@ def _use_up_process_number() -> None:
 
 
 def _introduce(channel: socket.socket) -> None:
-    """Hands the watchdog this sandbox's root folder, and the means to kill it."""
-    fds = (os.open("/", os.O_PATH), ctypes.CDLL(None).syscall(_PIDFD_OPEN, os.getpid(), 0))
+    """Hands the watchdog this sandbox's /proc, and the means to kill it."""
+    fds = (os.open("/proc", os.O_PATH), ctypes.CDLL(None).syscall(_PIDFD_OPEN, os.getpid(), 0))
     channel.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, _TWO_FDS.pack(*fds))])
     for fd in fds:
         os.close(fd)
