@@ -20,7 +20,8 @@ from bot.trials.gpu import describe_hardware, gpu_present
 FAILED, CANNOT_CHECK = 1, 2
 _LEAKED_BYTES = 1 << 20  # in each turn of the leak's loop
 _IS_RIGHT: dict[str, Callable[[Verdict], bool]] = {
-    "crash": lambda verdict: verdict.claim == "crash" and verdict.only_on_gpu is True,
+    # A stray pointer may by luck hit nothing, so the CPU is no control for this one.
+    "crash": lambda verdict: verdict.claim == "crash" and all(run.signature for run in verdict.runs),
     "wrong-result": lambda verdict: verdict.only_on_gpu is True,
     "leak": lambda verdict: any(
         run.leak and run.leak.bytes_per_iteration > _LEAKED_BYTES / 2 for run in verdict.runs

@@ -25,6 +25,9 @@ _ABOUT_THE_MACHINE = re.compile(
     r"__(git_)?version__|\b(sys|platform)\.(version|platform)|\.version\b|VERSION\b|show_versions|\bargv\b|\benviron\b"
     r"|\bos\.path\b|is_\w*available|is_built_with|device_count|\w*devices\(|gpu_device_name"
 )
+_PLACEMENT = re.compile(
+    r"(?:device=|, )[\w.]*devices\([^()]*\)\[\w+\]"
+)  # an argument that says where to compute
 _EQUALITY = re.compile(r"==|\b(allclose|array_equal|equal|isclose|array_equiv)\(")
 _OWN_TIMER = re.compile(
     r"\b(alarm|setitimer|Timer|dump_traceback_later|is_alive)\(|\btimeout ?=|\.(join|result)\(\d"
@@ -165,8 +168,11 @@ class Script(Syntax):
 
     def is_about_the_machine(self, line: int) -> bool:
         """Whether a statement prints or tests a version, a device or an argument."""
-        statements = self._with_assignments(*self._guards(line)[-1:], self.statement_at(line))
-        return any(_ABOUT_THE_MACHINE.search(ast.unparse(part)) for one in statements for part in _head(one))
+        own = [*self._guards(line)[-1:], self.statement_at(line)]
+        texts = ((one, ast.unparse(part)) for one in self._with_assignments(*own) for part in _head(one))
+        return any(
+            _ABOUT_THE_MACHINE.search(text if one in own else _PLACEMENT.sub("", text)) for one, text in texts
+        )
 
     def is_check(self, error: Raised) -> bool:
         """Whether the script gives up here because of a result: an assert, or a `raise` or an exit under an `if`."""

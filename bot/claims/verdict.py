@@ -75,16 +75,29 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
         if is_open and (first := _changes_after(reading, builds)) is not None:
             rulings[-1] = Ruling(reason="output-changed")
             return Judgement("cannot-run", "output-changed", rulings, anchor=first)
+        reason = reason or _other_machine(reading)
         return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
     verdict, reason = _verdict(builds, rulings, reported)
+    if verdict == "not-reproduced" and (reason := _other_machine(reading)):
+        verdict = "cannot-run"
     if verdict == "fixed" and not reading.statement:
         if reading.has_untried_case:
             verdict, reason = "cannot-run", "more-to-check"
         elif any(one.error and may_have_moved(one.error, claim.seen) for one in claim.symptoms):
             verdict, reason = "cannot-run", "never-used"
     return Judgement(verdict, reason, rulings, claim, anchor)
+
+
+def _other_machine(reading: Reading) -> Reason | None:
+    """Why clean runs here say nothing of the reporter's machine.
+
+    A GPU's kernels and limits depend on the card, and on how many there are. A maintainer's statement is about ours.
+    """
+    if reading.lacks:
+        return _NEEDS[reading.lacks]
+    return "other-gpu" if reading.words.needs and not reading.statement else None
 
 
 def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:

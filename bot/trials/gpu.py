@@ -26,7 +26,7 @@ _DEVICE = re.compile(r"nvidia(\d+|ctl|-uvm)")
 _MODULE_STATES = ("sys/module/nvidia/initstate", "sys/module/nvidia_uvm/initstate")
 # Where Kubernetes puts the driver's libraries. A distribution's are under /usr/lib, which every sandbox sees.
 _DRIVER_FOLDER = "usr/local/nvidia/lib64"
-_TOOLKIT = "/usr/local/cuda"  # where XLA looks for ptxas and libdevice
+_TOOLKIT = "usr/local/cuda"  # where XLA looks for ptxas and libdevice
 _MEMORY_FACTOR = 4  # an estimate: a CUDA context with cuBLAS and cuDNN can take the whole of the CPU's cap
 _LIBRARIES = {"CUDA": r"nvidia.cuda.runtime(.cu\d+)?", "cuDNN": r"nvidia.cudnn(.cu\d+)?"}
 
@@ -71,8 +71,8 @@ def with_gpu(view: View, caps: Caps, profile: Profile | None = None) -> tuple[Vi
     # Not every release finds the libraries, the assembler and the device code in NVIDIA's wheels by itself.
     wheels = sorted(wheel for folder in view.mounts.values() for wheel in folder.glob("nvidia/*"))
     libraries = [str(wheel / "lib") for wheel in wheels if (wheel / "lib").is_dir()]
-    if compiler := next((wheel for wheel in wheels if (wheel / "nvvm").is_dir()), None):
-        mounts[_TOOLKIT] = compiler
+    if compiler := next((one for one in (*wheels, ROOT / _TOOLKIT) if (one / "nvvm").is_dir()), None):
+        mounts[f"/{_TOOLKIT}"] = compiler.resolve()
     if (ROOT / _DRIVER_FOLDER / "libcuda.so.1").exists():
         mounts[f"/{_DRIVER_FOLDER}"] = ROOT / _DRIVER_FOLDER
         libraries.insert(0, f"/{_DRIVER_FOLDER}")

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from bot.comments.verdict import render_verdict
 from bot.config.profile import Profile, load_profile
 from bot.reports.model import Report, Script
+from bot.reports.read import read_report
 from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab, ReproOptions
 from bot.repro.repairs import on_the_cpu
@@ -37,7 +38,7 @@ DRIVER = {
 MEMFD = "import os; os.memfd_create('x')"
 LIBCUDA = """
 #include <stdlib.h>
-static int started, contexts;
+static int started, contexts, failure;
 int cuInit(int flags) {
   char *cards = getenv("CUDA_VISIBLE_DEVICES");
   return (started = !cards || *cards) ? 0 : 100;
@@ -49,6 +50,10 @@ int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { contexts++; return 0; }
 int cuDevicePrimaryCtxRelease(int device) { contexts--; return 0; }
 int cuDevicePrimaryCtxGetState(int device, int *flags, int *active) { *active = contexts > 0; return 0; }
+int cuCtxSetCurrent(void *context) { return 0; }
+int cuCtxSynchronize(void) { return failure; }
+int cuGetErrorString(int code, char **words) { *words = "device-side assert triggered"; return 0; }
+void launchFailingKernel(void) { failure = 710; }
 """
 START = "import ctypes\ndriver = ctypes.CDLL('libcuda.so.1')\ndriver.cuInit(0)\n"
 USE = f"{START}driver.cuDevicePrimaryCtxRetain(None, 0)\n"
@@ -215,6 +220,64 @@ def test_only_a_script_that_used_the_gpu_is_cleared_on_it(
     options = ReproOptions(tuple(versions.split()), "gpu")
     verdict = toy_lab.reproduce(toy.report(source, version="1.4.0"), toy_with(gpu_control="pass"), options)
     assert (verdict.verdict, verdict.reason) == expected
+
+
+@pytest.mark.parametrize(
+    ("size", "versions", "statement", "expected"),
+    [
+        (1, "1.5.0", None, ("cannot-run", "other-gpu")),
+        (-1, "1.4.0 1.5.0", None, ("cannot-run", "other-gpu")),
+        (1, "1.5.0", "runs", ("not-reproduced", None)),
+    ],
+)
+def test_a_clean_run_on_one_gpu_does_not_clear_the_reporters(
+    working_driver, toy_lab, size, versions, statement, expected
+):
+    source = f"{USE}toy.reshape({size})"
+    report = replace(
+        toy.report(source, "It segfaults on my GPU.", title="Segfault", version="1.5.0"), statement=statement
+    )
+    verdict = toy_lab.reproduce(
+        report, toy_with(gpu_control="pass"), ReproOptions(tuple(versions.split()), "gpu")
+    )
+    assert (verdict.verdict, verdict.reason) == expected
+
+
+def test_an_older_crash_on_the_cpu_does_not_clear_a_report_about_a_gpu(toy_lab):
+    report = toy.report("toy.reshape(-1)", "It segfaults on the GPU.", title="Segfault", version="1.5.0")
+    verdict = toy_lab.reproduce(report, toy.PROFILE, ReproOptions(("1.4.0", "1.5.0")))
+    assert (verdict.verdict, verdict.reason) == ("cannot-run", "needs-gpu")
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [("RuntimeError: CUDA error: device-side assert triggered", "reproduced"), ("", "cannot-run")],
+)
+def test_a_kernel_that_fails_after_the_last_statement_is_seen(working_driver, toy_lab, log, expected):
+    source = f"{USE}toy.reshape(1)\ndriver.launchFailingKernel()"
+    report = toy.report(source, "It fails." if log else "It segfaults.", log=log, version="1.4.0")
+    verdict = toy_lab.reproduce(report, toy_with(gpu_control="pass"), ReproOptions(("1.4.0",), "gpu"))
+    assert verdict.verdict == expected
+    assert verdict.runs[0].exception == "RuntimeError: CUDA error: device-side assert triggered"
+
+
+def test_the_machines_toolkit_stands_in_where_the_wheels_have_no_compiler(driver):
+    (driver / "usr/local/cuda-13.0/nvvm").mkdir(parents=True)
+    (driver / "usr/local/cuda").symlink_to("cuda-13.0")
+    assert run_command(["/bin/ls", "/usr/local/cuda"], *gpu.with_gpu(View(), Caps()), 30).output == "nvvm\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("one = jax.device_put(1.0, jax.devices('cpu')[0])\nassert (one + one).item() == 3", "reproduced"),
+        ("kind = str(jax.devices()[0])\nassert kind == 'TPU'", "cannot-run"),
+    ],
+)
+def test_saying_where_to_compute_is_no_check_of_the_machine(lab, source, expected):
+    jax = load_profile("jax")
+    report = read_report("Wrong result", f"The assertion fails.\n```python\nimport jax\n{source}\n```", jax)
+    assert lab.reproduce(report, jax, ReproOptions(("0.6.2",))).verdict == expected
 
 
 @pytest.mark.parametrize(("start", "expected"), [(USE, "reproduced"), ("", "cannot-run")])

@@ -5,25 +5,43 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+from typing import Iterator
 
 _DRIVER = "libcuda.so.1"
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
-def has_used_gpu() -> bool:
-    """Says whether this process has a device's primary context, which all work through CUDA's runtime needs."""
+def _devices_in_use() -> Iterator[ctypes.c_int]:
+    """Those whose primary context this process has, which all work through CUDA's runtime needs."""
     try:
         driver = ctypes.CDLL(_DRIVER, os.RTLD_NOLOAD)
     except OSError:
-        return False
+        return
     count, device, flags, active = (ctypes.c_int() for _ in range(4))
     driver.cuDeviceGetCount(ctypes.byref(count))  # it stays 0 unless the driver was started
     for ordinal in range(count.value):
         driver.cuDeviceGet(ctypes.byref(device), ordinal)
         driver.cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(active))
         if active.value:
-            return True
-    return False
+            yield device
+
+
+def has_used_gpu() -> bool:
+    return next(_devices_in_use(), None) is not None
+
+
+def await_gpu() -> None:
+    """Waits for the kernels that are still queued, and raises if one failed. Only a later call would have told."""
+    for device in _devices_in_use():
+        driver, context, words = ctypes.CDLL(_DRIVER), ctypes.c_void_p(), ctypes.c_char_p()
+        code = (
+            driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device)
+            or driver.cuCtxSetCurrent(context)
+            or driver.cuCtxSynchronize()
+        )
+        if code:
+            driver.cuGetErrorString(code, ctypes.byref(words))
+            raise RuntimeError(f"CUDA error: {(words.value or b'unknown').decode()}")
 
 
 def require_driver() -> None:

@@ -11,7 +11,7 @@ import traceback
 import types
 from typing import Any
 
-from .cuda import has_used_gpu
+from .cuda import await_gpu, has_used_gpu
 from .heap import HeapWatch
 from .native import capture_crashes
 from .record import Record
@@ -65,6 +65,8 @@ def run(record: Record, request: dict[str, Any]) -> int:
             Notebook(source, record, tracer).run(main.__dict__, on_error)
         else:
             exec(compile(source, SCRIPT, "exec", dont_inherit=True), main.__dict__)
+        if not exit_code:
+            await_gpu()
     except BaseException as error:
         on_error(error)
     if os.getpid() == pid:

@@ -19,7 +19,7 @@ running:
   needs:
     gpu:
       - (Torch|PyTorch is) not (compiled|linked) with (CUDA|XPU|support for \w+ devices)
-      - Found no NVIDIA driver|No (CUDA|HIP) GPUs are available
+      - Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|invalid device ordinal
       - Could not run '.*' with arguments from the '\w*(CUDA|MPS|XPU)' backend
       - (?i)This operator is only available for these backends.? \[(CUDA|MPS)
       - Distributed package doesn't have NCCL built in|Cannot initialize CUDA without
