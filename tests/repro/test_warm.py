@@ -143,7 +143,7 @@ for path in ["/tmp/small", "/tmp/large", *glob.glob("/reprobot/warm_up/*/*")]:
 
 
 def test_the_watchdog_of_a_sandbox_that_is_ending_does_not_see_the_warm_process(pool, monkeypatch):
-    """It would charge the import to that sandbox, and pause the warm process for good."""
+    """It would charge the import to that sandbox, and pause the warm process for good. Linux 6.18 shows this."""
     with pool.open(spec(pool)) as session:
         session.start()
         supervisor = session._warm.supervisor(lambda: False, fresh=False)
