@@ -212,11 +212,12 @@ class Matrix:
             seen = observer.observe(
                 self._in_time,
                 lambda one: on_first(replace(tried, seen=one)),
-                thorough=_is_flaky(failures),
+                # The allocator's guard byte comes from an address, and may be the very byte that is spilled.
+                thorough=_is_flaky(failures) or variant is CHECKING_ALLOCATOR,
                 steady=steady,
             )
-            if variant is CHECKING_ALLOCATOR and seen.record.crashed:  # the runtime itself may not bear it
-                profile = self.reading.profile
+            if variant is CHECKING_ALLOCATOR and any(record.crashed for record in seen.records):
+                profile = self.reading.profile  # the runtime itself may not bear it
                 if (
                     observer.edited(f"import {profile.module}\n{profile.running.control}").record().outcome
                     != "ok"

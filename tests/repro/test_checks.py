@@ -203,6 +203,7 @@ def spill():
     wheel = toy.build_wheel(tmp_path, "toy", "2.0", toy.COMMON + spills)
     verdict = check("toy.spill()", "It aborts.", "free(): invalid next size", on="", wheel=wheel)
     assert (verdict.verdict, verdict.runs[0].variant) == ("reproduced", "under a checking allocator")
+    assert verdict.runs[0].attempts == 3  # in one process, the guard byte may happen to be a 65
 
 
 def test_a_refusal_is_no_all_clear_while_an_older_build_met_our_memory_cap(check, tmp_path):
