@@ -253,8 +253,9 @@ def test_an_older_crash_on_the_cpu_does_not_clear_a_report_about_a_gpu(toy_lab):
     ("log", "expected"),
     [("RuntimeError: CUDA error: device-side assert triggered", "reproduced"), ("", "cannot-run")],
 )
-def test_a_kernel_that_fails_after_the_last_statement_is_seen(working_driver, toy_lab, log, expected):
-    source = f"{USE}toy.reshape(1)\ndriver.launchFailingKernel()"
+@pytest.mark.parametrize("end", ["", "import sys\nsys.exit(0)"])
+def test_a_kernel_that_fails_after_the_last_statement_is_seen(working_driver, toy_lab, log, expected, end):
+    source = f"{USE}toy.reshape(1)\ndriver.launchFailingKernel()\n{end}"
     report = toy.report(source, "It fails." if log else "It segfaults.", log=log, version="1.4.0")
     verdict = toy_lab.reproduce(report, toy_with(gpu_control="pass"), ReproOptions(("1.4.0",), "gpu"))
     assert verdict.verdict == expected

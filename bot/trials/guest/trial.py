@@ -60,11 +60,16 @@ def run(record: Record, request: dict[str, Any]) -> int:
         _write_files(request.get("files", {}))
         given = set(os.listdir(folder))
         exec(request.get("before", ""), {})
-        if request["trace"]:
-            tracer = Tracer(record, request["heap"] and HeapWatch(record, source, **request["heap"]))
-            Notebook(source, record, tracer).run(main.__dict__, on_error)
-        else:
-            exec(compile(source, SCRIPT, "exec", dont_inherit=True), main.__dict__)
+        try:
+            if request["trace"]:
+                tracer = Tracer(record, request["heap"] and HeapWatch(record, source, **request["heap"]))
+                Notebook(source, record, tracer).run(main.__dict__, on_error)
+            else:
+                exec(compile(source, SCRIPT, "exec", dont_inherit=True), main.__dict__)
+        except SystemExit as leaving:
+            if not (exit_code or leaving.code):
+                await_gpu()
+            raise
         if not exit_code:
             await_gpu()
     except BaseException as error:
