@@ -34,7 +34,7 @@ _REASONS: dict[Reason, str] = {
     "earlier-error": "an error stops the script before the call in question",
     "call-not-reached": "the script never reaches the call in question",
     "never-called": "the script never calls the code in question",
-    "other-error": "the script fails in another way than the one reported",
+    "other-error": "the script meets another error than the one reported",
     "leak-not-measured": "no loop in the script ran often enough to measure a leak",
     "output-changed": "the script does something else, which the report does not ask for",
     "nothing-to-check": "the report gives no error, output or assert that a run could be checked against",
