@@ -25,9 +25,8 @@ _ABOUT_THE_MACHINE = re.compile(
     r"__(git_)?version__|\b(sys|platform)\.(version|platform)|\.version\b|VERSION\b|show_versions|\bargv\b|\benviron\b"
     r"|\bos\.path\b|is_\w*available|is_built_with|device_count|\w*devices\(|gpu_device_name"
 )
-_PLACEMENT = re.compile(
-    r"(?:device=|, )[\w.]*devices\([^()]*\)\[\w+\]"
-)  # an argument that says where to compute
+# An argument that says where to compute.
+_PLACEMENT = re.compile(r"(?:device=|, )[\w.]*devices\([^()]*\)\[\w+\]")
 _EQUALITY = re.compile(r"==|\b(allclose|array_equal|equal|isclose|array_equiv)\(")
 _OWN_TIMER = re.compile(
     r"\b(alarm|setitimer|Timer|dump_traceback_later|is_alive)\(|\btimeout ?=|\.(join|result)\(\d"

@@ -85,6 +85,7 @@ def test_a_jax_report_from_its_text_to_a_verdict(tmp_path, capsys):
     ("runtime", "message", "reason"),
     [
         ("pytorch", "Torch not compiled with CUDA enabled", "needs-gpu"),
+        ("pytorch", "CUDA error: invalid device ordinal", "needs-gpu"),
         ("pytorch", "PyTorch is not linked with support for mps devices", "needs-gpu"),
         ("pytorch", "mat1 and mat2 shapes cannot be multiplied", None),
         ("jax", "Unknown backend: 'gpu' requested", "needs-gpu"),
