@@ -12,6 +12,7 @@ from bot.claims.account import pack
 from bot.claims.anchor import Symptom
 from bot.claims.compare import compare
 from bot.claims.verdict import release_order
+from bot.comments.reasons import explain
 from bot.comments.verdict import describe, evidence_of, label
 from bot.config.profile import Profile
 from bot.errors import BuildUnavailable, Cancelled, Outage
@@ -288,6 +289,10 @@ class Investigation:
         is_all_clear = verdict.verdict in {"fixed", "not-reproduced"}
         is_fix = ended is not None and any(run.passed and run.version == ended.after for run in verdict.runs)
         pending = [*pending, *self._steps_to_take()]
+        cut_short = [
+            f"A further trial on {label(matrix.run_of(build))} could not be made: {explain(reason)}."
+            for build, reason in matrix.cut_short.items()
+        ]
         found = {
             "minimized": self._minimized,
             "hardware": describe_hardware(self._options.device),
@@ -299,6 +304,7 @@ class Investigation:
             "notes": [
                 *self._dependencies.notes,
                 *self._notes,
+                *cut_short,
                 *(caveats(self._report, verdict) if is_all_clear else ()),
             ],
             "pending": pending,

@@ -36,6 +36,7 @@ class Matrix:
         self.reading = observers.reading
         self.tried: dict[Build, Tried] = {}
         self.variants: dict[Build, Variant] = {}
+        self.cut_short: dict[Build, str] = {}  # the reason why a further trial could not be made
         self._threads = ThreadPoolExecutor(2, "ahead")
         self._ahead: dict[Build, Future[Record]] = {}
         self._not_needed = threading.Event()
@@ -171,6 +172,7 @@ class Matrix:
                 if (
                     error.reason == "no-such-version" or self.ruling_on(build).symptom
                 ):  # its trials still count
+                    self.cut_short[build] = error.reason
                     break
                 self.not_run(build, error)
 

@@ -258,7 +258,8 @@ def _pipe() -> tuple[FileIO, FileIO]:
 
 def _data_fd(content: bytes, stack: ExitStack) -> int:
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    os.pwrite(file.fileno(), content, 0)
+    file.write(content)  # unlike `os.write`, it raises if the disk takes only a part
+    file.seek(0)
     return file.fileno()
 
 

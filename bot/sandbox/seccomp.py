@@ -1,8 +1,8 @@
 """The system calls that a sandbox may not make."""
 
 import errno
+import os
 import socket
-import tempfile
 from functools import cache
 
 from bot.errors import SandboxUnavailable
@@ -48,7 +48,9 @@ def compiled_filter(with_gpu: bool = False, nesting: bool = False) -> bytes:
     for family in set(range(max(usable))) - usable:
         rules.add_rule(no_family, "socket", pyseccomp.Arg(0, pyseccomp.EQ, family))
     rules.add_rule(no_family, "socket", pyseccomp.Arg(0, pyseccomp.GT, max(usable)))
-    with tempfile.TemporaryFile() as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    # Not through a file: libseccomp overlooks a disk that takes only a part, and the result is kept.
+    reader, writer = os.pipe()
+    with open(reader, "rb") as exported:
+        with open(writer, "wb") as pipe:
+            rules.export_bpf(pipe)
+        return exported.read()

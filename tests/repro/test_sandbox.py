@@ -3,6 +3,7 @@
 import ctypes
 import multiprocessing
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -245,6 +246,23 @@ def test_a_bubblewrap_that_cannot_start_is_quoted(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SandboxUnavailable, match=r"(?s)No permissions to create namespace.*user namespaces"):
         check_sandbox()
+
+
+def test_a_disk_that_fills_at_the_start_is_not_blamed_on_the_command_and_leaves_no_harm():
+    def attempt():
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        compiled_filter.cache_clear()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
+        with pytest.raises(OSError, match="File too large"):
+            run_command(["/bin/true"], View(), CAPS, 30)
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        check_sandbox()
+
+    compiled_filter()
+    child = FORK.Process(target=attempt)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 @may_mount

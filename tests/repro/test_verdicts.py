@@ -10,7 +10,7 @@ from bot.comments.verdict import headline
 from bot.errors import InputError
 from bot.findings import Run, Verdict
 from bot.reports.model import Script
-from bot.repro.lab import ReproOptions
+from bot.repro.lab import Lab, ReproOptions
 from bot.trials.pool import SessionSpec
 from tests.repro import toy
 
@@ -326,6 +326,21 @@ def test_an_own_build_is_named_so_and_is_no_fix_unless_it_was_judged(judge, tmp_
     mended.write_text("not a zip")
     with pytest.raises(InputError, match="is not a wheel"):
         judge(CRASH, wheel=mended)
+
+
+def test_a_further_import_that_fails_is_named_and_leaves_the_fix_unproved(tmp_path, toy_settings):
+    def spoil_the_old_release(message):
+        if message.startswith("1.5.0: "):
+            toy.build_wheel(tmp_path, "toy", "1.4.0", "raise OSError('a library is missing')")
+            (module,) = tmp_path.glob("cache/environments/toy-1.4.0-*/lib/*/site-packages/toy/__init__.py")
+            module.unlink()  # so that it is installed again
+
+    toy.publish(tmp_path)
+    report, options = toy.report(CRASH, "It segfaults.", version="1.4.0"), ReproOptions(("1.4.0", "1.5.0"))
+    with Lab(tmp_path / "cache", toy_settings.model_copy(update={"wheel_folder": tmp_path})) as lab:
+        verdict = lab.reproduce(report, toy.PROFILE, options, on_progress=spoil_the_old_release)
+    assert (verdict.reason, verdict.runs[0].failed) == ("too-few-trials", True)
+    assert verdict.notes[0].startswith("A further trial on 1.4.0 could not be made: the control test failed")
 
 
 def test_a_fix_names_a_newer_release_that_the_machine_could_not_judge():

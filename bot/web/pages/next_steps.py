@@ -34,7 +34,7 @@ _STEPS = {
     "never-used": "Add a line that uses the object to the script, and rerun it.",
     "other-gpu": "If this GPU is like the reporter's, state what the script should do. Otherwise ask the reporter.",
     "other-python": "Run it on the reporter's version of Python.",
-    "too-few-trials": "Raise repro.budget in the config, and rerun it.",
+    "too-few-trials": "Rerun it. If time ran out, first raise repro.budget in the config.",
     "output-changed": "Read what the newest release does, below, and decide whether that is right.",
     "not-the-runtime": "Read the log below: the report may belong to another project.",
     "other-error": "Compare the error below with the report's. It may be the same fault in new words.",
