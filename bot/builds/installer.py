@@ -130,7 +130,7 @@ class Installer:
                 )
                 return
             except UvFailed as error:
-                if error.disk_full:
+                if error.disk_full or error.was_killed:
                     raise
                 cause = error
         wanted = " or ".join(f"3.{minor}" for minor in minors)

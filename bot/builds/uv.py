@@ -27,6 +27,7 @@ _CHATTER = re.compile(r"(?m)^(Using (CPython|Python) |warning: Requirements file
 _OUR_FAULT = re.compile(
     r"(?i)failed to (fetch|download)|error sending request|timed out|did not finish|HTTP status|os error \d"
 )
+_KILLED = "uv was killed by a signal."
 _PASSED_PREFIXES = ("UV_", "XDG_", "SSL_")
 
 
@@ -42,6 +43,10 @@ class UvFailed(Exception):
         return "No space left on device" in self.args[0] or "quota exceeded" in self.args[0].lower()
 
     @property
+    def was_killed(self) -> bool:
+        return self.args == (_KILLED,)
+
+    @property
     def refused(self) -> bool:
         """Whether an index turned down the credentials, after which uv also finds no solution."""
         return "401 Unauthorized" in self.args[0] or "403 Forbidden" in self.args[0]
@@ -54,8 +59,7 @@ class UvFailed(Exception):
     @property
     def is_our_fault(self) -> bool:
         """Whether the machine or the index failed, and not the package."""
-        was_killed = not self.args[0].strip()
-        return self.disk_full or self.refused or was_killed or bool(_OUR_FAULT.search(self.args[0]))
+        return self.disk_full or self.refused or self.was_killed or bool(_OUR_FAULT.search(self.args[0]))
 
 
 def _search_path() -> str:
@@ -157,5 +161,5 @@ class Uv:
             finally:
                 process.kill()
         if process.returncode != 0:
-            raise UvFailed(complaint)
+            raise UvFailed(complaint if process.returncode > 0 else _KILLED)
         return complaint if with_log else output

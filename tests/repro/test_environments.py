@@ -12,14 +12,14 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
-from bot.builds import cache
+from bot.builds import cache, uv
 from bot.builds.bytecode import bytecode_size
 from bot.builds.installer import _install_as_of
 from bot.builds.pythons import pythons_to_try
 from bot.builds.uv import UvFailed, uv_variables
 from bot.config.packages import Packages
 from bot.config.profile import Profile, load_profile
-from bot.errors import BuildUnavailable, InputError
+from bot.errors import BuildUnavailable, InputError, Outage
 from bot.reports.model import Script
 from bot.repro.doctor import check_machine
 from bot.repro.lab import Lab, ReproOptions
@@ -157,6 +157,18 @@ def test_a_full_disk_is_named_as_our_fault_and_leaves_nothing(tmp_path, toy_sett
     with pytest.raises(BuildUnavailable, match="is full") as raised, pool.install(order(pool, "1.4.0")):
         pass
     assert (raised.value.reason, list(tmp_path.glob("environments/*"))) == ("install-failed", [])
+
+
+@pytest.mark.parametrize("step", ["venv", "install"])
+def test_an_installer_that_is_killed_is_an_outage(tmp_path, toy_settings, monkeypatch, step):
+    dying = tmp_path / "dying"
+    dies = f'case " $* " in *" {step} "*) echo Using CPython >&2; kill -9 $$;; esac'
+    dying.write_text(f'#!/bin/sh\n{dies}\nexec {uv.find_uv_bin()} "$@"\n')
+    dying.chmod(0o755)
+    monkeypatch.setattr(uv, "find_uv_bin", lambda: dying)
+    pool = Pool(tmp_path, toy_settings)
+    with pytest.raises(Outage, match="killed by a signal"), pool.install(order(pool, "1.4.0")):
+        pass
 
 
 def test_nothing_of_a_wheel_runs_outside_the_sandbox(judge, tmp_path):
