@@ -249,7 +249,7 @@ def _without_a_symptom(reading: Reading, seen: Seen, reported: Seen | None) -> R
 
 
 def first_difference(reading: Reading, before: Seen, after: Seen) -> tuple[int, str, str] | None:
-    """The first line at which two builds do otherwise, and what each does there."""
+    """The first line at which two builds do otherwise, and all that each does otherwise there."""
     found: list[tuple[int, object, object]] = []
     for old in before.items:
         if not is_same(old, new := after.by_place.get(old.place)) and not (new and is_same(new, old)):
@@ -269,8 +269,9 @@ def first_difference(reading: Reading, before: Seen, after: Seen) -> tuple[int, 
     if not found:
         return None
     line = min(found, key=lambda one: one[0] or len(before.script.source))[0]
-    was_there, is_there = ([one[side] for one in found if one[0] == line and one[side]] for side in (1, 2))
-    return line, str(next(iter(was_there), "")), str(next(iter(is_there), ""))
+    there = [one for one in found if one[0] == line]
+    was_there, is_there = ("\n".join(str(one[side]) for one in there if one[side]) for side in (1, 2))
+    return line, was_there, is_there
 
 
 def _why_no_all_clear(

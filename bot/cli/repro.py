@@ -143,7 +143,9 @@ def show(verdict: Verdict) -> None:
     _section("Stated" if verdict.claim_source == "stated" else "Wished for", verdict.wished)
     _section("One of these, after --expect, may decide it", "\n".join(verdict.likely_statements))
     if difference := verdict.difference:
-        sides = "".join(f"\n{name}: {text}" for name, text in words.differing(verdict))
+        sides = "".join(
+            f"\n{name}:\n{textwrap.indent(text, '  ')}" for name, text in words.differing(verdict)
+        )
         _section(
             "First difference",
             (f"line {difference.line}: {difference.code}" if difference.line else "") + sides,

@@ -125,6 +125,12 @@ def test_a_quoted_value_that_stays_is_no_live_bug_if_another_has_changed(judge):
     assert verdict.reason == "output-changed"
 
 
+def test_the_first_difference_holds_every_line_that_its_statement_prints_anew(judge):
+    code = "import abacus\nprint('----', abacus.halve(8), abacus.halve(4), sep='\\n')"
+    verdict = judge(fenced(code, "That is off."), version="")
+    assert (verdict.difference.was, verdict.difference.now) == ("5.0\n3.0", "4.0\n2.0")
+
+
 def test_builds_that_differ_are_told_even_if_none_is_the_reported_one(judge):
     verdict = judge(fenced("import abacus\nprint(abacus.halve(8))", "That is off."), version="")
     assert (verdict.reason, verdict.difference.was, verdict.difference.now) == (
