@@ -40,6 +40,12 @@ def test_a_statement_decides_the_verdict_and_the_regression_test(run, code, stat
     assert "unused" not in (verdict.minimized or "") and "x = 1" not in (verdict.minimized or "")
 
 
+def test_what_is_observed_against_a_statement_is_what_the_newest_release_does(run):
+    verdict = run("print(tc.parse('1e3') + 1)", "prints 1000")
+    assert (verdict.verdict, verdict.observed) == ("reproduced", "1001.0")
+    assert verdict.runs[0].exception
+
+
 @pytest.mark.parametrize(
     ("code", "statement", "wanted"),
     [
