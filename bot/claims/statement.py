@@ -14,7 +14,7 @@ LONGEST_STATEMENT = 300  # characters after `/expect`
 EXAMPLES = {
     "runs": "The script runs to its end",
     "raises ValueError": "It raises that, or a subclass",
-    "prints 4.0": "It prints that value",
+    "prints 4.0": "It prints that value, anywhere in its output",
     "assert y.dtype == tf.int64": "That holds after the script, among its variables",
     "no warning": "It prints no warning",
     "no leak": "Its loop keeps the heap flat",
