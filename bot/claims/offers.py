@@ -10,7 +10,7 @@ from bot.claims.reading import Reading
 from bot.claims.seen import Seen
 from bot.claims.sightings import sight
 from bot.claims.statement import UnreadableStatement, read_statement
-from bot.claims.values import NOISE
+from bot.claims.values import NOISE, Value
 
 _MOST_OFFERS, _LONGEST_OFFER = 4, 120
 
@@ -24,20 +24,28 @@ def likely_statements(reading: Reading, seen: Sequence[Seen]) -> list[str]:
     return [offer for offer in dict.fromkeys(offers) if len(offer) <= _LONGEST_OFFER][:_MOST_OFFERS]
 
 
+def _values(reading: Reading, oldest: Seen, newest: Seen) -> list[Value]:
+    """What the script may be meant to print."""
+    before, now = sight(reading, oldest), sight(reading, newest)
+    sorts = {item.value.sort for item in oldest.items if item.how in {"printed", "echoed"}}
+    wishes = [one.value for one in now.unseen if one.lean is Lean.WISHED and not one.bare]
+    unmet = [value for value in wishes if value.sort in sorts]
+    if now.has_wish and unmet:  # half is mended, and stating that half would call it fixed
+        return unmet[:2]
+    changed = [newest.by_place.get(item.place) for item in changed_items(oldest, newest)]
+    printed = [one.value for one in changed if one and one.how in {"printed", "echoed"}]
+    # A quote that the oldest lacks may be the wish. If it shows the wish already, that quote is the fault.
+    unseen = [
+        one.value
+        for one in sorted(before.unseen, key=lambda quote: (quote.lean, quote.bare))
+        if one.value.sort in sorts and one.lean < (Lean.PLAIN if one.pasted or before.has_wish else Lean.GOT)
+    ]
+    return [*[value for value in printed if NOISE not in value.tokens][-1:], *unseen[:2]]
+
+
 def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
     profile = reading.profile
-    for item in reversed(list(changed_items(oldest, newest))):
-        now = newest.by_place.get(item.place)
-        if now and now.how in {"printed", "echoed"} and NOISE not in now.value.tokens:
-            yield f"prints {now.value.text}"
-            break
-    sorts = {item.value.sort for item in oldest.items if item.how in {"printed", "echoed"}}
-    unseen = sorted(sight(reading, oldest).unseen, key=lambda quote: (quote.lean, quote.bare))
-    yield from [
-        f"prints {one.value.text}"
-        for one in unseen
-        if one.value.sort in sorts and one.lean < (Lean.PLAIN if one.pasted else Lean.GOT)
-    ][:2]
+    yield from (f"prints {value.text}" for value in _values(reading, oldest, newest))
     raised = [error for one in (oldest, newest) for error in one.told_errors if not obstacle(error, profile)]
     if raised or not oldest.record.survived:
         yield "runs"

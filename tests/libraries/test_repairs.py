@@ -131,6 +131,18 @@ def test_the_first_difference_holds_every_line_that_its_statement_prints_anew(ju
     assert (verdict.difference.was, verdict.difference.now) == ("5.0\n3.0", "4.0\n2.0")
 
 
+def test_only_the_unmet_wish_of_half_a_fix_is_offered_as_a_statement(judge):
+    code = ">>> import abacus\n>>> [abacus.halve(8)]\n[5.0]\n>>> [len('abc')]\n[3]"
+    verdict = judge(fenced(code, "Those should be `[4.0]` and `[7]`."))
+    assert (verdict.reason, verdict.likely_statements) == ("output-changed", ["prints [7]"])
+
+
+def test_the_fault_is_not_offered_as_a_statement_where_the_wish_is_already_met(judge):
+    report = fenced("import abacus\nprint(abacus.halve(8) == 5)", "This prints True, I'd expect False.")
+    verdict = judge(report, version="", on="2.0")
+    assert (verdict.reason, verdict.likely_statements) == ("no-anchor", [])
+
+
 def test_builds_that_differ_are_told_even_if_none_is_the_reported_one(judge):
     verdict = judge(fenced("import abacus\nprint(abacus.halve(8))", "That is off."), version="")
     assert (verdict.reason, verdict.difference.was, verdict.difference.now) == (
