@@ -14,7 +14,7 @@ RAN = frozenset(
 )
 _REASONS: dict[Reason, str] = {
     "unchanged": "the script does just what it does on the reported release",
-    "no-anchor": "no run shows what the report describes, and none proves it absent",
+    "no-anchor": "no run shows all that the report describes, and none proves it absent",
     "more-to-check": "the report has another call or script, which could not be judged",
     "never-used": "the script never uses the object that it makes, and the error may have moved to its first use",
     "too-few-trials": "the fault did not show, but in too few trials to rule out chance",

@@ -108,7 +108,7 @@ def _summary(verdict: Verdict) -> str:
         return f"{fails}{flaky}{', but only old releases could be judged' if only_old else ''}."
     fails += f", but not on {_listed(clean)}" if clean else ""
     if changed := [run for run in unjudged if run.reason == "output-changed"]:
-        return f"{fails}. On {_listed(changed)} it shows neither that nor the wished behaviour."
+        return f"{fails}. On {_listed(changed)} that has changed, which is no proof of a fix."
     if verdict.reason in {"more-to-check", "never-used", "too-few-trials", "other-python"}:
         return f"{fails}. That is no proof of a fix, since {explain(verdict.reason)}."
     newer = [run for run in unjudged if not clean or later.index(run) > later.index(clean[-1])]
