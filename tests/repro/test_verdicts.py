@@ -82,7 +82,7 @@ def test_what_is_no_fix_is_named(judge, source, version, reason):
 def test_refusing_an_argument_of_the_call_is_neither_the_fault_nor_its_fix(judge, source):
     verdict = judge(source, on="0.1.0 0.3.0")
     assert (verdict.verdict, verdict.reason) == ("cannot-run", "output-changed")
-    assert headline(verdict).startswith("Output changed: the script segfaults on 0.1.0. On 0.3.0 it shows")
+    assert headline(verdict).startswith("Output changed: the script segfaults on 0.1.0. On 0.3.0 that has")
 
 
 def test_an_error_that_has_nothing_to_do_with_the_call_is_no_fix(judge):
