@@ -16,8 +16,9 @@ Reason = Literal[
     "other-error", "earlier-error", "call-not-reached", "never-called", "not-the-runtime", "leak-not-measured",
     "no-script", "unsupported-language", "script-error", "missing-api", "compile-error", "gpu-unused",
     "needs-file", "needs-network", "needs-package", "needs-gpu", "needs-compiler", "needs-platform",
-    "needs-debug-build", "other-python", "other-gpu", "never-used", "time-limit", "memory-limit", "process-limit",
-    "disk-limit", "no-such-version", "no-python", "install-failed", "broken-environment", "sandbox-lost",
+    "needs-debug-build", "other-python", "other-gpu", "one-seed", "never-used", "time-limit", "memory-limit",
+    "process-limit", "disk-limit", "no-such-version", "no-python", "install-failed", "broken-environment",
+    "sandbox-lost",
 ]  # fmt: skip
 
 CRASHES: frozenset[Outcome] = frozenset({"segfault", "abort", "fpe", "signal"})

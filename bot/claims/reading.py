@@ -24,6 +24,13 @@ _STATED: dict[Form, tuple[Kind, ...]] = {
 }
 _SILENCE = re.compile(r"(?i)\b(?:silent|warn)")
 _CODE_NAME = re.compile(r"\b[A-Za-z]\w{2,}(?:_|[a-z][A-Z])\w{3,}")
+_SEED = r"(?:seed|random[ _]?state)"
+_FIXES_A_SEED = re.compile(rf"(?i)(?:{_SEED}|rng|key) ?[=(] ?\d")
+_SEED_MATTERS = re.compile(
+    r"(?i)\b(?:some|certain|particular|specific|single|few|rare|bad|failing|unlucky|problematic|this|these"
+    r"|other|another|depends on the|only(?: [a-z]++){1,2})[ _`]{1,2}(?:[a-z]++[ _])?"
+    rf"{_SEED}|{_SEED}[- ]dependent"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +67,12 @@ class Reading:
     @cached_property
     def has_untried_case(self) -> bool:
         return other_cases.has_untried_case(self.report.prose, self.script)
+
+    @cached_property
+    def needs_its_seed(self) -> bool:
+        """Whether the script fixes a seed that was picked to show the fault. All its trials are then one sample."""
+        said = f"{self.report.title_and_prose}\n{self.script.source}"
+        return bool(_FIXES_A_SEED.search(self.script.code) and _SEED_MATTERS.search(said))
 
     @cached_property
     def may_want_a_warning(self) -> bool:

@@ -87,17 +87,22 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
             verdict, reason = "cannot-run", "more-to-check"
         elif any(one.error and may_have_moved(one.error, claim.seen) for one in claim.symptoms):
             verdict, reason = "cannot-run", "never-used"
+        elif reading.needs_its_seed:
+            verdict, reason = "cannot-run", "one-seed"
     return Judgement(verdict, reason, rulings, claim, anchor)
 
 
 def _other_machine(reading: Reading) -> Reason | None:
     """Why clean runs here say nothing of the reporter's machine.
 
-    A GPU's kernels and limits depend on the card, and on how many there are. A maintainer's statement is about ours.
+    A GPU's kernels and limits depend on the card, and on how many there are. Which seeds fail depends on how the
+    processor rounds. A maintainer's statement is about our machine.
     """
     if reading.lacks:
         return _NEEDS[reading.lacks]
-    return "other-gpu" if reading.words.needs and not reading.statement else None
+    if reading.statement:
+        return None
+    return "other-gpu" if reading.words.needs else "one-seed" if reading.needs_its_seed else None
 
 
 def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:

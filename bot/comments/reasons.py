@@ -10,6 +10,7 @@ RAN = frozenset(
         *("nothing-to-check", "not-the-runtime", "needs-debug-build", "needs-platform", "gpu-unused"),
         *("other-error", "earlier-error", "call-not-reached", "never-called", "leak-not-measured"),
         *("no-anchor", "more-to-check", "too-few-trials", "other-python", "other-gpu", "never-used"),
+        "one-seed",
     }
 )
 _REASONS: dict[Reason, str] = {
@@ -17,6 +18,7 @@ _REASONS: dict[Reason, str] = {
     "no-anchor": "no run shows all that the report describes, and none proves it absent",
     "more-to-check": "the report has another call or script, which could not be judged",
     "never-used": "the script never uses the object that it makes, and the error may have moved to its first use",
+    "one-seed": "the fault needs a picked seed, and a change in rounding may have moved it to another",
     "too-few-trials": "the fault did not show, but in too few trials to rule out chance",
     "other-gpu": "the script does not fail on this GPU, but the fault may need the reporter's card, or several",
     "other-python": "the fault may need the reporter's Python, and the clean run had another",

@@ -109,7 +109,7 @@ def _summary(verdict: Verdict) -> str:
     fails += f", but not on {_listed(clean)}" if clean else ""
     if changed := [run for run in unjudged if run.reason == "output-changed"]:
         return f"{fails}. On {_listed(changed)} that has changed, which is no proof of a fix."
-    if verdict.reason in {"more-to-check", "never-used", "too-few-trials", "other-python"}:
+    if verdict.reason in {"more-to-check", "never-used", "one-seed", "too-few-trials", "other-python"}:
         return f"{fails}. That is no proof of a fix, since {explain(verdict.reason)}."
     newer = [run for run in unjudged if not clean or later.index(run) > later.index(clean[-1])]
     if verdict.reason == "output-changed":

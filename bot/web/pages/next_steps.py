@@ -32,6 +32,7 @@ _STEPS = {
     "no-anchor": "Rerun it on the reported version, or state what the script should do.",
     "more-to-check": "Try the report's other calls and scripts by hand before you close it.",
     "never-used": "Add a line that uses the object to the script, and rerun it.",
+    "one-seed": "Have the script try many seeds in a loop, and rerun it.",
     "other-gpu": "If this GPU is like the reporter's, state what the script should do. Otherwise ask the reporter.",
     "other-python": "Run it on the reporter's version of Python.",
     "too-few-trials": "Rerun it. If time ran out, first raise repro.budget in the config.",
