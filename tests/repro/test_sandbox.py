@@ -248,6 +248,14 @@ def test_a_bubblewrap_that_cannot_start_is_quoted(monkeypatch, tmp_path):
         check_sandbox()
 
 
+def exit_code_in_a_fork(attempt):
+    compiled_filter()
+    child = FORK.Process(target=attempt)
+    child.start()
+    child.join()
+    return child.exitcode
+
+
 def test_a_disk_that_fills_at_the_start_is_not_blamed_on_the_command_and_leaves_no_harm():
     def attempt():
         usual = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -258,11 +266,7 @@ def test_a_disk_that_fills_at_the_start_is_not_blamed_on_the_command_and_leaves_
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
         check_sandbox()
 
-    compiled_filter()
-    child = FORK.Process(target=attempt)
-    child.start()
-    child.join()
-    assert child.exitcode == 0
+    assert exit_code_in_a_fork(attempt) == 0
 
 
 @may_mount
@@ -273,11 +277,7 @@ def test_a_covered_proc_that_cannot_be_uncovered_is_named_with_its_cure():
         with pytest.raises(SandboxUnavailable, match=r"mounted over /proc/driver\..*/unreachable/proc"):
             check_sandbox()
 
-    compiled_filter()
-    child = FORK.Process(target=attempt)
-    child.start()
-    child.join()
-    assert child.exitcode == 0
+    assert exit_code_in_a_fork(attempt) == 0
 
 
 @given(st.lists(st.text("abc\n", max_size=50)))
