@@ -36,9 +36,8 @@ def account(reading: Reading, builds: Sequence[Tried], judgement: Judgement) -> 
     if claim and judgement.verdict == "fixed" and (newest := builds[-1].seen):  # what stayed was healthy
         changed = list(changed_items(claim.seen, newest))
         symptoms = [one for one in symptoms if one.item is None or one.item in changed]
-    if (
-        reading.statement and rulings and (live := rulings[-1].symptom)
-    ):  # each build may miss it in its own way
+    # Each build may miss a statement in its own way.
+    if reading.statement and rulings and (live := rulings[-1].symptom):
         symptoms = [live]
     blocks = [block for block in reading.quotes.outputs if any(quote.value.array for quote in block.quotes)]
     pasted = [quote.value.text for block in blocks for quote in block.quotes]
