@@ -115,6 +115,7 @@ class Difference(Finding):
     after: str
     was: str  # what the statement showed on `before`
     now: str
+    later: str | None = None  # if `now` is empty: what only `after` went on to show
 
 
 class RegressionTest(Finding):

@@ -90,10 +90,11 @@ def _difference(reading: Reading, builds: Sequence[Tried], judgement: Judgement)
     older = [at for at in ran if at < alike[0] and rulings[at].is_clear]
     before, after = (alike[-1], ran[-1]) if alike[-1] < ran[-1] else (max(older, default=alike[0]), alike[0])
     old, new = builds[before], builds[after]
-    found = old.seen and new.seen and before != after and first_difference(reading, old.seen, new.seen)
-    if not found:
+    assert old.seen and new.seen
+    if before == after or not (found := first_difference(reading, old.seen, new.seen)):
         return None
     line, was, now = found
+    later = [item.value.text for item in new.seen.results if item.place not in old.seen.by_place]
     return Difference(
         line=line or None,
         code=reading.script.code_at(line) if line else None,
@@ -101,6 +102,7 @@ def _difference(reading: Reading, builds: Sequence[Tried], judgement: Judgement)
         after=new.run.version,
         was=was[:_LONGEST_TEXT],
         now=now[:_LONGEST_TEXT],
+        later=None if now else _text(later),
     )
 
 

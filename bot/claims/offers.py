@@ -38,7 +38,8 @@ def _values(reading: Reading, oldest: Seen, newest: Seen) -> list[Value]:
     unseen = [
         one.value
         for one in sorted(before.unseen, key=lambda quote: (quote.lean, quote.bare))
-        if one.value.sort in sorts and one.lean < (Lean.PLAIN if one.pasted or before.has_wish else Lean.GOT)
+        if one.value.sort in sorts or (one.lean is Lean.WISHED and one.value.array and oldest.told_errors)
+        if one.lean < (Lean.PLAIN if one.pasted or before.has_wish else Lean.GOT)
     ]
     return [*[value for value in printed if NOISE not in value.tokens][-1:], *unseen[:2]]
 

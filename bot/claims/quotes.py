@@ -44,6 +44,7 @@ _TURNS = (
     rf"|(?P<output>{_OUTPUT})|(?P<other>instead of|rather than)|(?P<plain>but|however|whereas|while|instead)"
 )
 _IS_WISHED = re.compile(r"`* ?(?:(?:is|was|would be) (?:the )?|\()(?:expected|correct|right)\b(?!:)")
+_SYSTEMS = "ubuntu|debian|fedora|centos|macos|windows|android|ios"
 _RELEASE = r"(?<![\d.])(\d{1,4}\.\d{1,3})(?!\d)"
 _HAS_CHANGED = re.compile(
     r"(?i)\bregress|\b(?:no longer|used to)\b|\b(?:since|change[sd] in) (?:\w+ )?v?\d+\.\d"
@@ -149,7 +150,7 @@ class _Reader:
             rf"(?i)\b(?:(?P<reference>(?:{references})(?:'s \w+| (?:\w+ )?(?:{_OUTPUT})))|{_TURNS})\b"
         )
         names = f"version|release|{any_name_of(script.profile)}"
-        self._before_a_version = re.compile(rf"(?i)\b(?:{names}|python)\W{{0,4}}$")
+        self._before_a_version = re.compile(rf"(?i)\b(?:(?:{names}|python)\W{{0,4}}|(?:{_SYSTEMS}) )$")
         self._release = re.compile(rf"(?i)\b(?:{names}) +v?{_RELEASE}")
         self._releases = _releases(re.compile(_RELEASE), words) if _HAS_CHANGED.search(words) else []
 

@@ -11,7 +11,7 @@ from bot.claims.ruling import Ruling
 from bot.claims.script import Script
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
-from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, number_gap
+from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, is_special, number_gap
 from bot.reports.shapes import is_sentence
 
 _OF_SEVERAL = re.compile(
@@ -122,24 +122,32 @@ def leaves_a_wish(reading: Reading, claim: Claim, kept: list[Symptom], seen: See
             is_whole = any(gap(quote.value, new.value, loosely=True) < 1 for quote in reading.quotes.values)
             if has_old_part and not is_whole and any(len(value.elements) == 1 for value in asked):
                 return True
-    is_check = any(symptom.error and seen.script.is_check(symptom.error) for symptom in claim.symptoms)
-    now_printed = [
-        item.value for item in seen.items if item.place not in claim.seen.by_place and item.how != "assigned"
-    ]
-    return not is_check and any(
-        _could_be_for(quote, value, seen.script) for value in now_printed for quote in unmet
-    )
+    if any(symptom.error and seen.script.is_check(symptom.error) for symptom in claim.symptoms):
+        return False
+    added = [item for item in seen.items if item.place not in claim.seen.by_place]
+    if claim.symptoms[0].error and any(_fails_quietly(reading, item) for item in added):
+        return True
+    now_printed = [item.value for item in added if item.how != "assigned"]
+    return any(_could_be_for(quote, value, seen.script) for value in now_printed for quote in unmet)
+
+
+def _fails_quietly(reading: Reading, item: Item) -> bool:
+    """Whether it is only `None`, `False`, `nan` or empty, which the report does not ask for."""
+    value, wishes = item.value, (one.value for one in reading.quotes.values if one.lean is Lean.WISHED)
+    is_blank = value.array and NOISE not in value.body and all(map(is_special, value.elements))
+    is_asked_for = any(gap(wish, value, loosely=True) < 1 for wish in wishes)
+    return bool(is_blank) and item.how != "compared" and not is_asked_for
 
 
 def _could_be_for(wish: Quote, value: Value, script: Script) -> bool:
     """Whether a wish that is not met may be for this value, which an error or a crash had kept from being printed."""
-    is_wished = wish.lean is Lean.WISHED
     text = wish.value.text.strip()
     is_a_name = not wish.pasted and text.removesuffix("()").replace(".", "").isidentifier()
-    if is_wished and not (wish.bare or is_a_name or is_sentence(text) or script.spells(wish.value)):
+    is_no_result = wish.bare or is_a_name or is_sentence(text) or script.spells(wish.value)
+    # A number counts even if the script spells it, since a round trip should give its input back.
+    if wish.lean is Lean.WISHED and (wish.value.array or not is_no_result):
         return True
-    is_a_value = (is_wished and wish.value.array) or (wish.lean <= Lean.PLAIN and not wish.bare)
-    return bool(is_a_value) and value.sort in {wish.value.sort, (NOISE,)}
+    return wish.lean <= Lean.PLAIN and not wish.bare and value.sort in {wish.value.sort, (NOISE,)}
 
 
 def _keeps_a_second_case(reading: Reading, claim: Claim, kept: list[Symptom], stayed: list[Item]) -> bool:

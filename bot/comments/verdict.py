@@ -175,9 +175,10 @@ def differing(verdict: Verdict) -> list[tuple[str, str]]:
         return []
     newest = label(verdict.runs[-1])  # an own build may have the number of a release
     before = next((label(run) for run in verdict.runs if run.version == difference.before), newest)
+    nothing = f"(nothing, and later)\n{difference.later}" if difference.later else "(nothing)"
     return [
         (before, difference.was or "(nothing)"),
-        (names.get(difference.after, newest), difference.now or "(nothing)"),
+        (names.get(difference.after, newest), difference.now or nothing),
     ]
 
 

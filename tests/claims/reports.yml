@@ -1125,3 +1125,92 @@ one-of-two-wishes-in-words-and-numbers-is-unmet:
     ```
     Ich hatte auf `1 MB` und `9` gehofft.
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-gives-way-to-none:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    amount = tc.read("1,200", None)
+    print(amount)
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    I expected to get my number back.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-gives-way-to-an-unprinted-nan:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    amount = tc.read("1,200", float("nan"))
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    I expected to get my number back.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-gives-way-to-an-empty-list:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    print("amounts:", tc.read("1,200", []))
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    I expected to get my number back.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+an-error-gives-way-to-the-wished-none:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    amount = tc.read("1,200", None)
+    print(amount)
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    It should return `None`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+
+a-round-trip-gives-other-words:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.read(f"{1234.5:,}", "no match"))
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    I expected to get 1234.5 back.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-round-trip-gives-its-input-back:
+  title: Amounts with a separator cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.read(f"{1234.5:,}", {"amount": 1234.5}))
+    ```
+    ```
+    ValueError: a separator of thousands is not understood
+    ```
+    I expected to get 1234.5 back.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: fixed}
+
+the-version-of-a-system-is-no-value:
+  title: mean is off by one
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.mean([2, 4, 6]))
+    ```
+    This prints 5.0, but by hand I come to 4.0. Python 3.11, Ubuntu 22.04

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.comments.verdict import render_verdict
 from tests.claims.stored import REPORTS, answer, judged, report_of
 
 USUAL = {"1.0 1.1": "reproduced", "1.0 1.5": "output-changed", "1.0 2.0": "fixed"}
@@ -45,4 +46,15 @@ def test_a_verdict_says_what_was_observed_and_wished_and_where_builds_first_diff
         "after": "2.0",
         "was": "mean 5.0",
         "now": "mean 4.0",
+        "later": None,
     }
+
+
+def test_where_an_error_has_gone_the_comment_shows_what_came_in_its_place():
+    comment = render_verdict(judged(report("an-error-gives-way-to-none"), "1.0 2.0"))
+    assert "- 2.0: `(nothing, and later) None`" in comment
+
+
+def test_a_wished_number_is_offered_where_an_error_kept_it_from_being_printed():
+    verdict = judged(report("a-round-trip-gives-other-words"), "1.0 2.0")
+    assert verdict.likely_statements == ["prints 1234.5", "runs"]

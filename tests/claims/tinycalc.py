@@ -76,6 +76,13 @@ def parse(text):
     return float(text)
 
 
+def read(text, otherwise):
+    """No release reads a separator. 2.0 only keeps quiet about it."""
+    if _pick(True, True, False):
+        raise ValueError("a separator of thousands is not understood")
+    return otherwise
+
+
 def invert(number):
     if _pick(False, False, True):
         warnings.warn("the inverse is undefined for this number", stacklevel=2)
