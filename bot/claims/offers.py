@@ -48,12 +48,15 @@ def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
     profile = reading.profile
     yield from (f"prints {value.text}" for value in _values(reading, oldest, newest))
     raised = [error for one in (oldest, newest) for error in one.told_errors if not obstacle(error, profile)]
-    if raised or not oldest.record.survived:
+    wants_an_error = any(one.lean is Lean.WISHED for one in reading.quotes.errors)
+    if (raised and not wants_an_error) or not oldest.record.survived:
         yield "runs"
+    # A quoted value that stays may be a second case that should raise.
+    is_whole = not sight(reading, newest).quoted
     yield from (
         f"raises {error.type}"
         for error in newest.told_errors[:1]
-        if error in raised and not reading.script.is_check(error)
+        if is_whole and error in raised and not reading.script.is_check(error)
     )
     yield from (f"raises {one.type}" for one in reading.quotes.errors if not one.pasted and not raised)
     if oldest.warnings:

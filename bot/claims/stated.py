@@ -50,12 +50,20 @@ def _raises(reading: Reading, seen: Seen, name: str) -> Ruling:
         reason = obstacle(error, reading.profile) or stopped_by(
             reading, seen, seen.errors[: seen.errors.index(error)]
         )
+        reason = reason or ("more-to-check" if _a_later_call_passes(seen, error) else None)
         return Ruling(reason=reason) if reason else Ruling(evidence="raises the stated error", refusal=error)
     if doubt := _stops(reading, seen):
         return doubt
     if error:
         return Ruling(error_symptom(reading, seen, error, "raises another error than the stated one"))
     return Ruling(missing_error_symptom(seen, "runs without the stated error"))
+
+
+def _a_later_call_passes(seen: Seen, error: Raised) -> bool:
+    """Whether the script's last call still raises nothing. The statement may be meant for it too."""
+    script, last = seen.script, seen.script.last_work_line or 0
+    raised = any(script.same_statement(line, last) for one in seen.errors for line in one.lines)
+    return script.works_after(error) and seen.reached(last) and not raised
 
 
 def _prints(reading: Reading, seen: Seen, text: str) -> Ruling:

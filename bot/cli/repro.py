@@ -102,6 +102,8 @@ def command(
             switches=switches,
             nightly=rules.repro.nightly,
         )
+        if report.script and not (wanted or wheel or python or report.environment.version):
+            progress(f"Found no version of {profile.title} in the report. To add one: --versions OLD,latest")
         with Lab(settings.cache) as lab:
             verdict = lab.reproduce(report, profile, options, on_progress=progress)
     if as_json:

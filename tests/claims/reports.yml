@@ -1214,3 +1214,25 @@ the-version-of-a-system-is-no-value:
     print(tc.mean([2, 4, 6]))
     ```
     This prints 5.0, but by hand I come to 4.0. Python 3.11, Ubuntu 22.04
+
+one-of-two-calls-now-raises:
+  title: A bad size is taken silently
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.window(-1))  # -1
+    print(tc.window(0))  # 0
+    ```
+    Both of these should raise a ValueError.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+both-calls-now-raise:
+  title: A bad size is taken silently
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.window(-1))  # -1
+    print(tc.window(-2))  # -2
+    ```
+    Both of these should raise a ValueError.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}

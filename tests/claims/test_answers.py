@@ -1,5 +1,7 @@
 """Stored Records, and the verdict that each report should get from them."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.comments.verdict import render_verdict
@@ -58,3 +60,15 @@ def test_where_an_error_has_gone_the_comment_shows_what_came_in_its_place():
 def test_a_wished_number_is_offered_where_an_error_kept_it_from_being_printed():
     verdict = judged(report("a-round-trip-gives-other-words"), "1.0 2.0")
     assert verdict.likely_statements == ["prints 1234.5", "runs"]
+
+
+def test_half_of_two_wished_errors_is_not_offered_as_a_statement():
+    assert judged(report("one-of-two-calls-now-raises"), "1.0 2.0").likely_statements == []
+    assert judged(report("both-calls-now-raise"), "1.0 2.0").likely_statements == ["raises ValueError"]
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"), [("one-of-two-calls-now-raises", "more-to-check"), ("both-calls-now-raise", "fixed")]
+)
+def test_a_stated_error_is_no_fix_while_a_later_call_raises_none(name, wanted):
+    assert answer(replace(report(name), statement="raises ValueError"), "1.0 2.0") == wanted

@@ -222,3 +222,10 @@ def test_a_refusal_that_is_new_since_the_report_is_a_change(judge, version):
         fenced("import abacus\nabacus.fit(1)\nprint(abacus.weigh(2))", "This is odd."), version=version
     )
     assert verdict.reason == "output-changed"
+
+
+@pytest.mark.parametrize(("words", "is_said"), [("Using v1.0.", True), ("Using abacus 1.0.", False)])
+def test_the_command_says_when_it_finds_no_version(reprobot, tmp_path, words, is_said):
+    (tmp_path / "issue.md").write_text("# Off\n\n" + fenced("import abacus\nprint(abacus.halve(8))", words))
+    outcome = reprobot("repro", tmp_path / "issue.md", "--runtime", "abacus-kit")
+    assert ("Found no version of" in outcome.err) == is_said
