@@ -75,13 +75,14 @@ def judge(reading: Reading, builds: Sequence[Tried]) -> Judgement:
         if is_open and (first := _changes_after(reading, builds)) is not None:
             rulings[-1] = Ruling(reason="output-changed")
             return Judgement("cannot-run", "output-changed", rulings, anchor=first)
-        reason = reason or _other_machine(reading)
+        reason = reason or _other_machine(reading) or _states_the_symptom(reading, rulings)
         return Judgement("cannot-run" if reason else "not-reproduced", reason, rulings, anchor=reported)
     anchor, claim = found
     rulings = [compare(reading, claim, one.seen) if one.seen else _not_run(one) for one in builds]
     verdict, reason = _verdict(builds, rulings, reported)
-    if verdict == "not-reproduced" and (reason := _other_machine(reading)):
-        verdict = "cannot-run"
+    if verdict == "not-reproduced":
+        reason = _other_machine(reading) or _states_the_symptom(reading, rulings)
+        verdict = "cannot-run" if reason else verdict
     if verdict == "fixed" and not reading.statement:
         if reading.has_untried_case:
             verdict, reason = "cannot-run", "more-to-check"
@@ -103,6 +104,14 @@ def _other_machine(reading: Reading) -> Reason | None:
     if reading.statement:
         return None
     return "other-gpu" if reading.words.needs else "one-seed" if reading.needs_its_seed else None
+
+
+def _states_the_symptom(reading: Reading, rulings: list[Ruling]) -> Reason | None:
+    """Whether the stated error is one that the reporter already got. It is then wanted of another call."""
+    met = [ruling.refusal for ruling in rulings if ruling.refusal and reading.statement]
+    got = [one for one in reading.quotes.errors if one.message and one.lean is not Lean.WISHED]
+    is_old = any(is_same_error(error, one.type, one.message, reading.profile) for error in met for one in got)
+    return "more-to-check" if is_old else None
 
 
 def _changes_after(reading: Reading, builds: Sequence[Tried]) -> int | None:

@@ -87,7 +87,8 @@ def _summary(verdict: Verdict) -> str:
     failure = verdict.newest_failure
     if failure is None:
         if verdict.verdict == "not-reproduced" and judged:
-            return f"the script does not fail on {_listed(judged)}."
+            does = "does as stated" if verdict.claim_source == "stated" else "does not fail"
+            return f"the script {does} on {_listed(judged)}."
         if verdict.reason == "no-such-version" and len(verdict.runs) == 1:
             return f"the package index has no {label(verdict.runs[0])} for this machine, so nothing was run."
         same = [run for run in verdict.runs if run.reason == "unchanged" and run.version != verdict.anchor]

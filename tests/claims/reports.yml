@@ -1236,3 +1236,17 @@ both-calls-now-raise:
     ```
     Both of these should raise a ValueError.
   answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-later-call-refuses-what-an-earlier-one-made:
+  title: slug makes a text that cannot be read
+  body: |
+    ```python
+    import tinycalc as tc
+    text = tc.slug("1e3")
+    tc.parse(text)
+    ```
+    ```
+    ValueError: cannot read the exponent of '1e3'
+    ```
+    Why does `slug` let it through?
+  answers: {1.0 1.1: reproduced}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.comments.verdict import render_verdict
+from bot.comments.verdict import headline, render_verdict
 from tests.claims.stored import REPORTS, answer, judged, report_of
 
 USUAL = {"1.0 1.1": "reproduced", "1.0 1.5": "output-changed", "1.0 2.0": "fixed"}
@@ -72,3 +72,14 @@ def test_half_of_two_wished_errors_is_not_offered_as_a_statement():
 )
 def test_a_stated_error_is_no_fix_while_a_later_call_raises_none(name, wanted):
     assert answer(replace(report(name), statement="raises ValueError"), "1.0 2.0") == wanted
+
+
+@pytest.mark.parametrize("releases", ["1.0 1.1", "0.9 1.0 1.1"])
+def test_an_error_that_the_reporter_got_does_not_meet_a_statement_for_an_earlier_call(releases):
+    stated = replace(report("a-later-call-refuses-what-an-earlier-one-made"), statement="raises ValueError")
+    assert answer(stated, releases) == "more-to-check"
+
+
+def test_a_statement_that_every_release_meets_is_said_to_be_met():
+    verdict = judged(replace(report("instead-of"), statement="runs"), "1.0 1.1")
+    assert headline(verdict) == "Not reproduced: the script does as stated on 1.0 and 1.1."
