@@ -20,7 +20,7 @@ def likely_statements(reading: Reading, seen: Sequence[Seen]) -> list[str]:
     offers = []
     for text in _candidates(reading, seen[0], seen[-1]) if seen else ():
         with suppress(UnreadableStatement):
-            offers.append(str(read_statement(" ".join(text.split()))))
+            offers.append(str(read_statement(" ".join(map(str.strip, text.splitlines())))))
     return [offer for offer in dict.fromkeys(offers) if len(offer) <= _LONGEST_OFFER][:_MOST_OFFERS]
 
 

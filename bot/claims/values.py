@@ -23,6 +23,7 @@ _UNSIGNED = r"(?:(?:\d{1,300}\.?\d{0,300}|\.\d{1,300})(?:e[-+]?\d{1,3})?|(?i:nan
 _TOKEN = re.compile(rf"(?P<number>(?:(?<![\w)\].])-|-(?={_UNSIGNED}j))?{_UNSIGNED})|\w+|\S", re.ASCII)
 _NO_VALUE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|\b0x[0-9a-f]{6,}|^\s*Out ?\[\d+\]:")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:float|u?int|complex|str_)\d*\(([^()]{0,80})\)|(True|False)_)")
+_STRING = re.compile(r"""(?<!\w)(['"])(.{0,300}?)\1""")
 _CLOCK = re.compile(r"(?<=\d\d):\d\d")
 _NUMBER = re.compile(r"-?(?:\d|nan$|inf$)")
 _ONE_SPELLING = str.maketrans({NOISE: None, '"': "'", "\N{DOT OPERATOR}": "*", "\N{MINUS SIGN}": "-"})
@@ -171,9 +172,22 @@ def gap(quote: Value, seen: Value, *, loosely: bool = False) -> float:
 
 def holds(whole: Value, part: Value) -> bool:
     """Whether one value is spelled out inside another, as a dtype, a shape or an element is."""
-    mine, theirs = (
-        tuple(token for token in tokens if token not in ",'") for tokens in (part.body, whole.body)
-    )
+    return _is_within(part.body, whole.body, ",'")
+
+
+def has_the_words(seen: Value, typed: Value) -> bool:
+    """Whether it has what `gap` passes over: the word in "an 8-hour day", and the spaces in a string."""
+    if typed.words and not (
+        _is_within(typed.label, seen.label[-len(typed.label) - 1 :], ":=")
+        or _is_within((*typed.label, *typed.body[:1]), seen.tokens, ":=")
+    ):
+        return False
+    wanted, strings = ([inner for _, inner in _STRING.findall(one.text)] for one in (typed, seen))
+    return bool(typed.array) or all(inner in (strings or seen.text) for inner in wanted)
+
+
+def _is_within(part: Tokens, whole: Tokens, ignored: str) -> bool:
+    mine, theirs = (tuple(token for token in tokens if token not in ignored) for tokens in (part, whole))
     starts = range(len(theirs) - len(mine) + 1) if mine and NOISE not in mine else ()
     return any(
         NOISE not in (span := theirs[at : at + len(mine)]) and _token_gap(mine, span) <= REFORMATTED
@@ -183,14 +197,23 @@ def holds(whole: Value, part: Value) -> bool:
 
 def spells_out(seen: Value, stated: Value) -> bool:
     """Whether it is the typed value. `4` is met by `4.0`, and `0.333` by a third, but `4.0` not by `4`."""
-    if NOISE in (seen.array[0] if seen.array else seen.body):
+    if NOISE in (seen.array[0] if seen.array else seen.body) or not has_the_words(seen, stated):
         return False
     if seen.array and stated.array:
         pairs = zip(stated.elements, seen.elements, strict=False)
         is_near = gap(stated, seen, loosely=True) < math.inf
         return is_near and all(b in (a, f"{a}.0") or _rounds_to(a, b) for a, b in pairs)
-    has_numbers = all(one in seen.tokens or f"{one}.0" in seen.tokens for one in stated.elements)
-    return stated.sorted_body == seen.sorted_body or (has_numbers and holds(seen, stated))
+    if stated.array:
+        has_numbers = all(one in seen.tokens or f"{one}.0" in seen.tokens for one in stated.elements)
+        return has_numbers and holds(seen, stated)
+    return stated.sorted_body == seen.sorted_body or _has_the_text(seen, stated)
+
+
+def _has_the_text(seen: Value, stated: Value) -> bool:
+    """Whether it stands there letter for letter, and not as a piece of a longer word, path or version."""
+    whole, text = (one.text.translate(_ONE_SPELLING) for one in (seen, stated))
+    text = text[1:-1] if _STRING.fullmatch(text) else text
+    return bool(re.search(rf"(?<![^\s'(\[{{=]){re.escape(text)}(?=[')\]}}]|[.,:;]?(?:\s|$))", whole))
 
 
 def distance(one: Value, other: Value) -> float:

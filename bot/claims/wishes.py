@@ -11,7 +11,17 @@ from bot.claims.ruling import Ruling
 from bot.claims.script import Script
 from bot.claims.seen import Item, Seen
 from bot.claims.sightings import SAME_VALUE
-from bot.claims.values import LAST_DIGITS, NOISE, Value, distance, gap, holds, is_special, number_gap
+from bot.claims.values import (
+    LAST_DIGITS,
+    NOISE,
+    Value,
+    distance,
+    gap,
+    has_the_words,
+    holds,
+    is_special,
+    number_gap,
+)
 from bot.reports.shapes import is_sentence
 
 _OF_SEVERAL = re.compile(
@@ -29,13 +39,15 @@ def met_wish(reading: Reading, claim: Claim, old: Item, seen: Seen) -> Ruling | 
     if any(b == NOISE for _, b in moved) or (not pairs and NOISE in new.tokens):
         return None
     wishes, asked = wishes_for(reading, claim, old), "prints the output that the report asks for"
+    # A label with a colon may be the reporter's own, as in "Expected: 4".
+    worded = [wish for wish in wishes if {":", "="} & {*wish.value.label} or has_the_words(new, wish.value)]
     is_random = new.array and NOISE in new.array[0]  # it would match any wish
-    for wish in () if is_random else sorted(wishes, key=lambda one: len(one.value.text)):
+    for wish in () if is_random else sorted(worded, key=lambda one: len(one.value.text)):
         if gap(wish.value, new, loosely=True) < gap(wish.value, was, loosely=True) / 2 or (
             gap(wish.value, new) == 0 < gap(wish.value, was)
         ):
             return Ruling(evidence=asked, wish=wish.value.text)
-    pieces = [wish.value for wish in wishes if holds(new, wish.value)]
+    pieces = [wish.value for wish in worded if holds(new, wish.value)]
     if moved and all(
         any(number_gap(b, one) <= SAME_VALUE for piece in pieces for one in piece.body) for _, b in moved
     ):

@@ -1250,3 +1250,63 @@ a-later-call-refuses-what-an-earlier-one-made:
     ```
     Why does `slug` let it through?
   answers: {1.0 1.1: reproduced}
+
+a-word-before-a-number-stays-wrong:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    print("a", tc.unit(8))
+    ```
+    It prints `a 8 in metres per hour`, and should print `an 8 in metres per second`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-word-before-a-number-stays-wrong-in-a-string:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    "a " + tc.unit(8)
+    ```
+    It gives `a 8 in metres per hour`, and should give `an 8 in metres per second`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+only-a-word-before-a-number-is-wrong:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.device_of(1), 8, "cores")
+    ```
+    It prints `none 8 cores`, and should print `cpu 8 cores`.
+  answers: {1.0 1.1: reproduced, 1.0 1.5: output-changed, 1.0 2.0: fixed}
+
+only-a-word-before-a-last-number-is-wrong:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    print(tc.device_of(1), 8)
+    ```
+    It prints `none 8`, and should print `cpu 8`.
+  answers: {1.0 1.1: reproduced, 1.0 1.5: output-changed, 1.0 2.0: fixed}
+
+a-word-before-a-last-number-stays-wrong:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    print("chapter", tc.duration(0, 8))
+    ```
+    It prints `chapter 68`, and should print `Chapter 8`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
+
+a-space-in-a-string-stays-wrong:
+  title: The article is wrong
+  body: |
+    ```python
+    import tinycalc as tc
+    "two  " + tc.device_of(1)
+    ```
+    It gives `'two  none'`, and should give `'two cpu'`.
+  answers: {1.0 1.1: reproduced, 1.0 2.0: output-changed}
