@@ -95,7 +95,7 @@ class Index:
             names = " or ".join(packages) or "this runtime"
             raise BuildUnavailable(
                 "no-such-version",
-                f"The package index has no {word} build of {names} for this machine and Python 3.8 or later.",
+                f"The package index has no {word} wheel of {names} for this machine and Python 3.8 or later.",
             )
         return found
 

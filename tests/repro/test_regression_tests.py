@@ -37,13 +37,14 @@ def make(toy_lab, tmp_path):
 
 @pytest.fixture
 def passes(tmp_path):
-    """Runs the download with no Reprobot around it, on a runtime with this source."""
+    """Runs the download with no Reprobot around it, on a runtime with this source in a relative path."""
 
     def passes(verdict, runtime):
         download = regression_test("acme/toy", 7, verdict)
-        (tmp_path / "toy.py").write_text(runtime)
+        (tmp_path / "src").mkdir(exist_ok=True)
+        (tmp_path / "src" / "toy.py").write_text(runtime)
         (tmp_path / download.filename).write_text(download.text)
-        variables = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+        variables = os.environ | {"PYTHONPATH": "src", "PYTHONDONTWRITEBYTECODE": "1"}
         command = [sys.executable, "-S", download.filename]
         done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True)
         assert b"Ran 1 test" in done.stderr and b"(errors=" not in done.stderr
