@@ -46,7 +46,7 @@ def test_a_reported_version_that_does_not_exist_is_left_out_with_a_note(toy_lab)
 
 @pytest.mark.parametrize("word", ["9.9", "newest", "1.0;stranger", "--index-url=x"])
 def test_a_version_asked_for_must_exist(judge, word):
-    with pytest.raises(InputError, match=r"has no 9\.9 build|is not a version"):
+    with pytest.raises(InputError, match=r"has no 9\.9 wheel|is not a version"):
         judge(CRASH, on=word)
 
 

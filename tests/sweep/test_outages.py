@@ -93,7 +93,7 @@ OUTAGES = {
     "toy 1.4.0 could not be installed": lambda index, patch: patch.setattr(index, "down", "toy-1.4.0"),
     "toy 1.5.0 could not be installed": lambda index, patch: patch.setattr(index, "down", "toy-1.5.0"),
     "did not answer": lambda index, patch: patch.setattr(index, "down", "toy-nightly"),
-    "has no latest build": lambda index, patch: patch.setattr(index, "facts", {}),
+    "has no latest wheel": lambda index, patch: patch.setattr(index, "facts", {}),
 }
 
 
