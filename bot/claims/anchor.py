@@ -187,7 +187,10 @@ def _error_symptoms(reading: Reading, seen: Seen, trusted: bool) -> Iterator[Sym
             for text in pasted
         )
         is_guessable = not (
-            error.caught or reading.fatal or (reading.lacks and reading.words.needs_for_certain)
+            error.caught
+            or reading.fatal
+            or (reading.lacks and reading.words.needs_for_certain)
+            or seen.script.fails_without_the_runtime(error)
         )
         if any(one.message for one in quoted) or (
             is_pasted and not errors.asserted_in(error.message, profile)

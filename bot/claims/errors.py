@@ -39,7 +39,7 @@ _NEEDS: dict[str, Reason] = {
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _NOT_INSTALLED = re.compile(r"NotInstalled|PackageNotFound|MissingDependency")
 _MISSING_API = re.compile(
-    r"^AttributeError: module '|^ImportError|^ModuleNotFoundError"
+    r"^AttributeError: module '|^TypeError: 'module' object|^ImportError|^ModuleNotFoundError"
     r"|^TypeError: .*(unexpected keyword argument|missing \d+ required|takes (from )?\d+.* positional argument)"
     r"|^ValueError: Unrecognized keyword arguments"
 )

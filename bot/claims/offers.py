@@ -47,7 +47,12 @@ def _values(reading: Reading, oldest: Seen, newest: Seen) -> list[Value]:
 def _candidates(reading: Reading, oldest: Seen, newest: Seen) -> Iterator[str]:
     profile = reading.profile
     yield from (f"prints {value.text}" for value in _values(reading, oldest, newest))
-    raised = [error for one in (oldest, newest) for error in one.told_errors if not obstacle(error, profile)]
+    raised = [
+        error
+        for one in (oldest, newest)
+        for error in one.told_errors
+        if not (obstacle(error, profile) or one.script.fails_without_the_runtime(error))
+    ]
     wants_an_error = any(one.lean is Lean.WISHED for one in reading.quotes.errors)
     if (raised and not wants_an_error) or not oldest.record.survived:
         yield "runs"

@@ -192,6 +192,11 @@ class Script(Syntax):
         tested = [statement, *self._guards(error.line)[-1:]]
         return any(next(self._work_in(part), None) for node in self._feeders(tested) for part in _head(node))
 
+    def fails_without_the_runtime(self, error: Raised) -> bool:
+        """Whether nothing of the runtime's went into the statements that raised an error."""
+        around = [node for line in sorted(error.lines) for node in self.statements_around(line)]
+        return bool(around) and not self.uses_the_runtime(one.lineno for one in self._feeders(around[::-1]))
+
     def check_line(self, line: int) -> int:
         """Where the condition of a check is tested."""
         asserts = isinstance(self.statement_at(line), ast.Assert) or "assert" in (self.code_at(line) or "")

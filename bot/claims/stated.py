@@ -126,6 +126,8 @@ def _stops(reading: Reading, seen: Seen) -> Ruling | None:
         is_deep = len(error.functions) > 1 and not errors.lack(error, reading.profile)
         if not is_deep and (reason := stopped_by(reading, seen, [error])):
             return Ruling(reason=reason)
+        if seen.script.fails_without_the_runtime(error):
+            return Ruling(reason="script-error")
         check = next((one for one in check_symptoms(seen) if one.error is error), None)
         return Ruling(check or error_symptom(reading, seen, error, "raises an error"))
     reason = why_not_clean(reading, seen)

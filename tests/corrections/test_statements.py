@@ -40,6 +40,14 @@ def test_a_statement_decides_the_verdict_and_the_regression_test(run, code, stat
     assert "unused" not in (verdict.minimized or "") and "x = 1" not in (verdict.minimized or "")
 
 
+def test_an_error_that_the_runtime_has_no_part_in_is_neither_the_named_one_nor_offered(lab):
+    code = "import tinycalc as tc\nshape = Path([[0, 1]])\ntc.mean(shape)"
+    report = report_of("mean raises TypeError", f"I get a TypeError.\n```python\n{code}\n```")
+    verdict = lab.reproduce(report, PROFILE, ReproOptions(("1.0", "2.0")))
+    assert verdict.verdict == "cannot-run"
+    assert "runs" not in verdict.likely_statements
+
+
 def test_what_is_observed_against_a_statement_is_what_the_newest_release_does(run):
     verdict = run("print(tc.parse('1e3') + 1)", "prints 1000")
     assert (verdict.verdict, verdict.observed) == ("reproduced", "1001.0")
@@ -54,6 +62,9 @@ def test_what_is_observed_against_a_statement_is_what_the_newest_release_does(ru
         ("y = tc.mean([2, 4, 6])\nraise SystemExit(0)", "assert y == 4", "call-not-reached"),
         ("tc.root(open('missing'))", "raises Exception", "needs-file"),
         ("tc.no_such_call()", "runs", "missing-api"),
+        ("tc([2, 4, 6])", "runs", "missing-api"),
+        ("shape = Path([[0, 1]])\ntc.mean(shape)", "runs", "script-error"),  # another Path than pathlib's
+        ("y = tc.mean([2, 4, 6])\nz = y\nlen(z)", "runs", "reproduced"),
         ("y = tc.mean([2, 4, 6])", "prints 4.0", "nothing-to-check"),
         ("tc.mean([2, 4, 6])", "no leak", "leak-not-measured"),
         ("for _ in range(3000):\n    y = tc.mean([2, 4, 6])", "no leak", "not-reproduced"),

@@ -125,6 +125,18 @@ def test_a_missing_import_comes_after_the_variables_that_it_reads():
 
 
 @pytest.mark.parametrize(
+    ("use", "added"),
+    [
+        ("glob('*')", "from glob import glob"),
+        ("glob.glob('*')", "import glob"),
+        ("tensorflow(1)", "from tensorflow import tensorflow"),
+    ],
+)
+def test_a_missing_name_that_is_called_is_not_imported_as_a_module(use, added):
+    assert filled(code=f"{PLAIN}{use}").script.repairs == (f"added {added}",)
+
+
+@pytest.mark.parametrize(
     "pasted", [f"export A=0\n{PLAIN}", f"{PLAIN}$ A=0 python a.py", f"%env A=0\n{PLAIN}"]
 )
 def test_the_shells_variables_are_set_before_the_import(pasted):

@@ -40,10 +40,18 @@ def add_imports(
     opening_end = _end_of_opening(tree)
     starts = {statement.lineno: first_line(statement) for statement in reversed(tree.body)}
     lines = source.split("\n")
-    places = sorted((min(opening_end, starts[names.first_use[name]] - 1), usual[name]) for name in wanted)
+    places = sorted(
+        (min(opening_end, starts[names.first_use[name]] - 1), _as_used(usual[name], name, names))
+        for name in wanted
+    )
     for place, statement in reversed(places):
         lines.insert(place, statement)
     return "\n".join(lines), [statement for _, statement in places]
+
+
+def _as_used(statement: str, name: str, names: Names) -> str:
+    """A module cannot be called, so `glob("*")` means the function of the module's own name."""
+    return f"from {name} {statement}" if statement == f"import {name}" and name in names.called else statement
 
 
 def _end_of_opening(tree: ast.Module) -> int:
